@@ -9,12 +9,12 @@ from .rig import FIRST_HOUR, Rig, say
 
 LOG_AS_LOADED = """
 WITH logged AS (
-    INSERT INTO files (path, feed, hour, size, mtime_ns)
-    SELECT path, left(path, 3)::feed, hour, 1, mtime_ns
+    INSERT INTO _files (path, feed, hour, size, mtime_ns)
+    SELECT path, left(path, 3)::_feed, hour, 1, mtime_ns
     FROM unnest(%(paths)s, %(hours)s, %(mtimes)s) AS file (path, hour, mtime_ns)
     RETURNING hour
 )
-INSERT INTO hours (hour, state, attempted_at, merged_at)
+INSERT INTO _hours (hour, state, attempted_at, merged_at)
 SELECT DISTINCT hour, 'done', now(), now() FROM logged
 """
 

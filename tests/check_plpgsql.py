@@ -41,7 +41,7 @@ def main():
             with Database(server.dsn()) as db:
                 install(db, InstallOptions(folder / "data", folder / "output"))
                 db.execute("CREATE EXTENSION plpgsql_check SCHEMA public")
-                db.execute("SELECT prepare_staging()")
+                db.execute("SELECT _prepare_staging()")
                 findings = db.rows(FINDINGS)
         finally:
             server.stop("immediate")

@@ -18,11 +18,11 @@ MONTHS = [datetime(2010 + month // 12, month % 12 + 1, 2) for month in range(11,
 ADD_BUSY_HOUR = """
 WITH
     hour AS (
-        INSERT INTO hours (hour, state, attempted_at, merged_at, added)
+        INSERT INTO _hours (hour, state, attempted_at, merged_at, added)
         VALUES (%(hour)s, 'done', now(), now(), %(rows)s)
     ),
     file AS (
-        INSERT INTO files (path, feed, hour, size, mtime_ns, read, kept)
+        INSERT INTO _files (path, feed, hour, size, mtime_ns, read, kept)
         VALUES (%(path)s, 'sbg', %(hour)s, 0, 0, %(rows)s, %(rows)s)
         RETURNING file_id
     ),
@@ -36,8 +36,8 @@ WITH
         ) AS id
         RETURNING message_id
     )
-INSERT INTO file_ids (file_id, bucket, ids)
-SELECT file_id, id_bucket(message_id), array_agg(message_id)
+INSERT INTO _file_ids (file_id, bucket, ids)
+SELECT file_id, _id_bucket(message_id), array_agg(message_id)
 FROM file, tweets
 GROUP BY 1, 2
 """

@@ -9,15 +9,15 @@ from ..rig import Rig
 
 # One file in a hundred is thin, and as many have 100 rejects each.
 INVENT_COUNTS = """
-UPDATE files SET (kept, rejected, read) = (
+UPDATE _files SET (kept, rejected, read) = (
     SELECT kept, rejected, kept + rejected FROM (VALUES (
         CASE WHEN file_id % 101 = 0 THEN 3 ELSE 100000 + file_id % 5000 END,
         CASE WHEN file_id % 101 = 1 THEN 100 ELSE 0 END
     )) AS counts (kept, rejected)
 );
-INSERT INTO bad_records
+INSERT INTO _bad_records
 SELECT file_id, line, 'rejected', 'too few fields', '1 of 25', 'torn'
-FROM files, generate_series(1, rejected) AS line
+FROM _files, generate_series(1, rejected) AS line
 """
 
 

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION client_name(p_source text)
+CREATE OR REPLACE FUNCTION _client_name(p_source text)
 RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
@@ -10,5 +10,5 @@ RETURN CASE
     ELSE p_source
 END;
 
-COMMENT ON FUNCTION client_name IS 'The text of the HTML link in `source`. A plain name stays as it is.';
-GRANT EXECUTE ON FUNCTION client_name TO geotweets_reader;
+COMMENT ON FUNCTION _client_name IS 'The text of the HTML link in `source`. A plain name stays as it is.';
+GRANT EXECUTE ON FUNCTION _client_name TO geotweets_reader;

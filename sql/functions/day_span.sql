@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION day_span(p_first_day date, p_last_day date)
+CREATE OR REPLACE FUNCTION _day_span(p_first_day date, p_last_day date)
 RETURNS tsrange
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
@@ -12,5 +12,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION day_span IS 'The hours of these days, both included. NULL leaves an end open.';
-GRANT EXECUTE ON FUNCTION day_span TO geotweets_reader;
+COMMENT ON FUNCTION _day_span IS 'The hours of these days, both included. NULL leaves an end open.';
+GRANT EXECUTE ON FUNCTION _day_span TO geotweets_reader;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION find_gaps(p_span tsrange)
+CREATE OR REPLACE FUNCTION _find_gaps(p_span tsrange)
 RETURNS TABLE (hour timestamp, gap text, sbg_rows bigint, cga_rows bigint, usual_rows bigint)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -7,7 +7,7 @@ SET work_mem = '64MB'
 AS $$
     WITH deliveries AS (
         SELECT hour, feed, kept + duplicate AS tweets
-        FROM files
+        FROM _files
         WHERE hour >= lower(p_span) - interval '7 days' AND hour < upper(p_span) + interval '7 days'
         UNION ALL
         -- Every hour, but none after now, so that one misnamed file cannot add centuries.
@@ -19,7 +19,7 @@ AS $$
             ),
             NULL,
             NULL
-        FROM hours
+        FROM _hours
         WHERE hour < now() AT TIME ZONE 'UTC'
         HAVING min(hour) IS NOT NULL
     ),
@@ -58,5 +58,5 @@ AS $$
         AND f.has * 10 < ANY (f.nearby);  -- Implied, but it spares nearly every hour its median.
 $$;
 
-COMMENT ON FUNCTION find_gaps IS 'The rows of the view gaps for these hours, without the cost of the rest.';
-GRANT EXECUTE ON FUNCTION find_gaps TO geotweets_reader;
+COMMENT ON FUNCTION _find_gaps IS 'The rows of the view gaps for these hours, without the cost of the rest.';
+GRANT EXECUTE ON FUNCTION _find_gaps TO geotweets_reader;

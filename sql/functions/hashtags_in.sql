@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION hashtags_in(p_text text)
+CREATE OR REPLACE FUNCTION _hashtags_in(p_text text)
 RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 -- Letters go by code point: \w depends on the locale, and stops at the vowel signs of Hindi and Thai.
@@ -20,5 +20,5 @@ AS $$
     );
 $$;
 
-COMMENT ON FUNCTION hashtags_in IS 'The hashtags of a text, in order and as written, without the #.';
-GRANT EXECUTE ON FUNCTION hashtags_in TO geotweets_reader;
+COMMENT ON FUNCTION _hashtags_in IS 'The hashtags of a text, in order and as written, without the #.';
+GRANT EXECUTE ON FUNCTION _hashtags_in TO geotweets_reader;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION hour_span(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _hour_span(p_hour timestamp)
 RETURNS tsrange
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
@@ -12,5 +12,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION hour_span IS 'One hour as a range. Refuses a time that is not on the hour.';
-GRANT EXECUTE ON FUNCTION hour_span TO geotweets_reader;
+COMMENT ON FUNCTION _hour_span IS 'One hour as a range. Refuses a time that is not on the hour.';
+GRANT EXECUTE ON FUNCTION _hour_span TO geotweets_reader;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION refuse_added_columns()
+CREATE OR REPLACE FUNCTION _refuse_added_columns()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -17,4 +17,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION refuse_added_columns IS 'Fails if a column was added to final_db, whose rows are merged whole.';
+COMMENT ON FUNCTION _refuse_added_columns IS 'Fails if a column was added to final_db, whose rows are merged whole.';

@@ -5,8 +5,8 @@ AS $$
 DECLARE
     v_file record;
 BEGIN
-    PERFORM prepare_staging();
-    PERFORM list_files(day_span(NULL, NULL));
+    PERFORM _prepare_staging();
+    PERFORM _list_files(_day_span(NULL, NULL));
     SELECT l.* INTO v_file
     FROM pg_temp.listing AS l, settings AS s
     WHERE l.hour IS NOT NULL AND p_path IN (l.path, s.data_dir || '/' || l.path);
@@ -15,11 +15,11 @@ BEGIN
             USING ERRCODE = 'undefined_file', HINT = 'Name it as hour_status does, like ''sbg/2020_9_11_00.csv.gz''.';
     END IF;
 
-    INSERT INTO accepted_files (path, size, mtime_ns)
+    INSERT INTO _accepted_files (path, size, mtime_ns)
     VALUES (v_file.path, v_file.size, v_file.mtime_ns)
     ON CONFLICT DO NOTHING;
     RAISE NOTICE 'accepted this version of %; CALL %.run_day(%) loads it',
-        for_client(v_file.path), quote_ident(current_schema()), quote_literal(to_char(v_file.hour, 'YYYY-MM-DD'));
+        _for_client(v_file.path), quote_ident(current_schema()), quote_literal(to_char(v_file.hour, 'YYYY-MM-DD'));
 END
 $$;
 

@@ -6,16 +6,16 @@ AS $$
 DECLARE
     v_format text := (SELECT export_format FROM settings);
 BEGIN
-    IF NOT claim_and_merge(p_hour, p_reprocess => FALSE) THEN
+    IF NOT _claim_and_merge(p_hour, p_reprocess => FALSE) THEN
         RETURN;
     ELSIF v_format = 'off' THEN
         RAISE NOTICE 'exports are turned off in settings.export_format';
     END IF;
     BEGIN
-        PERFORM draft_export(p_hour, v_format);
-        PERFORM publish_export(p_hour, v_format);
+        PERFORM _draft_export(p_hour, v_format);
+        PERFORM _publish_export(p_hour, v_format);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
-        PERFORM discard_draft(p_hour);
+        PERFORM _discard_draft(p_hour);
         RAISE;
     END;
 END

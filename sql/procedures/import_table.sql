@@ -5,7 +5,7 @@ CREATE OR REPLACE PROCEDURE import_table(
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_source record := @schema@.start_import(p_source::regclass);
+    v_source record := @schema@._start_import(p_source::regclass);
     v_after bigint := coalesce(v_source.resume_after, 0);
     v_rows @schema@.final_db[];
 BEGIN
@@ -16,7 +16,7 @@ BEGIN
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     LOOP
         EXECUTE v_source.query INTO v_rows, v_after USING v_after, greatest(p_batch_rows, 1);
-        PERFORM @schema@.import_rows(v_source.name, v_rows);
+        PERFORM @schema@._import_rows(v_source.name, v_rows);
         EXIT WHEN v_rows IS NULL;
         COMMIT AND CHAIN;
         rows_read := rows_read + pg_catalog.cardinality(v_rows);

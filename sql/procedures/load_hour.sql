@@ -7,23 +7,23 @@ DECLARE
     v_files jsonb;
     v_next_files jsonb;
 BEGIN
-    PERFORM prepare_staging();
+    PERFORM _prepare_staging();
     IF EXISTS (SELECT FROM pg_temp.queue WHERE hour = p_hour AND running) THEN
-        v_next_files := files_to_read_ahead(p_hour);  -- A run lists its files once, at its start.
+        v_next_files := _files_to_read_ahead(p_hour);  -- A run lists its files once, at its start.
     ELSE
-        PERFORM list_files(hour_span(p_hour));
+        PERFORM _list_files(_hour_span(p_hour));
     END IF;
 
-    IF NOT staging_is_current(p_hour) THEN
-        PERFORM clear_staging();
-        v_files := file_request(p_hour);
+    IF NOT _staging_is_current(p_hour) THEN
+        PERFORM _clear_staging();
+        v_files := _file_request(p_hour);
         IF v_files IS NULL THEN
-            RAISE NOTICE 'no files for %', hour_label(p_hour);
+            RAISE NOTICE 'no files for %', _hour_label(p_hour);
             RETURN;
         END IF;
-        PERFORM stage_files(p_hour, v_files, v_next_files);
+        PERFORM _stage_files(p_hour, v_files, v_next_files);
     END IF;
-    PERFORM refuse_bad_files();
+    PERFORM _refuse_bad_files();
 END
 $$;
 

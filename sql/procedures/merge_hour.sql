@@ -13,7 +13,7 @@ BEGIN
 
     -- merged_table is a view, so the rows stay where they are. The rest needs only their ids.
     INSERT INTO pg_temp.staged_ids
-    SELECT file_no, id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
+    SELECT file_no, _id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
     FROM pg_temp.staged_rows
     WHERE message_id > 0
     GROUP BY 1, 2;

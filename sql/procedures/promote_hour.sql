@@ -9,30 +9,30 @@ DECLARE
     v_format text := (SELECT export_format FROM settings);
     v_inserted bigint;
 BEGIN
-    IF NOT claim_and_merge(p_hour, p_reprocess IS TRUE) THEN
+    IF NOT _claim_and_merge(p_hour, p_reprocess IS TRUE) THEN
         RETURN;
     END IF;
 
     BEGIN
         -- First, while the staging is this hour's alone and no other hour waits for our ids.
-        PERFORM draft_export(p_hour, v_format);
+        PERFORM _draft_export(p_hour, v_format);
 
-        PERFORM find_rivals(p_hour);
-        PERFORM ensure_partitions(ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp.staged_ids));
-        IF NOT EXISTS (SELECT FROM files WHERE hour = p_hour) THEN
-            v_inserted := insert_new_hour();
+        PERFORM _find_rivals(p_hour);
+        PERFORM _ensure_partitions(ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp.staged_ids));
+        IF NOT EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+            v_inserted := _insert_new_hour();
         END IF;
         IF v_inserted IS NULL THEN
-            PERFORM find_changes(p_hour);
+            PERFORM _find_changes(p_hour);
         END IF;
-        PERFORM apply_changes();
+        PERFORM _apply_changes();
 
-        PERFORM log_files(p_hour);
-        PERFORM log_merge(p_hour, coalesce(v_inserted, 0), p_reprocess, v_started);
-        PERFORM clear_staging();
-        PERFORM publish_export(p_hour, v_format);
+        PERFORM _log_files(p_hour);
+        PERFORM _log_merge(p_hour, coalesce(v_inserted, 0), p_reprocess, v_started);
+        PERFORM _clear_staging();
+        PERFORM _publish_export(p_hour, v_format);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
-        PERFORM discard_draft(p_hour);
+        PERFORM _discard_draft(p_hour);
         RAISE;
     END;
 END

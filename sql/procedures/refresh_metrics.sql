@@ -1,16 +1,16 @@
--- Like run_hours, this only commits, around steps that never do. So it can be interrupted and resumed.
+-- Like _run_hours, this only commits, around steps that never do. So it can be interrupted and resumed.
 CREATE OR REPLACE PROCEDURE refresh_metrics(p_recount boolean DEFAULT FALSE)
 LANGUAGE plpgsql
 AS $$
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    PERFORM @schema@.start_tracking(p_recount);
+    PERFORM @schema@._start_tracking(p_recount);
     COMMIT AND CHAIN;
-    WHILE @schema@.queue_stale_hours() LOOP
+    WHILE @schema@._queue_stale_hours() LOOP
         COMMIT AND CHAIN;
     END LOOP;
-    WHILE @schema@.recount_next_hour() LOOP
+    WHILE @schema@._recount_next_hour() LOOP
         COMMIT AND CHAIN;
     END LOOP;
     COMMIT;

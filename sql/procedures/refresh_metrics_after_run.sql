@@ -10,7 +10,7 @@ BEGIN
         EXIT WHEN NOT EXISTS (
             SELECT
             FROM pg_catalog.pg_stat_activity AS a
-            JOIN @schema@.cron_jobs() AS j ON (a.datname, a.query) = (j.database, j.command)
+            JOIN @schema@._cron_jobs() AS j ON (a.datname, a.query) = (j.database, j.command)
             WHERE a.state = 'active' AND a.query LIKE '%.run_scheduled()'
         );
     END LOOP;

@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE reprocess(p_first_day date, p_last_day date DEFAULT 
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@.run_hours(@schema@.reprocess_span(p_first_day, p_last_day), p_reprocess => TRUE);
+    CALL @schema@._run_hours(@schema@._reprocess_span(p_first_day, p_last_day), p_reprocess => TRUE);
 END
 $$;
 

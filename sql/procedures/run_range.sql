@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE run_range(p_first_day date DEFAULT NULL, p_last_day 
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@.run_hours(@schema@.day_span(p_first_day, p_last_day), p_reprocess => FALSE);
+    CALL @schema@._run_hours(@schema@._day_span(p_first_day, p_last_day), p_reprocess => FALSE);
 END
 $$;
 

@@ -13,7 +13,7 @@ SELECT
     notes,
     mtime_ns,
     loaded_at
-FROM files
+FROM _files
 WHERE feed <> 'import';
 
 COMMENT ON VIEW file_log IS 'One row a loaded file: read = kept + duplicate + rejected.';

@@ -5,7 +5,7 @@ SELECT
     sbg_rows,
     cga_rows,
     usual_rows
-FROM find_gaps(day_span(NULL, NULL));
+FROM _find_gaps(_day_span(NULL, NULL));
 
 COMMENT ON VIEW gaps IS
 'Hours with no file loaded, with one feed only, or with a thin feed, from the first hour tried to the last.';

@@ -17,8 +17,8 @@ SELECT
     h.attempted_at,
     h.error,
     h.hint
-FROM hours AS h
-LEFT JOIN files AS f ON h.hour = f.hour
+FROM _hours AS h
+LEFT JOIN _files AS f ON h.hour = f.hour
 GROUP BY h.hour;
 
 COMMENT ON VIEW hour_status IS

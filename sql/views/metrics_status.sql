@@ -2,11 +2,11 @@ CREATE OR REPLACE VIEW metrics_status AS
 SELECT
     refreshed_at,
     NOT queue_every_hour
-    AND NOT EXISTS (SELECT 1 FROM added_tweets)
-    AND NOT EXISTS (SELECT 1 FROM replaced_tweets)
-    AND NOT EXISTS (SELECT 1 FROM stale_hours)
-    AND NOT EXISTS (SELECT 1 FROM unsettled_users) AS is_current
-FROM metrics_state;
+    AND NOT EXISTS (SELECT 1 FROM _added_tweets)
+    AND NOT EXISTS (SELECT 1 FROM _replaced_tweets)
+    AND NOT EXISTS (SELECT 1 FROM _stale_hours)
+    AND NOT EXISTS (SELECT 1 FROM _unsettled_users) AS is_current
+FROM _metrics_state;
 
 COMMENT ON VIEW metrics_status IS 'When refresh_metrics last finished, and whether it has nothing to do.';
 GRANT SELECT ON metrics_status TO geotweets_reader;

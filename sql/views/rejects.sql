@@ -7,8 +7,8 @@ SELECT
     b.raw,
     b.cause,
     f.hour
-FROM bad_records AS b
-INNER JOIN files AS f ON b.file_id = f.file_id;
+FROM _bad_records AS b
+INNER JOIN _files AS f ON b.file_id = f.file_id;
 
 COMMENT ON VIEW rejects IS 'Each rejected or repaired record. Group by cause, the reason without its value.';
 GRANT SELECT ON rejects TO geotweets_reader;

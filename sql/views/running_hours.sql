@@ -8,8 +8,8 @@ WHERE
     d.datname = current_database()
     AND l.locktype = 'advisory'
     AND l.granted
-    -- The two keys that lock_hour takes.
-    AND l.classid = 'hours'::regclass
+    -- The two keys that _lock_hour takes.
+    AND l.classid = '_hours'::regclass
     AND l.objsubid = 2;
 
 COMMENT ON VIEW running_hours IS 'The hours being worked on now. Join pg_stat_activity on pid for more.';

@@ -1,4 +1,4 @@
-SELECT refuse_added_columns();  -- One would displace the derived columns.
+SELECT _refuse_added_columns();  -- One would displace the derived columns.
 
 CREATE OR REPLACE VIEW tweets AS
 SELECT
@@ -10,8 +10,8 @@ SELECT
     date_trunc('month', epoch_time(tweet_date))::date AS month,
     date_part('year', epoch_time(tweet_date))::integer AS year,
     date_part('isodow', epoch_time(tweet_date))::integer AS weekday,
-    client_name(source) AS client,
-    hashtags_in(tweet_text) AS hashtags
+    _client_name(source) AS client,
+    _hashtags_in(tweet_text) AS hashtags
 FROM final_db;
 
 COMMENT ON VIEW tweets IS 'final_db with derived values, in UTC. To select by time, use tweets_between().';

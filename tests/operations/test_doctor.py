@@ -42,7 +42,7 @@ def test_a_database_without_the_pipeline_is_told_to_install(uninstalled):
     [
         ("UPDATE settings SET version = '0.0.1'", "schema"),
         ("UPDATE settings SET feeder_command = '{/no/python}'", "feeder"),
-        ("GRANT EXECUTE ON FUNCTION run_program TO PUBLIC", "roles"),
+        ("GRANT EXECUTE ON FUNCTION _run_program TO PUBLIC", "roles"),
     ],
 )
 def test_install_mends_what_it_is_named_for(archive, damage, subject):
@@ -76,7 +76,7 @@ def test_both_folders_are_tried(archive):
 
 def test_disks_need_room_for_two_more_weeks(archive):
     archive.call("""
-        INSERT INTO files (path, feed, hour, read, kept)
+        INSERT INTO _files (path, feed, hour, read, kept)
         VALUES ('sbg/huge', 'sbg', '2020-09-11', 1e14, 1e14)
     """)
     assert set(problems(archive.dsn)) == {"database disk", "output disk"}

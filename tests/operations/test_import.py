@@ -43,7 +43,7 @@ def test_imported_rows_rank_between_the_feeds_and_are_never_removed(site, import
     deliver(site, "cga", hour(0), [])
     site.call("CALL reprocess('2010-01-01', %s)", DAY)
     assert texts(site) == ["old"] * 4
-    assert site.value("SELECT count(*) FROM displaced_imports") == 0
+    assert site.value("SELECT count(*) FROM _displaced_imports") == 0
 
 
 def test_a_row_that_equalled_salzburgs_survives_its_change_and_removal(site):
@@ -51,7 +51,7 @@ def test_a_row_that_equalled_salzburgs_survives_its_change_and_removal(site):
     site.call("CALL run_range()")
     site.call("INSERT INTO public.final_db TABLE geotweets.final_db")
     site.call("CALL import_table()")
-    assert site.value("SELECT count(*) FROM displaced_imports") == 0
+    assert site.value("SELECT count(*) FROM _displaced_imports") == 0
 
     deliver(site, "sbg", hour(0), tweets([5], "edited"))
     site.call("CALL run_range()")
@@ -102,7 +102,7 @@ def test_an_unfit_table_is_refused_before_any_row_is_copied(site, damage, cause)
     "sql",
     [
         "CALL import_table()",
-        "SELECT import_rows('mine', ARRAY(SELECT f FROM geotweets.final_db f))",
+        "SELECT _import_rows('mine', ARRAY(SELECT f FROM geotweets.final_db f))",
     ],
 )
 def test_an_operator_cannot_import(site, new_role, sql):

@@ -15,10 +15,10 @@ LATELY = datetime.now(UTC).replace(minute=0, second=0, microsecond=0, tzinfo=Non
 
 def log(archive, at, **rows_by_feed):
     """Enter an hour in the logs, which is far quicker than loading weeks of files."""
-    archive.call("INSERT INTO hours (hour, state, attempted_at) VALUES (%s, 'done', now())", at)
+    archive.call("INSERT INTO _hours (hour, state, attempted_at) VALUES (%s, 'done', now())", at)
     for feed, rows in rows_by_feed.items():
         archive.call(
-            "INSERT INTO files (path, feed, hour, read, kept) VALUES (%s, %s, %s, %s, %s)",
+            "INSERT INTO _files (path, feed, hour, read, kept) VALUES (%s, %s, %s, %s, %s)",
             *(f"{feed}/{at}", feed, at, rows, rows),
         )
 
@@ -65,9 +65,9 @@ def test_an_hour_is_thin_beside_the_same_hour_of_nearby_days(archive):
         (hour(24 * 5 + 12), "thin sbg", 1000),
         (hour(24 * 6 + 12), "thin sbg", 1000),
     ]
-    one_day = "find_gaps(day_span('2020-09-17', '2020-09-17'))"
+    one_day = "_find_gaps(_day_span('2020-09-17', '2020-09-17'))"
     assert archive.rows(thin.format(one_day)) == [(hour(24 * 6 + 12), "thin sbg", 1000)]
-    grid = dict(archive.rows("SELECT * FROM coverage('2020-09-17', '2020-09-17')"))
+    grid = dict(archive.rows("SELECT * FROM _coverage('2020-09-17', '2020-09-17')"))
     assert grid[hour(24 * 6 + 12)] == "thin sbg"
 
 
@@ -147,7 +147,7 @@ def test_rejects_raise_an_alert_above_one_in_a_thousand_and_for_three_days(fresh
     fresh.call("CALL run_range()")
     [alert] = alerts(fresh)
     assert "2020_09_11_01.csv (1 of 999 records)" in alert
-    fresh.call("UPDATE files SET loaded_at = now() - interval '4 days'")
+    fresh.call("UPDATE _files SET loaded_at = now() - interval '4 days'")
     assert alerts(fresh) == []
 
 

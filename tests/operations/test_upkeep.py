@@ -125,7 +125,7 @@ def test_uninstall_waits_for_a_check_that_is_between_two_hours(loaded):
         check.cursor().execute("BEGIN; TABLE settings")
         outcome = thread.submit(loaded.cli, "uninstall")
         wait_until_blocking(loaded, check)
-        check.cursor().execute("SELECT lock_hour(%s)", [hour(1)])
+        check.cursor().execute("SELECT _lock_hour(%s)", [hour(1)])
     assert outcome.result().returncode == 0
 
 

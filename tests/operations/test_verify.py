@@ -72,7 +72,7 @@ def test_exports_are_named_and_mended(loaded):
 def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
     for number in range(2, 24):
         (loaded.output / f"2020_09_11_{number:02}.csv").write_text("theirs")
-    calls = [Call(loaded, "SELECT remove_extras('(,)')") for _ in range(4)]
+    calls = [Call(loaded, "SELECT _remove_extras('(,)')") for _ in range(4)]
 
     assert [call.error() for call in calls] == [None] * 4
     assert len(list(loaded.output.glob("*.extra"))) == 22
@@ -84,7 +84,7 @@ def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
 )
 def test_a_delivery_during_the_check_is_not_taken_for_damage(loaded, fate, problems):
     with closing(loaded.connect()) as loader:
-        loader.cursor().execute("BEGIN; SELECT lock_hour(%s)", [hour(0)])
+        loader.cursor().execute("BEGIN; SELECT _lock_hour(%s)", [hour(0)])
         check = Call(loaded, "CREATE TABLE public.found AS SELECT * FROM verify()")
         check.wait_until_blocked()
         path = deliver(loaded, "cga", hour(1), tweets([3, 4, 5], "edited"))
@@ -111,9 +111,9 @@ def test_gzipped_exports_are_checked_too(loaded):
 @pytest.mark.parametrize(
     "damage",
     [
-        "UPDATE files SET read = read + 1, kept = kept + 1 WHERE feed = 'sbg'",
-        "DELETE FROM bad_records",
-        "UPDATE file_ids SET ids = ids || ids[1] WHERE cardinality(ids) = 3",
+        "UPDATE _files SET read = read + 1, kept = kept + 1 WHERE feed = 'sbg'",
+        "DELETE FROM _bad_records",
+        "UPDATE _file_ids SET ids = ids || ids[1] WHERE cardinality(ids) = 3",
     ],
 )
 def test_logs_are_named_and_mended(loaded, damage):

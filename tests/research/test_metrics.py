@@ -83,7 +83,7 @@ def test_a_salzburg_copy_replacing_cgas_recounts_only_its_hour(archive):
     tweets = [(serial, f"{hour}:30", 7) for serial, hour in enumerate(HOURS)]
     deliver(archive, "cga", HOURS[0], *tweets)
     load_and_refresh(archive)
-    versions = "SELECT hour, xmin::text FROM counted_users"
+    versions = "SELECT hour, xmin::text FROM _counted_users"
     before = set(archive.rows(versions))
 
     deliver(archive, "sbg", HOURS[3], (*tweets[3], "renamed", "Linz"))

@@ -58,13 +58,13 @@ def test_derived_times_ignore_the_callers_settings(archive, new_role):
 )
 def test_hashtags(scattered, text, hashtags):
     archive, _ = scattered
-    assert archive.value('SELECT hashtags_in(%s::text COLLATE "C")', text) == hashtags
+    assert archive.value('SELECT _hashtags_in(%s::text COLLATE "C")', text) == hashtags
 
 
 @pytest.mark.parametrize("source", ["Twitter for iPhone", "I <3 you > all", None])
 def test_a_plain_client_name_stays(scattered, source):
     archive, _ = scattered
-    assert archive.value("SELECT client_name(%s)", source) == source
+    assert archive.value("SELECT _client_name(%s)", source) == source
 
 
 def test_tweets_between_gives_exactly_the_tweets_of_the_range(scattered):
@@ -88,7 +88,7 @@ def test_open_ends(scattered, ends):
 
 def test_no_hour_with_tweets_is_overlooked(scattered):
     archive, tweets = scattered
-    listed = {hour for (hour,) in archive.rows("SELECT periods_with_tweets('hour', '(,)')")}
+    listed = {hour for (hour,) in archive.rows("SELECT _periods_with_tweets('hour', '(,)')")}
     hours = {time_of(tweet).replace(minute=0, second=0, microsecond=0) for tweet in tweets}
     assert hours <= listed
     assert len(listed - hours) < 12

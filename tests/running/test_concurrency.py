@@ -122,7 +122,7 @@ def test_a_partition_is_used_only_once_its_maker_has_let_go(archive, call):
     archive.connect().cursor().execute("BEGIN; LOCK TABLE final_db_2020_09")
 
     archive.call("SET lock_timeout = '100ms'")
-    with pytest.raises(LockNotAvailable, match="function open_partition"):
+    with pytest.raises(LockNotAvailable, match="function _open_partition"):
         archive.call(f"CALL {call}")
 
 
@@ -133,7 +133,7 @@ def test_a_reindex_waits_for_an_hour_that_has_compared_but_not_yet_written(archi
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
 
     with closing(archive.connect()) as obstacle:
-        obstacle.cursor().execute("BEGIN; LOCK TABLE added_tweets")
+        obstacle.cursor().execute("BEGIN; LOCK TABLE _added_tweets")
         calls = [
             Call(archive, sql).wait_until_blocked() for sql in (RUN_DAY, "REINDEX TABLE final_db")
         ]

@@ -45,9 +45,9 @@ def halted_before_logging(archive, at):
     with closing(archive.connect()) as connection:
         cursor = connection.cursor()
         cursor.execute("BEGIN")
-        cursor.execute("DELETE FROM hours WHERE hour = %s", [at])
+        cursor.execute("DELETE FROM _hours WHERE hour = %s", [at])
         cursor.execute(
-            "INSERT INTO hours (hour, state, attempted_at) VALUES (%s, 'done', now())", [at]
+            "INSERT INTO _hours (hour, state, attempted_at) VALUES (%s, 'done', now())", [at]
         )
         yield
 

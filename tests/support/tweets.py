@@ -17,7 +17,7 @@ def tweet_at(time, serial=0, **columns):
 
 def insert_tweets(archive, tweets):
     archive.call("SET ROLE geotweets_owner")
-    archive.call("SELECT ensure_partitions(%s::bigint[])", [t["message_id"] for t in tweets])
+    archive.call("SELECT _ensure_partitions(%s::bigint[])", [t["message_id"] for t in tweets])
     for tweet in tweets:
         places = ", ".join(["%s"] * len(tweet))
         archive.call(

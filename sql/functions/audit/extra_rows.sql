@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION extra_rows(p_span tsrange)
+CREATE OR REPLACE FUNCTION _extra_rows(p_span tsrange)
 RETURNS SETOF bigint
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
@@ -6,7 +6,7 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_from bigint := first_id_at(lower(p_span));
-    v_last bigint := last_id_before(upper(p_span));
+    v_last bigint := _last_id_before(upper(p_span));
     v_to bigint;
 BEGIN
     -- Some minutes of ids at a time, which bounds the memory, and skipping where there are none.
@@ -17,11 +17,11 @@ BEGIN
         RETURN QUERY
         SELECT message_id FROM final_db WHERE message_id BETWEEN v_from AND v_to
         EXCEPT
-        SELECT unnest(ids) FROM file_ids WHERE bucket BETWEEN id_bucket(v_from) AND id_bucket(v_to);
+        SELECT unnest(ids) FROM _file_ids WHERE bucket BETWEEN _id_bucket(v_from) AND _id_bucket(v_to);
         EXIT WHEN v_to = v_last;
         v_from := v_to + 1;
     END LOOP;
 END
 $$;
 
-COMMENT ON FUNCTION extra_rows IS 'The ids of this time in final_db that no file and no import accounts for.';
+COMMENT ON FUNCTION _extra_rows IS 'The ids of this time in final_db that no file and no import accounts for.';

@@ -1,29 +1,29 @@
-CREATE OR REPLACE FUNCTION hour_findings(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _hour_findings(p_hour timestamp)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 BEGIN
-    PERFORM lock_hour(p_hour);
+    PERFORM _lock_hour(p_hour);
     -- The listing dates from the start of the check, so any sign of a change calls for a new one.
-    PERFORM list_files(hour_span(p_hour)) FROM hours WHERE hour = p_hour AND merged_at >= now();
-    RETURN QUERY SELECT * FROM listing_findings(p_hour);
+    PERFORM _list_files(_hour_span(p_hour)) FROM _hours WHERE hour = p_hour AND merged_at >= now();
+    RETURN QUERY SELECT * FROM _listing_findings(p_hour);
 
-    IF NOT FOUND AND claim_and_merge(p_hour, p_reprocess => TRUE) THEN
-        IF NOT staging_is_current(p_hour) THEN
+    IF NOT FOUND AND _claim_and_merge(p_hour, p_reprocess => TRUE) THEN
+        IF NOT _staging_is_current(p_hour) THEN
             RAISE 'its files changed during the check' USING ERRCODE = 'GT002';
         END IF;
-        RETURN QUERY SELECT * FROM log_findings(p_hour);
-        RETURN QUERY SELECT * FROM export_findings(p_hour);
-        RETURN QUERY SELECT * FROM row_findings(p_hour);
+        RETURN QUERY SELECT * FROM _log_findings(p_hour);
+        RETURN QUERY SELECT * FROM _export_findings(p_hour);
+        RETURN QUERY SELECT * FROM _row_findings(p_hour);
     END IF;
 EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
-    PERFORM list_files(hour_span(p_hour));
-    RETURN QUERY SELECT * FROM listing_findings(p_hour);
+    PERFORM _list_files(_hour_span(p_hour));
+    RETURN QUERY SELECT * FROM _listing_findings(p_hour);
     IF NOT FOUND THEN
-        RETURN QUERY SELECT 'unreadable', hour_label(p_hour), SQLERRM;
+        RETURN QUERY SELECT 'unreadable', _hour_label(p_hour), SQLERRM;
     END IF;
 END
 $$;
 
-COMMENT ON FUNCTION hour_findings IS 'Reads one hour again, and compares it with all that was made from it.';
+COMMENT ON FUNCTION _hour_findings IS 'Reads one hour again, and compares it with all that was made from it.';

@@ -1,18 +1,18 @@
-CREATE OR REPLACE FUNCTION log_findings(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _log_findings(p_hour timestamp)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
     SELECT 'altered log', f.path, 'it differs from the file in its ' || part.name
-    FROM files AS f
+    FROM _files AS f
     JOIN pg_temp.staged_files AS s USING (path)
     CROSS JOIN LATERAL (
         VALUES
             ('counts', (f.read, f.kept, f.rejected, f.repaired) = (s.rows + s.rejected, s.kept, s.rejected, s.repaired)),
-            ('rejects', s.rejected + s.repaired = (SELECT count(*) FROM bad_records WHERE file_id = f.file_id)),
+            ('rejects', s.rejected + s.repaired = (SELECT count(*) FROM _bad_records WHERE file_id = f.file_id)),
             ('ids', NOT EXISTS (
                 SELECT
-                FROM (SELECT * FROM file_ids WHERE file_id = f.file_id) AS logged
+                FROM (SELECT * FROM _file_ids WHERE file_id = f.file_id) AS logged
                 FULL JOIN (SELECT * FROM pg_temp.staged_ids WHERE file_no = s.file_no) AS staged USING (bucket)
                 WHERE CASE
                     WHEN logged.ids = staged.ids THEN FALSE
@@ -22,8 +22,8 @@ AS $$
     ) AS part (name, agrees)
     WHERE NOT part.agrees
     UNION ALL
-    SELECT 'altered log', hour_label(p_hour), 'hour_status lacks the hour'
-    WHERE NOT EXISTS (SELECT FROM hours WHERE hour = p_hour);
+    SELECT 'altered log', _hour_label(p_hour), 'hour_status lacks the hour'
+    WHERE NOT EXISTS (SELECT FROM _hours WHERE hour = p_hour);
 $$;
 
-COMMENT ON FUNCTION log_findings IS 'Compares the staged files with what the logs say of them.';
+COMMENT ON FUNCTION _log_findings IS 'Compares the staged files with what the logs say of them.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION preview_hours(p_span tsrange)
+CREATE OR REPLACE FUNCTION _preview_hours(p_span tsrange)
 RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, error text)
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -9,22 +9,22 @@ DECLARE
     v_hour timestamp;
     v_extra jsonb;
 BEGIN
-    PERFORM queue_hours(p_span, p_unchanged_too => TRUE);
+    PERFORM _queue_hours(p_span, p_unchanged_too => TRUE);
     SELECT jsonb_object_agg(e.hour, e.rows) INTO v_extra
-    FROM (SELECT hour_label(id_time(id)), count(*) FROM extra_rows(p_span) AS id GROUP BY 1) AS e (hour, rows);
+    FROM (SELECT _hour_label(id_time(id)), count(*) FROM _extra_rows(p_span) AS id GROUP BY 1) AS e (hour, rows);
 
     FOREACH v_hour IN ARRAY ARRAY(
         SELECT q.hour FROM pg_temp.queue AS q UNION SELECT jsonb_object_keys(v_extra)::timestamp ORDER BY 1
     ) LOOP
         BEGIN
             UPDATE pg_temp.queue AS q SET running = TRUE WHERE q.hour = v_hour;
-            IF claim_and_merge(v_hour, p_reprocess => TRUE) THEN
-                PERFORM find_rivals(v_hour);
-                PERFORM find_changes(v_hour);
+            IF _claim_and_merge(v_hour, p_reprocess => TRUE) THEN
+                PERFORM _find_rivals(v_hour);
+                PERFORM _find_changes(v_hour);
             END IF;
             RETURN QUERY
-            SELECT v_hour, c.added, c.changed, c.removed + coalesce((v_extra -> hour_label(v_hour))::bigint, 0), NULL
-            FROM count_changes() AS c;
+            SELECT v_hour, c.added, c.changed, c.removed + coalesce((v_extra -> _hour_label(v_hour))::bigint, 0), NULL
+            FROM _count_changes() AS c;
             RAISE SQLSTATE 'GT099';  -- Rolling back frees the hour's locks and staging.
         EXCEPTION
             WHEN SQLSTATE 'GT099' THEN
@@ -36,4 +36,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION preview_hours IS 'Plans a reprocess hour by hour, each against final_db as it is now.';
+COMMENT ON FUNCTION _preview_hours IS 'Plans a reprocess hour by hour, each against final_db as it is now.';

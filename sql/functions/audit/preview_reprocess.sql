@@ -3,7 +3,7 @@ RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, err
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT * FROM preview_hours(reprocess_span(p_first_day, p_last_day));
+    SELECT * FROM _preview_hours(_reprocess_span(p_first_day, p_last_day));
 $$;
 
 COMMENT ON FUNCTION preview_reprocess IS 'What reprocess would add, change and remove. It changes nothing.';

@@ -3,7 +3,7 @@ RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, err
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT * FROM preview_hours(hour_span(p_hour));
+    SELECT * FROM _preview_hours(_hour_span(p_hour));
 $$;
 
 COMMENT ON FUNCTION preview_reprocess_hour IS 'What reprocess_hour would add, change and remove. It changes nothing.';

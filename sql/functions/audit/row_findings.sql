@@ -1,10 +1,10 @@
-CREATE OR REPLACE FUNCTION row_findings(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _row_findings(p_hour timestamp)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
-    SELECT find_rivals(p_hour);
-    SELECT find_changes(p_hour);
+    SELECT _find_rivals(p_hour);
+    SELECT _find_changes(p_hour);
     SELECT
         CASE change WHEN 'add' THEN 'missing row' WHEN 'change' THEN 'altered row' ELSE 'extra row' END,
         message_id::text,
@@ -13,7 +13,7 @@ AS $$
             WHEN 'remove' THEN 'its file no longer has it'
             ELSE (
                 SELECT 'it differs from its file in ' || string_agg(stored.key, ', ')
-                FROM stored_row(c.message_id) AS f, json_each_text(to_json(f)) AS stored
+                FROM _stored_row(c.message_id) AS f, json_each_text(to_json(f)) AS stored
                 WHERE stored.value IS DISTINCT FROM to_json(c.tweet) ->> stored.key
             )
         END
@@ -21,4 +21,4 @@ AS $$
     ORDER BY c.message_id;
 $$;
 
-COMMENT ON FUNCTION row_findings IS 'Compares the staged hour with final_db.';
+COMMENT ON FUNCTION _row_findings IS 'Compares the staged hour with final_db.';

@@ -1,10 +1,10 @@
-CREATE OR REPLACE FUNCTION count_exports()
+CREATE OR REPLACE FUNCTION _count_exports()
 RETURNS bigint
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT prepare_staging();
-    SELECT jsonb_array_length(ask_feeder('exports', output_dir))::bigint FROM settings;
+    SELECT _prepare_staging();
+    SELECT jsonb_array_length(_ask_feeder('exports', output_dir))::bigint FROM settings;
 $$;
 
-COMMENT ON FUNCTION count_exports IS 'How many hourly exports the output folder holds.';
+COMMENT ON FUNCTION _count_exports IS 'How many hourly exports the output folder holds.';

@@ -1,20 +1,20 @@
-CREATE OR REPLACE FUNCTION draft_export(p_hour timestamp, p_format text)
+CREATE OR REPLACE FUNCTION _draft_export(p_hour timestamp, p_format text)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_draft text := export_path(p_hour, 'draft');
+    v_draft text := _export_path(p_hour, 'draft');
 BEGIN
     IF p_format = 'off' THEN
         RETURN;
     ELSIF p_format = 'csv' THEN
-        PERFORM write_merged_csv(v_draft, p_is_program => FALSE);
+        PERFORM _write_merged_csv(v_draft, p_is_program => FALSE);
     ELSE
-        PERFORM write_merged_csv(feeder_call('compress', v_draft), p_is_program => TRUE);
+        PERFORM _write_merged_csv(_feeder_call('compress', v_draft), p_is_program => TRUE);
     END IF;
-    -- The disk can work while final_db is written. publish_export syncs again, and waits.
-    PERFORM run_program(format('(%s >/dev/null 2>&1 &)', shell_words('sync', v_draft)), 'sync the export');
+    -- The disk can work while final_db is written. _publish_export syncs again, and waits.
+    PERFORM _run_program(format('(%s >/dev/null 2>&1 &)', _shell_words('sync', v_draft)), 'sync the export');
 EXCEPTION WHEN external_routine_exception OR internal_error OR insufficient_privilege OR disk_full OR undefined_file THEN
     RAISE 'cannot write the export to %: %', (SELECT output_dir FROM settings), CASE p_format
         WHEN 'csv' THEN SQLERRM ELSE 'the folder is full or unwritable, or the feeder was stopped'
@@ -22,4 +22,4 @@ EXCEPTION WHEN external_routine_exception OR internal_error OR insufficient_priv
 END
 $$;
 
-COMMENT ON FUNCTION draft_export IS 'Writes the staged hour beside the exports, under a hidden name.';
+COMMENT ON FUNCTION _draft_export IS 'Writes the staged hour beside the exports, under a hidden name.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION export_path(p_hour timestamp, p_format text)
+CREATE OR REPLACE FUNCTION _export_path(p_hour timestamp, p_format text)
 RETURNS text
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -11,4 +11,4 @@ AS $$
     FROM settings;
 $$;
 
-COMMENT ON FUNCTION export_path IS 'Where an hour''s export lies as ''csv'', ''csv.gz'' or ''draft''.';
+COMMENT ON FUNCTION _export_path IS 'Where an hour''s export lies as ''csv'', ''csv.gz'' or ''draft''.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION write_merged_csv(p_target text, p_is_program boolean)
+CREATE OR REPLACE FUNCTION _write_merged_csv(p_target text, p_is_program boolean)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -14,4 +14,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION write_merged_csv IS 'Writes merged_table in id order: the same bytes whoever calls.';
+COMMENT ON FUNCTION _write_merged_csv IS 'Writes merged_table in id order: the same bytes whoever calls.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION check_setup()
+CREATE OR REPLACE FUNCTION _check_setup()
 RETURNS TABLE (subject text, ok boolean, detail text, fix text)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -7,9 +7,9 @@ DECLARE
     v_settings settings := (SELECT s FROM settings AS s);
     v_found jsonb;
 BEGIN
-    PERFORM prepare_staging();
+    PERFORM _prepare_staging();
     BEGIN
-        v_found := ask_feeder('check', v_settings.data_dir, v_settings.output_dir);
+        v_found := _ask_feeder('check', v_settings.data_dir, v_settings.output_dir);
     EXCEPTION WHEN SQLSTATE 'GT004' THEN
         RETURN QUERY SELECT 'feeder', FALSE, SQLERRM,
             'On the server, install geotweets where the server''s OS user can reach both it and '
@@ -37,5 +37,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION check_setup IS 'Tries the feeder and both folders as the server, with a real COPY.';
-GRANT EXECUTE ON FUNCTION check_setup TO geotweets_operator;
+COMMENT ON FUNCTION _check_setup IS 'Tries the feeder and both folders as the server, with a real COPY.';
+GRANT EXECUTE ON FUNCTION _check_setup TO geotweets_operator;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION feed_staging(p_files jsonb, p_next_files jsonb)
+CREATE OR REPLACE FUNCTION _feed_staging(p_files jsonb, p_next_files jsonb)
 RETURNS bigint
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -11,13 +11,13 @@ DECLARE
 BEGIN
     FOR v_batch IN
         SELECT files, coalesce(lead(files) OVER (ORDER BY number), following, 'null') AS next_files
-        FROM in_batches(p_files),
-            coalesce((SELECT files FROM in_batches(p_next_files) WHERE number = 0), p_next_files) AS following
+        FROM _in_batches(p_files),
+            coalesce((SELECT files FROM _in_batches(p_next_files) WHERE number = 0), p_next_files) AS following
         ORDER BY number
     LOOP
         EXECUTE format(
             'COPY pg_temp.staged_rows FROM PROGRAM %L (FORMAT binary)',
-            feeder_call(
+            _feeder_call(
                 'rows',
                 (SELECT data_dir FROM settings),
                 v_batch.files::text,
@@ -31,10 +31,10 @@ BEGIN
     END LOOP;
     RETURN v_total;
 EXCEPTION WHEN external_routine_exception OR bad_copy_file_format THEN
-    PERFORM raise_feeder_stopped();
+    PERFORM _raise_feeder_stopped();
     RAISE;
 END
 $$;
 
-COMMENT ON FUNCTION feed_staging IS
+COMMENT ON FUNCTION _feed_staging IS
 'Pulls files into staged_rows and counts what came. Given the next files, the feeder reads ahead.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION file_request(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _file_request(p_hour timestamp)
 RETURNS jsonb
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -13,10 +13,10 @@ AS $$
             s.max_rows,
             CASE WHEN a.path IS NULL THEN s.max_bad_percent END AS max_bad_percent
         FROM (SELECT * FROM pg_temp.listing WHERE hour = p_hour) AS l
-        LEFT JOIN accepted_files AS a USING (path, size, mtime_ns)
-        FULL JOIN (SELECT path, feed FROM files WHERE hour = p_hour) AS f USING (path, feed)
+        LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
+        FULL JOIN (SELECT path, feed FROM _files WHERE hour = p_hour) AS f USING (path, feed)
         CROSS JOIN settings AS s
     ) AS wanted;
 $$;
 
-COMMENT ON FUNCTION file_request IS 'The files to read for an hour, numbered in order of precedence.';
+COMMENT ON FUNCTION _file_request IS 'The files to read for an hour, numbered in order of precedence.';

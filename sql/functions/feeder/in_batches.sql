@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION in_batches(p_files jsonb)
+CREATE OR REPLACE FUNCTION _in_batches(p_files jsonb)
 RETURNS TABLE (number bigint, files jsonb)
 LANGUAGE sql IMMUTABLE
 SET search_path FROM CURRENT
@@ -9,4 +9,4 @@ AS $$
     GROUP BY 1;
 $$;
 
-COMMENT ON FUNCTION in_batches IS 'Splits a request into as many feeder calls as it needs: nearly always one.';
+COMMENT ON FUNCTION _in_batches IS 'Splits a request into as many feeder calls as it needs: nearly always one.';

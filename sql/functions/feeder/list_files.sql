@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION list_files(p_span tsrange)
+CREATE OR REPLACE FUNCTION _list_files(p_span tsrange)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -6,24 +6,24 @@ SET client_encoding = 'UTF8'
 AS $$
 DECLARE
     v_data_dir text := (SELECT data_dir FROM settings);
-    v_command text := feeder_call(
-        'list', v_data_dir, hour_label(lower(p_span)), hour_label(upper(p_span))
+    v_command text := _feeder_call(
+        'list', v_data_dir, _hour_label(lower(p_span)), _hour_label(upper(p_span))
     );
-    v_absent feed;
+    v_absent _feed;
 BEGIN
     TRUNCATE pg_temp.listing;
     BEGIN
         EXECUTE format('COPY pg_temp.listing FROM PROGRAM %L', v_command);
     EXCEPTION WHEN external_routine_exception OR bad_copy_file_format THEN
         -- Once more, to get the cause in words.
-        PERFORM run_program('{ ' || v_command || ' >/dev/null; }', 'list the data folder');
+        PERFORM _run_program('{ ' || v_command || ' >/dev/null; }', 'list the data folder');
         RAISE;
     END;
     ANALYZE pg_temp.listing (hour);
 
     SELECT l.feed INTO v_absent
     FROM pg_temp.listing AS l
-    WHERE l.hour IS NULL AND l.path IS NULL AND EXISTS (SELECT FROM files AS f WHERE f.feed = l.feed);
+    WHERE l.hour IS NULL AND l.path IS NULL AND EXISTS (SELECT FROM _files AS f WHERE f.feed = l.feed);
     IF FOUND THEN
         RAISE 'the folder %/% is gone, though files were loaded from it', v_data_dir, v_absent
             USING ERRCODE = 'GT004', HINT = 'Mount its disk, or make it again as an empty folder.';
@@ -31,4 +31,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION list_files IS 'Fills the listing: the feed files of these hours, and ignored files.';
+COMMENT ON FUNCTION _list_files IS 'Fills the listing: the feed files of these hours, and ignored files.';

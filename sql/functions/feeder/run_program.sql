@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION run_program(p_command text, p_purpose text)
+CREATE OR REPLACE FUNCTION _run_program(p_command text, p_purpose text)
 RETURNS text
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -27,4 +27,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION run_program IS 'Runs a shell command for its output, or fails in its words.';
+COMMENT ON FUNCTION _run_program IS 'Runs a shell command for its output, or fails in its words.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION shell_words(VARIADIC p_words text[])
+CREATE OR REPLACE FUNCTION _shell_words(VARIADIC p_words text[])
 RETURNS text
 LANGUAGE sql IMMUTABLE
 SET search_path FROM CURRENT
@@ -7,4 +7,4 @@ AS $$
     FROM unnest(p_words) WITH ORDINALITY AS w (word, place);
 $$;
 
-COMMENT ON FUNCTION shell_words IS 'Quotes each word for /bin/sh. All that reaches a shell passes here.';
+COMMENT ON FUNCTION _shell_words IS 'Quotes each word for /bin/sh. All that reaches a shell passes here.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION import_rows(p_source text, p_rows final_db[])
+CREATE OR REPLACE FUNCTION _import_rows(p_source text, p_rows final_db[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -7,7 +7,7 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     v_ids bigint[] := ARRAY(SELECT message_id FROM unnest(p_rows));
-    v_buckets bigint[] := ARRAY(SELECT DISTINCT id_bucket(unnest(v_ids)));
+    v_buckets bigint[] := ARRAY(SELECT DISTINCT _id_bucket(unnest(v_ids)));
     v_repeated bigint := (SELECT id FROM unnest(v_ids) AS id GROUP BY id HAVING count(*) > 1 LIMIT 1);
     v_file_id integer;
 BEGIN
@@ -15,19 +15,19 @@ BEGIN
         RAISE '% has tweet % more than once', p_source, v_repeated
             USING ERRCODE = 'unique_violation', HINT = 'Keep one copy of each, and import again.';
     END IF;
-    PERFORM lock_out_install();
-    PERFORM prepare_staging();
-    PERFORM clear_staging();
+    PERFORM _lock_out_install();
+    PERFORM _prepare_staging();
+    PERFORM _clear_staging();
 
     -- Without rows the import is finished, and another one starts from the beginning.
-    INSERT INTO imports VALUES (p_source, (SELECT max(id) FROM unnest(v_ids) AS id))
+    INSERT INTO _imports VALUES (p_source, (SELECT max(id) FROM unnest(v_ids) AS id))
     ON CONFLICT (source) DO UPDATE SET resume_after = excluded.resume_after;
-    INSERT INTO files (path, feed) VALUES (p_source, 'import')
-    ON CONFLICT (path) DO UPDATE SET loaded_at = excluded.loaded_at WHERE files.feed = 'import'
+    INSERT INTO _files (path, feed) VALUES (p_source, 'import')
+    ON CONFLICT (path) DO UPDATE SET loaded_at = excluded.loaded_at WHERE _files.feed = 'import'
     RETURNING file_id INTO STRICT v_file_id;
 
-    PERFORM lock_buckets(v_buckets);
-    PERFORM ensure_partitions(v_ids);
+    PERFORM _lock_buckets(v_buckets);
+    PERFORM _ensure_partitions(v_ids);
 
     -- Against a Salzburg file, an imported row is only set aside.
     INSERT INTO pg_temp.changes
@@ -37,23 +37,23 @@ BEGIN
         ROW(r.*)::final_db
     FROM unnest(p_rows) AS r
     LEFT JOIN (
-        SELECT DISTINCT unnest(ids) AS id FROM file_ids JOIN files USING (file_id)
+        SELECT DISTINCT unnest(ids) AS id FROM _file_ids JOIN _files USING (file_id)
         WHERE bucket = ANY (v_buckets) AND feed = 'sbg'
     ) AS salzburg ON salzburg.id = r.message_id
-    LEFT JOIN stored_row(r.message_id) AS f ON TRUE
+    LEFT JOIN _stored_row(r.message_id) AS f ON TRUE
     WHERE ROW(r.*)::final_db *<> ROW(f.*)::final_db;  -- By bytes, since 0 equals -0.
 
-    DELETE FROM displaced_imports WHERE message_id = ANY (v_ids);
+    DELETE FROM _displaced_imports WHERE message_id = ANY (v_ids);
     WITH displaced AS (DELETE FROM pg_temp.changes WHERE change = 'displace' RETURNING tweet)
-    INSERT INTO displaced_imports SELECT (tweet).* FROM displaced;
-    PERFORM apply_changes();
+    INSERT INTO _displaced_imports SELECT (tweet).* FROM displaced;
+    PERFORM _apply_changes();
     TRUNCATE pg_temp.changes;
 
-    INSERT INTO file_ids
-    SELECT v_file_id, id_bucket(id), array_agg(id) FROM unnest(v_ids) AS id GROUP BY 2
+    INSERT INTO _file_ids
+    SELECT v_file_id, _id_bucket(id), array_agg(id) FROM unnest(v_ids) AS id GROUP BY 2
     ON CONFLICT (file_id, bucket) DO UPDATE
-    SET ids = ARRAY(SELECT unnest(file_ids.ids) UNION SELECT unnest(excluded.ids));
+    SET ids = ARRAY(SELECT unnest(_file_ids.ids) UNION SELECT unnest(excluded.ids));
 END
 $$;
 
-COMMENT ON FUNCTION import_rows IS 'A step of import_table: merges one batch, below Salzburg and above CGA.';
+COMMENT ON FUNCTION _import_rows IS 'A step of import_table: merges one batch, below Salzburg and above CGA.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION start_import(p_source regclass, OUT name text, OUT query text, OUT resume_after bigint)
+CREATE OR REPLACE FUNCTION _start_import(p_source regclass, OUT name text, OUT query text, OUT resume_after bigint)
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
@@ -25,7 +25,7 @@ BEGIN
         RAISE '% lacks these columns of final_db: %', name, v_lacking USING ERRCODE = 'undefined_column';
     END IF;
 
-    resume_after := (SELECT i.resume_after FROM imports AS i WHERE i.source = name);
+    resume_after := (SELECT i.resume_after FROM _imports AS i WHERE i.source = name);
     IF resume_after IS NULL THEN
         EXECUTE format(
             'SELECT coalesce(message_id::text, ''NULL''), CASE WHEN message_id > 0 THEN tweet_date END FROM %s '
@@ -50,4 +50,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION start_import IS 'A step of import_table: checks the old table, and says how to read on.';
+COMMENT ON FUNCTION _start_import IS 'A step of import_table: checks the old table, and says how to read on.';

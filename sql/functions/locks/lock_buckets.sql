@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION lock_buckets(p_buckets bigint[])
+CREATE OR REPLACE FUNCTION _lock_buckets(p_buckets bigint[])
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -13,9 +13,9 @@ BEGIN
     -- Folding quarter-hours of ids onto 128 slots bounds the locks, however scattered the ids.
     -- Taking them in order rules out a deadlock.
     FOR v_slot IN SELECT DISTINCT (bucket >> 4) & 127 FROM unnest(p_buckets) AS bucket ORDER BY 1 LOOP
-        PERFORM pg_advisory_xact_lock('file_ids'::regclass::oid::integer, v_slot);
+        PERFORM pg_advisory_xact_lock('_file_ids'::regclass::oid::integer, v_slot);
     END LOOP;
 END
 $$;
 
-COMMENT ON FUNCTION lock_buckets IS 'Claims these ids, in file_ids and in final_db, until the commit.';
+COMMENT ON FUNCTION _lock_buckets IS 'Claims these ids, in _file_ids and in final_db, until the commit.';

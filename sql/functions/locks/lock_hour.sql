@@ -1,14 +1,14 @@
-CREATE OR REPLACE FUNCTION lock_hour(p_hour timestamp, p_wait boolean DEFAULT TRUE)
+CREATE OR REPLACE FUNCTION _lock_hour(p_hour timestamp, p_wait boolean DEFAULT TRUE)
 RETURNS boolean
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
     -- Each kind of lock is keyed by the table it guards, so copies of the pipeline never collide.
-    v_kind integer := 'hours'::regclass::oid;
-    v_key integer := as_epoch(lower(hour_span(p_hour))) / 3600000;
+    v_kind integer := '_hours'::regclass::oid;
+    v_key integer := as_epoch(lower(_hour_span(p_hour))) / 3600000;
 BEGIN
-    PERFORM lock_out_install();
+    PERFORM _lock_out_install();
     IF NOT p_wait THEN
         RETURN pg_try_advisory_xact_lock(v_kind, v_key);
     END IF;
@@ -17,4 +17,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION lock_hour IS 'Claims an hour, with its logs and its export, until the commit.';
+COMMENT ON FUNCTION _lock_hour IS 'Claims an hour, with its logs and its export, until the commit.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION lock_out_install()
+CREATE OR REPLACE FUNCTION _lock_out_install()
 RETURNS void
 LANGUAGE sql
 SET search_path FROM CURRENT
@@ -6,4 +6,4 @@ AS $$
     LOCK TABLE settings IN ROW SHARE MODE;
 $$;
 
-COMMENT ON FUNCTION lock_out_install IS 'Makes install wait until the commit. It is the first lock to take.';
+COMMENT ON FUNCTION _lock_out_install IS 'Makes install wait until the commit. It is the first lock to take.';

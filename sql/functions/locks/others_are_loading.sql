@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION others_are_loading()
+CREATE OR REPLACE FUNCTION _others_are_loading()
 RETURNS boolean
 LANGUAGE sql
 SET search_path FROM CURRENT
@@ -10,4 +10,4 @@ AS $$
     );
 $$;
 
-COMMENT ON FUNCTION others_are_loading IS 'Whether another connection is at work in this schema.';
+COMMENT ON FUNCTION _others_are_loading IS 'Whether another connection is at work in this schema.';

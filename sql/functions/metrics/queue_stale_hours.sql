@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION queue_stale_hours()
+CREATE OR REPLACE FUNCTION _queue_stale_hours()
 RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -9,19 +9,19 @@ DECLARE
     v_ids bigint[];
     v_former_dates bigint[];
 BEGIN
-    PERFORM lock_metrics();
-    IF (SELECT queue_every_hour FROM metrics_state) THEN
-        INSERT INTO stale_hours
-        SELECT periods_with_tweets('hour', '(,)') UNION SELECT hour FROM hourly_counts
+    PERFORM _lock_metrics();
+    IF (SELECT queue_every_hour FROM _metrics_state) THEN
+        INSERT INTO _stale_hours
+        SELECT _periods_with_tweets('hour', '(,)') UNION SELECT hour FROM hourly_counts
         ON CONFLICT DO NOTHING;
-        UPDATE metrics_state SET queue_every_hour = FALSE;
+        UPDATE _metrics_state SET queue_every_hour = FALSE;
     END IF;
 
     -- In batches, since a whole backfill may be waiting. A tweet that changes again meanwhile is noted anew.
     WITH added AS (
-        DELETE FROM added_tweets WHERE ctid = ANY (ARRAY(SELECT ctid FROM added_tweets LIMIT 50)) RETURNING ids
+        DELETE FROM _added_tweets WHERE ctid = ANY (ARRAY(SELECT ctid FROM _added_tweets LIMIT 50)) RETURNING ids
     ), replaced AS (
-        DELETE FROM replaced_tweets WHERE ctid = ANY (ARRAY(SELECT ctid FROM replaced_tweets LIMIT 100000))
+        DELETE FROM _replaced_tweets WHERE ctid = ANY (ARRAY(SELECT ctid FROM _replaced_tweets LIMIT 100000))
         RETURNING message_id, tweet_date
     )
     SELECT
@@ -32,10 +32,10 @@ BEGIN
     IF NOT FOUND THEN
         RETURN FALSE;
     END IF;
-    PERFORM open_partition(month)
+    PERFORM _open_partition(month)
     FROM (SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(v_ids) AS id) AS touched (month);
 
-    INSERT INTO stale_hours
+    INSERT INTO _stale_hours
     SELECT DISTINCT date_trunc('hour', epoch_time(tweet_date))
     FROM (
         SELECT unnest(v_former_dates)
@@ -43,7 +43,7 @@ BEGIN
         SELECT f.tweet_date
         FROM (
             SELECT min(id) AS lowest, max(id) AS highest, array_agg(id) AS ids
-            FROM unnest(v_ids) AS id GROUP BY id_bucket(id)
+            FROM unnest(v_ids) AS id GROUP BY _id_bucket(id)
         ) AS near, LATERAL (
             -- OFFSET keeps this one index scan of one partition, whatever the statistics say.
             SELECT tweet_date FROM final_db
@@ -56,6 +56,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION queue_stale_hours IS
+COMMENT ON FUNCTION _queue_stale_hours IS
 'A step of refresh_metrics: turns some noted changes into hours to count. False when there were none.';
-GRANT EXECUTE ON FUNCTION queue_stale_hours TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _queue_stale_hours TO geotweets_operator;

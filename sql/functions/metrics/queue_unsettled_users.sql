@@ -1,22 +1,22 @@
-CREATE OR REPLACE FUNCTION queue_unsettled_users()
+CREATE OR REPLACE FUNCTION _queue_unsettled_users()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 BEGIN
-    -- This reads all of counted_users, which only a user who vanished from an hour calls for.
-    IF NOT EXISTS (SELECT FROM unsettled_users) THEN
+    -- This reads all of _counted_users, which only a user who vanished from an hour calls for.
+    IF NOT EXISTS (SELECT FROM _unsettled_users) THEN
         RETURN;
     END IF;
 
     WITH taken AS (
-        DELETE FROM unsettled_users RETURNING user_id
+        DELETE FROM _unsettled_users RETURNING user_id
     ), spans AS (
         SELECT user_id, min(hour) AS first_hour, max(hour) AS last_hour
-        FROM (SELECT hour, unnest(user_ids) AS user_id FROM counted_users) AS counted JOIN taken USING (user_id)
+        FROM (SELECT hour, unnest(user_ids) AS user_id FROM _counted_users) AS counted JOIN taken USING (user_id)
         GROUP BY user_id
     )
-    INSERT INTO stale_hours
+    INSERT INTO _stale_hours
     SELECT ends.hour
     FROM spans JOIN users USING (user_id),
         LATERAL (VALUES (first_hour, first_seen), (last_hour, last_seen)) AS ends (hour, seen)
@@ -25,5 +25,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION queue_unsettled_users IS
+COMMENT ON FUNCTION _queue_unsettled_users IS
 'Queues the hours that now hold the first and latest tweets of the unsettled users.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION recount_next_hour()
+CREATE OR REPLACE FUNCTION _recount_next_hour()
 RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -9,13 +9,13 @@ AS $$
 DECLARE
     v_hour timestamp;
 BEGIN
-    PERFORM lock_metrics();
-    IF NOT EXISTS (SELECT FROM stale_hours) THEN
-        PERFORM queue_unsettled_users();
+    PERFORM _lock_metrics();
+    IF NOT EXISTS (SELECT FROM _stale_hours) THEN
+        PERFORM _queue_unsettled_users();
     END IF;
-    DELETE FROM stale_hours WHERE hour = (SELECT min(hour) FROM stale_hours) RETURNING hour INTO v_hour;
+    DELETE FROM _stale_hours WHERE hour = (SELECT min(hour) FROM _stale_hours) RETURNING hour INTO v_hour;
     IF NOT FOUND THEN
-        UPDATE metrics_state SET refreshed_at = now();
+        UPDATE _metrics_state SET refreshed_at = now();
         RETURN FALSE;
     END IF;
 
@@ -25,12 +25,12 @@ BEGIN
     FROM tweets_between(v_hour, v_hour + interval '1 hour')
     GROUP BY 2, 3, 4;
 
-    PERFORM recount_places(v_hour);
-    PERFORM recount_users(v_hour);
+    PERFORM _recount_places(v_hour);
+    PERFORM _recount_users(v_hour);
     RETURN TRUE;
 END
 $$;
 
-COMMENT ON FUNCTION recount_next_hour IS
+COMMENT ON FUNCTION _recount_next_hour IS
 'A step of refresh_metrics: counts one stale hour. False when there was none.';
-GRANT EXECUTE ON FUNCTION recount_next_hour TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _recount_next_hour TO geotweets_operator;

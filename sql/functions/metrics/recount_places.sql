@@ -1,13 +1,13 @@
-CREATE OR REPLACE FUNCTION recount_places(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _recount_places(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_week date := date_trunc('week', p_hour);
-    v_before counted_places;
+    v_before _counted_places;
 BEGIN
-    DELETE FROM counted_places WHERE hour = p_hour RETURNING * INTO v_before;
+    DELETE FROM _counted_places WHERE hour = p_hour RETURNING * INTO v_before;
     MERGE INTO place_weekly AS w
     USING unnest(v_before.places, v_before.tweets) AS counted (place, tweets)
     ON w.week = v_week AND w.place = counted.place
@@ -15,12 +15,12 @@ BEGIN
     WHEN MATCHED THEN UPDATE SET tweets = w.tweets - counted.tweets;
 
     WITH present AS (
-        SELECT metric_key(place) COLLATE "C" AS place, count(*) AS tweets
+        SELECT _metric_key(place) COLLATE "C" AS place, count(*) AS tweets
         FROM tweets_between(p_hour, p_hour + interval '1 hour')
         WHERE place IS NOT NULL
         GROUP BY 1
     ), remembered AS (
-        INSERT INTO counted_places
+        INSERT INTO _counted_places
         SELECT p_hour, array_agg(place), array_agg(tweets) FROM present HAVING count(*) > 0
     )
     INSERT INTO place_weekly AS w
@@ -29,4 +29,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION recount_places IS 'Takes an hour''s former share out of place_weekly, and adds its present one.';
+COMMENT ON FUNCTION _recount_places IS 'Takes an hour''s former share out of place_weekly, and adds its present one.';

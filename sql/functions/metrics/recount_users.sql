@@ -1,13 +1,13 @@
-CREATE OR REPLACE FUNCTION recount_users(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _recount_users(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_end timestamp := p_hour + interval '1 hour';
-    v_before counted_users;
+    v_before _counted_users;
 BEGIN
-    DELETE FROM counted_users WHERE hour = p_hour RETURNING * INTO v_before;
+    DELETE FROM _counted_users WHERE hour = p_hour RETURNING * INTO v_before;
     MERGE INTO users AS u
     USING unnest(v_before.user_ids, v_before.tweets) AS counted (user_id, tweets)
     ON u.user_id = counted.user_id
@@ -21,7 +21,7 @@ BEGIN
         SELECT DISTINCT ON (id)
             id, count(*) OVER latest_first AS tweets, last_value(created_at) OVER latest_first, created_at,
             user_name, user_location, followers, friends, user_favorites, status, user_lang
-        FROM tweets_between(p_hour, v_end), LATERAL (SELECT metric_key(user_id) COLLATE "C") AS key (id)
+        FROM tweets_between(p_hour, v_end), LATERAL (SELECT _metric_key(user_id) COLLATE "C") AS key (id)
         WHERE user_id IS NOT NULL
         WINDOW latest_first AS (
             PARTITION BY id ORDER BY created_at DESC, message_id DESC
@@ -29,7 +29,7 @@ BEGIN
         )
         ORDER BY id, created_at DESC, message_id DESC
     ), remembered AS (
-        INSERT INTO counted_users
+        INSERT INTO _counted_users
         SELECT p_hour, array_agg(id), array_agg(tweets) FROM present HAVING count(*) > 0
     )
     INSERT INTO users AS u
@@ -46,11 +46,11 @@ BEGIN
         status = CASE WHEN u.last_seen >= v_end THEN u.status ELSE excluded.status END,
         user_lang = CASE WHEN u.last_seen >= v_end THEN u.user_lang ELSE excluded.user_lang END;
 
-    INSERT INTO unsettled_users
+    INSERT INTO _unsettled_users
     SELECT user_id FROM unnest(v_before.user_ids) AS counted (user_id) JOIN users USING (user_id)
     WHERE first_seen IS NULL OR last_seen IS NULL
     ON CONFLICT DO NOTHING;
 END
 $$;
 
-COMMENT ON FUNCTION recount_users IS 'Takes an hour''s former share out of users, and adds its present one.';
+COMMENT ON FUNCTION _recount_users IS 'Takes an hour''s former share out of users, and adds its present one.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION start_tracking(p_recount boolean)
+CREATE OR REPLACE FUNCTION _start_tracking(p_recount boolean)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -11,11 +11,11 @@ BEGIN
     ELSIF p_recount IS NOT TRUE THEN
         RETURN;
     END IF;
-    PERFORM lock_metrics();
-    UPDATE metrics_state SET queue_every_hour = TRUE;
+    PERFORM _lock_metrics();
+    UPDATE _metrics_state SET queue_every_hour = TRUE;
 END
 $$;
 
-COMMENT ON FUNCTION start_tracking IS
+COMMENT ON FUNCTION _start_tracking IS
 'A step of refresh_metrics: has merges note their changes from now on, and asks for a count of what is there.';
-GRANT EXECUTE ON FUNCTION start_tracking TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _start_tracking TO geotweets_operator;

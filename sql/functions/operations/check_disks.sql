@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION check_disks()
+CREATE OR REPLACE FUNCTION _check_disks()
 RETURNS TABLE (subject text, ok boolean, detail text, fix text)
 LANGUAGE sql
 SET search_path FROM CURRENT
@@ -6,8 +6,8 @@ AS $$
     WITH needed AS (
         -- Two more weeks like the last two. A tweet takes about 500 bytes, as a row or in an export.
         SELECT greatest(sum(kept) * 500, pg_size_bytes('1 GB')) AS bytes
-        FROM files
-        WHERE hour > (SELECT max(hour) FROM files) - interval '14 days'
+        FROM _files
+        WHERE hour > (SELECT max(hour) FROM _files) - interval '14 days'
     )
     SELECT
         disk.subject,
@@ -20,10 +20,10 @@ AS $$
         needed,
         settings,
         -- The feeder starts in the server's data directory.
-        ask_feeder('machine', '.', output_dir) AS machine,
+        _ask_feeder('machine', '.', output_dir) AS machine,
         LATERAL (VALUES ('database disk', '.'), ('output disk', output_dir)) AS disk (subject, folder),
         CAST(machine -> 'free_bytes' -> disk.folder AS numeric) AS free
     WHERE free IS NOT NULL AND (disk.folder = '.' OR export_format <> 'off');
 $$;
 
-COMMENT ON FUNCTION check_disks IS 'A part of doctor: the database and the exports have room to grow.';
+COMMENT ON FUNCTION _check_disks IS 'A part of doctor: the database and the exports have room to grow.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION check_roles()
+CREATE OR REPLACE FUNCTION _check_roles()
 RETURNS TABLE (subject text, ok boolean, detail text, fix text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -39,4 +39,4 @@ AS $$
     SELECT 'roles', TRUE, 'owner, operator and reader have their rights', NULL WHERE NOT EXISTS (TABLE problems);
 $$;
 
-COMMENT ON FUNCTION check_roles IS 'A part of doctor: the roles have the rights that they need, and no dangerous one.';
+COMMENT ON FUNCTION _check_roles IS 'A part of doctor: the roles have the rights that they need, and no dangerous one.';

@@ -6,8 +6,8 @@ SET jit = off
 AS $$
 DECLARE
     v_theirs regclass := format('%I.final_db', p_other);
-    v_span tsrange := day_span(p_first_day, p_last_day);
-    v_ids text := format('message_id BETWEEN %s AND %s', first_id_at(lower(v_span)), last_id_before(upper(v_span)));
+    v_span tsrange := _day_span(p_first_day, p_last_day);
+    v_ids text := format('message_id BETWEEN %s AND %s', first_id_at(lower(v_span)), _last_id_before(upper(v_span)));
     v_differing_columns text := (
         SELECT string_agg(format('CASE WHEN a.%1$I IS DISTINCT FROM b.%1$I THEN %1$L END', attname), ', ')
         FROM pg_attribute

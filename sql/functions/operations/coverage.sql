@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION coverage(p_first_day date, p_last_day date)
+CREATE OR REPLACE FUNCTION _coverage(p_first_day date, p_last_day date)
 RETURNS TABLE (hour timestamp, state text)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -12,13 +12,13 @@ AS $$
             ELSE coalesce(g.gap, 'complete')
         END
     FROM generate_series(p_first_day::timestamp, p_last_day + time '23:00', interval '1 hour') AS hour
-    LEFT JOIN hours AS h USING (hour)
+    LEFT JOIN _hours AS h USING (hour)
     LEFT JOIN (
         -- Of two gaps, a thin feed is the one to show.
-        SELECT hour, max(gap) AS gap FROM find_gaps(day_span(p_first_day, p_last_day)) GROUP BY hour
+        SELECT hour, max(gap) AS gap FROM _find_gaps(_day_span(p_first_day, p_last_day)) GROUP BY hour
     ) AS g USING (hour)
     ORDER BY hour;
 $$;
 
-COMMENT ON FUNCTION coverage IS 'Each hour of these days: complete, its gap, or else running, partial, failed or held.';
-GRANT EXECUTE ON FUNCTION coverage TO geotweets_reader;
+COMMENT ON FUNCTION _coverage IS 'Each hour of these days: complete, its gap, or else running, partial, failed or held.';
+GRANT EXECUTE ON FUNCTION _coverage TO geotweets_reader;

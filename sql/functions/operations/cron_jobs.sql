@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION cron_jobs()
+CREATE OR REPLACE FUNCTION _cron_jobs()
 RETURNS TABLE (jobname text, schedule text, command text, database text, username text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -19,5 +19,5 @@ AS $$
         ) AS job (name, routine);
 $$;
 
-COMMENT ON FUNCTION cron_jobs IS 'The arguments of cron.schedule_in_database that carry out the schedule.';
-GRANT EXECUTE ON FUNCTION cron_jobs TO geotweets_reader;
+COMMENT ON FUNCTION _cron_jobs IS 'The arguments of cron.schedule_in_database that carry out the schedule.';
+GRANT EXECUTE ON FUNCTION _cron_jobs TO geotweets_reader;

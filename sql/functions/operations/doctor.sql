@@ -7,9 +7,9 @@ AS $$
 DECLARE
     v_fix text;
 BEGIN
-    RETURN QUERY SELECT * FROM check_roles();
-    RETURN QUERY SELECT * FROM check_setup();
-    RETURN QUERY SELECT * FROM check_disks();
+    RETURN QUERY SELECT * FROM _check_roles();
+    RETURN QUERY SELECT * FROM _check_setup();
+    RETURN QUERY SELECT * FROM _check_disks();
 EXCEPTION
     WHEN invalid_table_definition THEN
         GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;

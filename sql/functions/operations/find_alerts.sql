@@ -1,13 +1,13 @@
-CREATE OR REPLACE FUNCTION find_alerts(p_newest_hour timestamp, p_max_age interval, p_folder jsonb)
+CREATE OR REPLACE FUNCTION _find_alerts(p_newest_hour timestamp, p_max_age interval, p_folder jsonb)
 RETURNS SETOF text
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
-    SELECT 'stale: ' || coalesce('the newest hour with tweets is ' || hour_label(p_newest_hour), 'no hour has tweets')
+    SELECT 'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(p_newest_hour), 'no hour has tweets')
     WHERE (p_newest_hour + interval '1 hour' + p_max_age >= now() AT TIME ZONE 'UTC') IS NOT TRUE
     UNION ALL
-    SELECT format('%s hours: %s, the first at %s', state, count(*), hour_label(min(hour)))
-    FROM hours
+    SELECT format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour)))
+    FROM _hours
     WHERE error IS NOT NULL
     GROUP BY state
     UNION ALL
@@ -21,11 +21,11 @@ AS $$
             'files of the last 3 days'' loads with over 0.1%% rejected: %s, the worst %s (%s of %s records)',
             count(*) OVER (), path, rejected, read
         )
-        FROM files
+        FROM _files
         WHERE loaded_at > now() - interval '3 days' AND rejected * 1000 > read
         ORDER BY rejected::real / read DESC, path
         LIMIT 1
     );
 $$;
 
-COMMENT ON FUNCTION find_alerts IS 'A part of status: what a monitor should report.';
+COMMENT ON FUNCTION _find_alerts IS 'A part of status: what a monitor should report.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION folder_status()
+CREATE OR REPLACE FUNCTION _folder_status()
 RETURNS jsonb
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -6,12 +6,12 @@ AS $$
 DECLARE
     v_lookback_start date := (now() AT TIME ZONE 'UTC')::date - coalesce((SELECT lookback_days FROM schedule), 14);
 BEGIN
-    PERFORM list_files(day_span(NULL, NULL));
+    PERFORM _list_files(_day_span(NULL, NULL));
     RETURN (
         WITH pending AS (
             SELECT hour FROM pg_temp.changed_files
             EXCEPT
-            SELECT hour FROM hours WHERE error IS NOT NULL
+            SELECT hour FROM _hours WHERE error IS NOT NULL
         ),
         older_days AS (
             SELECT hour::date AS day, count(*) AS hours FROM pending WHERE hour < v_lookback_start GROUP BY 1
@@ -33,5 +33,5 @@ EXCEPTION WHEN SQLSTATE 'GT004' THEN
 END
 $$;
 
-COMMENT ON FUNCTION folder_status IS
+COMMENT ON FUNCTION _folder_status IS
 'A part of status: ignored files and pending hours. The older of these are beyond the schedule''s lookback.';

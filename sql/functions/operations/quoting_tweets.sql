@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION quoting_tweets(p_ids bigint[], p_within interval)
+CREATE OR REPLACE FUNCTION _quoting_tweets(p_ids bigint[], p_within interval)
 RETURNS SETOF bigint
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
@@ -12,7 +12,7 @@ DECLARE
     );
     v_window tsrange;
 BEGIN
-    FOR v_window IN SELECT subset_windows(p_ids, p_within) LOOP
+    FOR v_window IN SELECT _subset_windows(p_ids, p_within) LOOP
         RETURN QUERY
         SELECT message_id
         FROM final_db
@@ -24,6 +24,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION quoting_tweets IS
+COMMENT ON FUNCTION _quoting_tweets IS
 'The tweets that quote one of these within this time. It reads only that time''s ids.';
-GRANT EXECUTE ON FUNCTION quoting_tweets TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _quoting_tweets TO geotweets_reader;

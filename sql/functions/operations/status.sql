@@ -10,46 +10,46 @@ AS $$
 DECLARE
     v_now timestamp := now() AT TIME ZONE 'UTC';
     -- Neither an empty file nor one that is named for the future makes the archive fresh.
-    v_newest_sbg timestamp := (SELECT max(hour) FROM files WHERE hour < v_now AND read > 0 AND feed = 'sbg');
-    v_newest_cga timestamp := (SELECT max(hour) FROM files WHERE hour < v_now AND read > 0 AND feed = 'cga');
+    v_newest_sbg timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'sbg');
+    v_newest_cga timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'cga');
     v_newest timestamp := greatest(v_newest_sbg, v_newest_cga);
-    v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM hours WHERE hour < v_now), v_now);
+    v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM _hours WHERE hour < v_now), v_now);
     -- Days before the archive began would look like an outage.
-    v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM hours), v_last_day));
+    v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
     v_folder jsonb;
 BEGIN
-    PERFORM prepare_staging();
-    v_folder := folder_status();
+    PERFORM _prepare_staging();
+    v_folder := _folder_status();
     RETURN jsonb_build_object(
-        'alerts', ARRAY(SELECT find_alerts(v_newest, p_max_age, v_folder)),
+        'alerts', ARRAY(SELECT _find_alerts(v_newest, p_max_age, v_folder)),
         'newest_hour', v_newest,
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,
         'age_hours', trunc(extract(EPOCH FROM v_now - v_newest) / 3600 - 1),
         'hours', (
             SELECT coalesce(jsonb_object_agg(state, hours), '{}')
-            FROM (SELECT state, count(*) AS hours FROM hours GROUP BY state) AS states
+            FROM (SELECT state, count(*) AS hours FROM _hours GROUP BY state) AS states
         ),
         'schedule', (SELECT to_jsonb(s) FROM schedule AS s),
         'running', ARRAY(SELECT to_jsonb(r) FROM running_hours AS r ORDER BY hour),
         'coverage', ARRAY(
             SELECT jsonb_build_object('day', hour::date, 'hours', array_agg(state ORDER BY hour))
-            FROM coverage(v_first_day, v_last_day)
+            FROM _coverage(v_first_day, v_last_day)
             GROUP BY hour::date
             ORDER BY hour::date
         ),
         'unfinished', ARRAY(
             SELECT jsonb_build_object('hour', hour, 'state', state, 'error', error, 'hint', hint)
-            FROM hours
+            FROM _hours
             WHERE error IS NOT NULL
             ORDER BY hour
         ),
         'reject_reasons', ARRAY(
             SELECT jsonb_build_object('cause', cause, 'records', count(*), 'files', count(DISTINCT file_id))
-            FROM bad_records
+            FROM _bad_records
             -- A long archive has millions, so these are of the files that were loaded last.
             WHERE outcome = 'rejected' AND file_id = ANY (ARRAY(
-                SELECT file_id FROM files WHERE rejected > 0 ORDER BY loaded_at DESC LIMIT 200
+                SELECT file_id FROM _files WHERE rejected > 0 ORDER BY loaded_at DESC LIMIT 200
             ))
             GROUP BY cause
             ORDER BY count(*) DESC, cause

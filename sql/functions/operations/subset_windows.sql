@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION subset_windows(p_ids bigint[], p_within interval)
+CREATE OR REPLACE FUNCTION _subset_windows(p_ids bigint[], p_within interval)
 RETURNS SETOF tsrange
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -10,5 +10,5 @@ AS $$
         coalesce((SELECT epoch_time(tweet_date) FROM final_db WHERE message_id = id), id_time(id)) AS written;
 $$;
 
-COMMENT ON FUNCTION subset_windows IS 'The times in which a subset looks for answers to these tweets.';
-GRANT EXECUTE ON FUNCTION subset_windows TO geotweets_reader;
+COMMENT ON FUNCTION _subset_windows IS 'The times in which a subset looks for answers to these tweets.';
+GRANT EXECUTE ON FUNCTION _subset_windows TO geotweets_reader;

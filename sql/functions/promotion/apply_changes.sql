@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION apply_changes()
+CREATE OR REPLACE FUNCTION _apply_changes()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -14,26 +14,26 @@ BEGIN
     ANALYZE pg_temp.changes (change, message_id);
 
     IF (SELECT track_changes FROM settings) THEN
-        INSERT INTO added_tweets
-        SELECT array_agg(message_id) FROM pg_temp.changes WHERE change = 'add' GROUP BY id_bucket(message_id);
-        INSERT INTO replaced_tweets
-        SELECT f.message_id, f.tweet_date FROM pg_temp.changes AS c, stored_row(c.message_id) AS f;
+        INSERT INTO _added_tweets
+        SELECT array_agg(message_id) FROM pg_temp.changes WHERE change = 'add' GROUP BY _id_bucket(message_id);
+        INSERT INTO _replaced_tweets
+        SELECT f.message_id, f.tweet_date FROM pg_temp.changes AS c, _stored_row(c.message_id) AS f;
     END IF;
 
     -- An imported row is set aside when it is first overwritten, until it wins again.
     IF EXISTS (SELECT FROM pg_temp.rivals WHERE is_imported) THEN
-        INSERT INTO displaced_imports
+        INSERT INTO _displaced_imports
         SELECT f.*
-        FROM pg_temp.changes JOIN pg_temp.rivals AS r USING (message_id), stored_row(r.message_id) AS f
+        FROM pg_temp.changes JOIN pg_temp.rivals AS r USING (message_id), _stored_row(r.message_id) AS f
         WHERE r.is_imported
         ON CONFLICT DO NOTHING;
-        DELETE FROM displaced_imports AS d USING pg_temp.rivals AS r
+        DELETE FROM _displaced_imports AS d USING pg_temp.rivals AS r
         WHERE r.message_id = d.message_id AND r.we_won AND NOT r.we_win;
     END IF;
 
     -- By bucket, so that each statement concerns one partition.
     FOR v_ids IN
-        SELECT array_agg(message_id) FROM pg_temp.changes WHERE change = 'remove' GROUP BY id_bucket(message_id)
+        SELECT array_agg(message_id) FROM pg_temp.changes WHERE change = 'remove' GROUP BY _id_bucket(message_id)
     LOOP
         DELETE FROM final_db WHERE message_id = ANY (v_ids);
     END LOOP;
@@ -47,4 +47,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION apply_changes IS 'Carries out the changes table on final_db.';
+COMMENT ON FUNCTION _apply_changes IS 'Carries out the changes table on final_db.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION compare_rows(p_lowest bigint, p_highest bigint, p_only bigint[] DEFAULT NULL)
+CREATE OR REPLACE FUNCTION _compare_rows(p_lowest bigint, p_highest bigint, p_only bigint[] DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -26,4 +26,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION compare_rows IS 'Notes as changes the rows of merged_table that final_db lacks or has otherwise.';
+COMMENT ON FUNCTION _compare_rows IS 'Notes as changes the rows of merged_table that final_db lacks or has otherwise.';

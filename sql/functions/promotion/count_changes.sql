@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION count_changes(OUT added bigint, OUT changed bigint, OUT removed bigint)
+CREATE OR REPLACE FUNCTION _count_changes(OUT added bigint, OUT changed bigint, OUT removed bigint)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
@@ -9,4 +9,4 @@ AS $$
     FROM pg_temp.changes;
 $$;
 
-COMMENT ON FUNCTION count_changes IS 'The changes table in three numbers.';
+COMMENT ON FUNCTION _count_changes IS 'The changes table in three numbers.';

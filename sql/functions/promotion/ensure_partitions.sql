@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION ensure_partitions(p_ids bigint[])
+CREATE OR REPLACE FUNCTION _ensure_partitions(p_ids bigint[])
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -8,21 +8,21 @@ DECLARE
     v_end bigint;
 BEGIN
     FOR v_month IN SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(p_ids) AS id LOOP
-        CONTINUE WHEN open_partition(v_month);
+        CONTINUE WHEN _open_partition(v_month);
         -- ATTACH needs this lock anyway. It keeps out other makers, but no reader or writer.
         LOCK TABLE ONLY final_db IN SHARE UPDATE EXCLUSIVE MODE;
-        CONTINUE WHEN open_partition(v_month);
+        CONTINUE WHEN _open_partition(v_month);
 
         -- In two steps, because CREATE TABLE ... PARTITION OF waits behind readers.
         v_end := first_id_at(v_month + interval '1 month');
-        EXECUTE format('CREATE TABLE %I (LIKE final_db)', partition_name(v_month));
+        EXECUTE format('CREATE TABLE %I (LIKE final_db)', _partition_name(v_month));
         EXECUTE format(
             'ALTER TABLE final_db ATTACH PARTITION %I FOR VALUES FROM (%s) TO (%s)',
-            partition_name(v_month), first_id_at(v_month),
+            _partition_name(v_month), first_id_at(v_month),
             coalesce(nullif(v_end, 9223372036854775807)::text, 'MAXVALUE')
         );
     END LOOP;
 END
 $$;
 
-COMMENT ON FUNCTION ensure_partitions IS 'Gives final_db a partition for each month of these ids.';
+COMMENT ON FUNCTION _ensure_partitions IS 'Gives final_db a partition for each month of these ids.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION find_rivals(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _find_rivals(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -7,15 +7,15 @@ DECLARE
     v_buckets bigint[] := ARRAY(
         SELECT bucket FROM pg_temp.staged_ids
         UNION
-        SELECT bucket FROM files JOIN file_ids USING (file_id) WHERE hour = p_hour
+        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
     );
     v_bucket bigint;
 BEGIN
-    PERFORM lock_buckets(v_buckets);
+    PERFORM _lock_buckets(v_buckets);
 
     -- One bucket at a time, so that memory does not grow with the hour.
     FOR v_bucket IN
-        SELECT DISTINCT bucket FROM file_ids JOIN files USING (file_id)
+        SELECT DISTINCT bucket FROM _file_ids JOIN _files USING (file_id)
         WHERE bucket = ANY (v_buckets) AND hour IS DISTINCT FROM p_hour
     LOOP
         WITH holders AS (
@@ -23,7 +23,7 @@ BEGIN
             SELECT *, row_number() OVER (ORDER BY feed, hour, path) AS rank
             FROM (
                 SELECT CASE WHEN hour = p_hour THEN 'old' ELSE 'rival' END AS side, file_id, feed, hour, path, ids
-                FROM file_ids JOIN files USING (file_id)
+                FROM _file_ids JOIN _files USING (file_id)
                 WHERE bucket = v_bucket
                 UNION ALL
                 SELECT 'new', NULL, feed, hour, path, ids
@@ -53,4 +53,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION find_rivals IS 'Locks the hour''s ids, and decides who wins each that other hours hold too.';
+COMMENT ON FUNCTION _find_rivals IS 'Locks the hour''s ids, and decides who wins each that other hours hold too.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION insert_new_hour()
+CREATE OR REPLACE FUNCTION _insert_new_hour()
 RETURNS bigint
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -13,17 +13,17 @@ BEGIN
     INSERT INTO final_db SELECT * FROM pg_temp.merged_table WHERE message_id <> ALL (v_contested);
     GET DIAGNOSTICS v_added = ROW_COUNT;
 
-    INSERT INTO added_tweets
+    INSERT INTO _added_tweets
     SELECT CASE
         WHEN r.ids IS NULL THEN s.ids ELSE ARRAY(SELECT unnest(s.ids) EXCEPT SELECT unnest(r.ids))
     END
     FROM pg_temp.staged_ids AS s
     LEFT JOIN (
-        SELECT id_bucket(message_id) AS bucket, array_agg(message_id) AS ids FROM pg_temp.rivals GROUP BY 1
+        SELECT _id_bucket(message_id) AS bucket, array_agg(message_id) AS ids FROM pg_temp.rivals GROUP BY 1
     ) AS r USING (bucket)
     WHERE (SELECT track_changes FROM settings);
 
-    PERFORM compare_rows(min(message_id), max(message_id), array_agg(message_id))
+    PERFORM _compare_rows(min(message_id), max(message_id), array_agg(message_id))
     FROM pg_temp.rivals
     WHERE we_win
     HAVING count(*) > 0;
@@ -33,5 +33,5 @@ EXCEPTION WHEN unique_violation THEN
 END
 $$;
 
-COMMENT ON FUNCTION insert_new_hour IS
-'The quick way for an hour that was never loaded. Gives the rows added, or NULL if find_changes is needed.';
+COMMENT ON FUNCTION _insert_new_hour IS
+'The quick way for an hour that was never loaded. Gives the rows added, or NULL if _find_changes is needed.';

@@ -1,12 +1,12 @@
-CREATE OR REPLACE FUNCTION log_files(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _log_files(p_hour timestamp)
 RETURNS void
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
-    DELETE FROM files WHERE hour = p_hour;
+    DELETE FROM _files WHERE hour = p_hour;
 
     WITH logged AS (
-        INSERT INTO files (
+        INSERT INTO _files (
             path, feed, hour, size, mtime_ns, read, kept, duplicate, rejected, repaired, rounded_ids, notes
         )
         SELECT
@@ -20,11 +20,11 @@ AS $$
         SELECT file_id, file_no FROM logged JOIN pg_temp.staged_files USING (path)
     ),
     provenance AS (
-        INSERT INTO file_ids SELECT file_id, bucket, ids FROM numbered JOIN pg_temp.staged_ids USING (file_no)
+        INSERT INTO _file_ids SELECT file_id, bucket, ids FROM numbered JOIN pg_temp.staged_ids USING (file_no)
     )
-    INSERT INTO bad_records
+    INSERT INTO _bad_records
     SELECT file_id, line, outcome, cause, detail, raw
     FROM numbered JOIN pg_temp.staged_bad_records USING (file_no);
 $$;
 
-COMMENT ON FUNCTION log_files IS 'Replaces the hour''s files, provenance and bad records with the staged ones.';
+COMMENT ON FUNCTION _log_files IS 'Replaces the hour''s files, provenance and bad records with the staged ones.';

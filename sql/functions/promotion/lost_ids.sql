@@ -1,11 +1,11 @@
-CREATE OR REPLACE FUNCTION lost_ids(p_hour timestamp)
-RETURNS TABLE (path text, feed feed, message_id bigint)
+CREATE OR REPLACE FUNCTION _lost_ids(p_hour timestamp)
+RETURNS TABLE (path text, feed _feed, message_id bigint)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
     SELECT f.path, f.feed, lost.id
-    FROM files AS f
-    JOIN file_ids AS i USING (file_id)
+    FROM _files AS f
+    JOIN _file_ids AS i USING (file_id)
     CROSS JOIN LATERAL (
         SELECT unnest(i.ids)
         EXCEPT
@@ -22,4 +22,4 @@ AS $$
         );
 $$;
 
-COMMENT ON FUNCTION lost_ids IS 'The ids that a logged file had, and that its feed''s staged files lack.';
+COMMENT ON FUNCTION _lost_ids IS 'The ids that a logged file had, and that its feed''s staged files lack.';

@@ -1,10 +1,10 @@
-CREATE OR REPLACE FUNCTION may_succeed(p_hour timestamp, p_file_id integer)
+CREATE OR REPLACE FUNCTION _may_succeed(p_hour timestamp, p_file_id integer)
 RETURNS boolean
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_logged files := (SELECT f FROM files AS f WHERE file_id = p_file_id);
+    v_logged _files := (SELECT f FROM _files AS f WHERE file_id = p_file_id);
     v_staged record;
 BEGIN
     SELECT * INTO v_staged FROM pg_temp.staged_files WHERE file_no = -p_file_id;
@@ -20,12 +20,12 @@ BEGIN
         OR NOT EXISTS (SELECT FROM pg_temp.queue WHERE hour = v_logged.hour) THEN
         RETURN FALSE;
     END IF;
-    PERFORM refuse_bad_files();
-    UPDATE files SET mtime_ns = NULL WHERE file_id = p_file_id;  -- See changed_files.
+    PERFORM _refuse_bad_files();
+    UPDATE _files SET mtime_ns = NULL WHERE file_id = p_file_id;  -- See changed_files.
     RETURN TRUE;
 EXCEPTION WHEN SQLSTATE 'GT002' THEN
     RETURN FALSE;
 END
 $$;
 
-COMMENT ON FUNCTION may_succeed IS 'Whether another hour''s file, as just staged, may stand in for removed rows.';
+COMMENT ON FUNCTION _may_succeed IS 'Whether another hour''s file, as just staged, may stand in for removed rows.';

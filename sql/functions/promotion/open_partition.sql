@@ -1,10 +1,10 @@
-CREATE OR REPLACE FUNCTION open_partition(p_month timestamp)
+CREATE OR REPLACE FUNCTION _open_partition(p_month timestamp)
 RETURNS boolean
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_name name := partition_name(p_month);
+    v_name name := _partition_name(p_month);
 BEGIN
     -- A query, since the catalog cache may not yet know what another loader has just committed.
     PERFORM FROM pg_class JOIN pg_inherits ON inhrelid = oid
@@ -20,5 +20,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION open_partition IS
+COMMENT ON FUNCTION _open_partition IS
 'Makes sure that this connection sees the partition of a month. False if there is none.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION refuse_losses(p_hour timestamp, p_reprocess boolean)
+CREATE OR REPLACE FUNCTION _refuse_losses(p_hour timestamp, p_reprocess boolean)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -12,7 +12,7 @@ BEGIN
             count(*) AS tweets,
             min(l.message_id) AS example,
             NOT EXISTS (SELECT FROM pg_temp.staged_files AS s WHERE s.path = l.path AND NOT s.missing) AS is_gone
-        FROM lost_ids(p_hour) AS l
+        FROM _lost_ids(p_hour) AS l
         GROUP BY l.path
         ORDER BY is_gone DESC, l.path
     LOOP
@@ -24,11 +24,11 @@ BEGIN
             RAISE '% now lacks % of the tweets that it had, such as %', v_loss.path, v_loss.tweets, v_loss.example
                 USING ERRCODE = 'GT003',
                 HINT = format(
-                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.', current_schema(), hour_label(p_hour)
+                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.', current_schema(), _hour_label(p_hour)
                 );
         END IF;
     END LOOP;
 END
 $$;
 
-COMMENT ON FUNCTION refuse_losses IS 'Holds the staged hour if it would lose tweets that nobody asked to remove.';
+COMMENT ON FUNCTION _refuse_losses IS 'Holds the staged hour if it would lose tweets that nobody asked to remove.';

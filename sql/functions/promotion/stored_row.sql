@@ -1,5 +1,5 @@
 -- No SET clause, so that the planner inlines it.
-CREATE OR REPLACE FUNCTION stored_row(p_message_id bigint)
+CREATE OR REPLACE FUNCTION _stored_row(p_message_id bigint)
 RETURNS SETOF final_db
 LANGUAGE sql STABLE
 AS $$
@@ -7,4 +7,4 @@ AS $$
     SELECT * FROM @schema@.final_db WHERE message_id = p_message_id OFFSET 0;
 $$;
 
-COMMENT ON FUNCTION stored_row IS 'The row that final_db has for an id, if any.';
+COMMENT ON FUNCTION _stored_row IS 'The row that final_db has for an id, if any.';

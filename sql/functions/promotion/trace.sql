@@ -4,8 +4,8 @@ LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT f.path, f.feed::text, f.hour, row_number() OVER precedence = 1
-    FROM file_ids AS i JOIN files AS f USING (file_id)
-    WHERE i.bucket = id_bucket(p_message_id) AND p_message_id = ANY (i.ids)
+    FROM _file_ids AS i JOIN _files AS f USING (file_id)
+    WHERE i.bucket = _id_bucket(p_message_id) AND p_message_id = ANY (i.ids)
     WINDOW precedence AS (ORDER BY f.feed, f.hour, f.path)
     ORDER BY row_number() OVER precedence;
 $$;

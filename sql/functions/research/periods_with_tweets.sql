@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION periods_with_tweets(p_unit text, p_span tsrange)
+CREATE OR REPLACE FUNCTION _periods_with_tweets(p_unit text, p_span tsrange)
 RETURNS SETOF timestamp
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
@@ -26,11 +26,11 @@ BEGIN
     WHERE period <@ p_span
     UNION
     SELECT date_trunc(p_unit, epoch_time(tweet_date)) FROM final_db
-    WHERE is_off_time(message_id, tweet_date) AND date_is_within(tweet_date, v_from, v_to)
+    WHERE _is_off_time(message_id, tweet_date) AND _date_is_within(tweet_date, v_from, v_to)
     ORDER BY 1;
 END
 $$;
 
-COMMENT ON FUNCTION periods_with_tweets IS
+COMMENT ON FUNCTION _periods_with_tweets IS
 'Each ''hour'' or ''day'' of a span that has tweets, and some empty neighbours, without reading the archive.';
-GRANT EXECUTE ON FUNCTION periods_with_tweets TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _periods_with_tweets TO geotweets_reader;

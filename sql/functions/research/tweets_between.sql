@@ -4,14 +4,14 @@ RETURNS SETOF tweets
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT * FROM @schema@.tweets
-    WHERE @schema@.id_is_near(message_id, p_from, p_to)
+    WHERE @schema@._id_is_near(message_id, p_from, p_to)
         -- coalesce hides this from the planner, which would expect it to thin out the ids' range again.
-        AND coalesce(@schema@.date_is_within(tweet_date, p_from, p_to), FALSE)
+        AND coalesce(@schema@._date_is_within(tweet_date, p_from, p_to), FALSE)
     UNION ALL
     SELECT * FROM @schema@.tweets
-    WHERE NOT @schema@.id_is_near(message_id, p_from, p_to)
-        AND @schema@.date_is_within(tweet_date, p_from, p_to)
-        AND @schema@.is_off_time(message_id, tweet_date);
+    WHERE NOT @schema@._id_is_near(message_id, p_from, p_to)
+        AND @schema@._date_is_within(tweet_date, p_from, p_to)
+        AND @schema@._is_off_time(message_id, tweet_date);
 $$;
 
 COMMENT ON FUNCTION tweets_between IS

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION for_client(p_message text)
+CREATE OR REPLACE FUNCTION _for_client(p_message text)
 RETURNS text
 LANGUAGE sql STABLE
 -- A notice that the client's encoding cannot hold is an error, and would end the run.
@@ -7,4 +7,4 @@ RETURN CASE
     ELSE regexp_replace(p_message, '[^[:ascii:]]', '?', 'g')
 END;
 
-COMMENT ON FUNCTION for_client IS 'A message that this connection''s client can be sent.';
+COMMENT ON FUNCTION _for_client IS 'A message that this connection''s client can be sent.';

@@ -6,8 +6,8 @@ SET jit = off
 SET work_mem = '64MB'
 AS $$
 BEGIN
-    PERFORM prepare_staging();
-    PERFORM list_files(day_span(p_first_day, p_last_day));
+    PERFORM _prepare_staging();
+    PERFORM _list_files(_day_span(p_first_day, p_last_day));
     RETURN QUERY
     SELECT l.hour, count(*), sum(greatest(l.size, 0))::bigint
     FROM pg_temp.listing AS l

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION queue_hours(p_span tsrange, p_unchanged_too boolean)
+CREATE OR REPLACE FUNCTION _queue_hours(p_span tsrange, p_unchanged_too boolean)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -7,19 +7,19 @@ SET work_mem = '64MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 BEGIN
-    PERFORM prepare_staging();
-    PERFORM clear_staging();
-    PERFORM list_files(p_span);
+    PERFORM _prepare_staging();
+    PERFORM _clear_staging();
+    PERFORM _list_files(p_span);
 
     TRUNCATE pg_temp.queue, pg_temp.unfinished;
     INSERT INTO pg_temp.queue (hour)
     SELECT hour FROM pg_temp.changed_files WHERE hour <@ p_span
     UNION
-    SELECT hour FROM hours
+    SELECT hour FROM _hours
     WHERE hour >= lower(p_span) AND hour < upper(p_span) AND error IS NOT NULL
     UNION
-    SELECT hour FROM files WHERE hour >= lower(p_span) AND hour < upper(p_span) AND p_unchanged_too;
+    SELECT hour FROM _files WHERE hour >= lower(p_span) AND hour < upper(p_span) AND p_unchanged_too;
 END
 $$;
 
-COMMENT ON FUNCTION queue_hours IS 'Lists the data folder, and queues the hours that are new, changed or unfinished.';
+COMMENT ON FUNCTION _queue_hours IS 'Lists the data folder, and queues the hours that are new, changed or unfinished.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION reprocess_span(p_first_day date, p_last_day date)
+CREATE OR REPLACE FUNCTION _reprocess_span(p_first_day date, p_last_day date)
 RETURNS tsrange
 LANGUAGE plpgsql IMMUTABLE
 SET search_path FROM CURRENT
@@ -8,9 +8,9 @@ BEGIN
     IF p_first_day IS NULL THEN
         RAISE 'a reprocess needs a day' USING ERRCODE = 'null_value_not_allowed';
     END IF;
-    RETURN day_span(p_first_day, coalesce(p_last_day, p_first_day));
+    RETURN _day_span(p_first_day, coalesce(p_last_day, p_first_day));
 END
 $$;
 
-COMMENT ON FUNCTION reprocess_span IS 'The hours that reprocess and its preview cover.';
-GRANT EXECUTE ON FUNCTION reprocess_span TO geotweets_operator;
+COMMENT ON FUNCTION _reprocess_span IS 'The hours that reprocess and its preview cover.';
+GRANT EXECUTE ON FUNCTION _reprocess_span TO geotweets_operator;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION start_run(p_span tsrange, p_reprocess boolean)
+CREATE OR REPLACE FUNCTION _start_run(p_span tsrange, p_reprocess boolean)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -6,8 +6,8 @@ AS $$
 DECLARE
     v_found record;
 BEGIN
-    PERFORM lock_out_install();
-    PERFORM queue_hours(p_span, p_reprocess);
+    PERFORM _lock_out_install();
+    PERFORM _queue_hours(p_span, p_reprocess);
 
     SELECT
         count(hour) AS files,
@@ -21,12 +21,12 @@ BEGIN
         RAISE WARNING 'the data folder has no %/', v_found.absent;
     END IF;
     IF v_found.ignored > 0 THEN
-        RAISE NOTICE 'files ignored for their names: %, such as %', v_found.ignored, for_client(v_found.example);
+        RAISE NOTICE 'files ignored for their names: %, such as %', v_found.ignored, _for_client(v_found.example);
     END IF;
     IF v_found.files = 0 THEN
         RAISE NOTICE 'no files %', CASE
-            WHEN p_span = day_span(NULL, NULL) THEN 'in the data folder'
-            ELSE format('from %s to %s', hour_label(lower(p_span)), hour_label(upper(p_span) - interval '1 hour'))
+            WHEN p_span = _day_span(NULL, NULL) THEN 'in the data folder'
+            ELSE format('from %s to %s', _hour_label(lower(p_span)), _hour_label(upper(p_span) - interval '1 hour'))
         END;
     ELSIF NOT EXISTS (SELECT FROM pg_temp.queue) THEN
         RAISE NOTICE 'nothing new: all % files are loaded', v_found.files;
@@ -34,5 +34,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION start_run IS 'A step of run_hours: finds the work, and tells of anything odd.';
-GRANT EXECUTE ON FUNCTION start_run TO geotweets_operator;
+COMMENT ON FUNCTION _start_run IS 'A step of _run_hours: finds the work, and tells of anything odd.';
+GRANT EXECUTE ON FUNCTION _start_run TO geotweets_operator;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION try_hour(
+CREATE OR REPLACE FUNCTION _try_hour(
     p_hour timestamp, p_reprocess boolean, p_changed boolean, OUT news text, OUT is_bad boolean
 )
 LANGUAGE plpgsql
@@ -12,7 +12,7 @@ BEGIN
     is_bad := FALSE;
     SELECT format(
         '%s %s: %s read = %s kept + %s duplicate + %s rejected; %s added, %s changed, %s removed (%s s)',
-        hour_label(hour), state, read, kept, duplicate, rejected, added, changed, removed, round(seconds::numeric, 1)
+        _hour_label(hour), state, read, kept, duplicate, rejected, added, changed, removed, round(seconds::numeric, 1)
     )
     INTO news
     FROM hour_status
@@ -26,14 +26,14 @@ EXCEPTION WHEN OTHERS THEN
 
     -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
     IF p_changed THEN
-        INSERT INTO hours (hour, state, error, hint, attempted_at)
+        INSERT INTO _hours (hour, state, error, hint, attempted_at)
         VALUES (p_hour, v_state, SQLERRM, v_hint, clock_timestamp())
         ON CONFLICT (hour) DO UPDATE
         SET state = excluded.state, error = excluded.error, hint = excluded.hint, attempted_at = excluded.attempted_at;
     END IF;
     is_bad := TRUE;
-    news := for_client(format('%s %s: %s', hour_label(p_hour), v_state, SQLERRM));
+    news := _for_client(format('%s %s: %s', _hour_label(p_hour), v_state, SQLERRM));
 END
 $$;
 
-COMMENT ON FUNCTION try_hour IS 'Promotes an hour or records why not, and puts the outcome in one line.';
+COMMENT ON FUNCTION _try_hour IS 'Promotes an hour or records why not, and puts the outcome in one line.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION clear_staging()
+CREATE OR REPLACE FUNCTION _clear_staging()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -12,4 +12,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION clear_staging IS 'Forgets the staged hour, if there is one.';
+COMMENT ON FUNCTION _clear_staging IS 'Forgets the staged hour, if there is one.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION create_staging_tables()
+CREATE OR REPLACE FUNCTION _create_staging_tables()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -12,7 +12,7 @@ BEGIN
 
     -- What the feeder found. An ignored file has no hour, and a feed without a folder no path.
     CREATE TEMP TABLE listing (
-        path text COLLATE "C", feed feed, hour timestamp, size bigint, mtime_ns bigint
+        path text COLLATE "C", feed _feed, hour timestamp, size bigint, mtime_ns bigint
     );
     CREATE INDEX ON listing (hour);
 
@@ -31,7 +31,7 @@ BEGIN
     CREATE TEMP TABLE staged_files (
         file_no integer,
         path text COLLATE "C",
-        feed feed,
+        feed _feed,
         hour timestamp,
         max_rows integer,
         max_bad_percent numeric,
@@ -68,4 +68,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION create_staging_tables IS 'The working tables, private to one connection.';
+COMMENT ON FUNCTION _create_staging_tables IS 'The working tables, private to one connection.';

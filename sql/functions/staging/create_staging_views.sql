@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION create_staging_views()
+CREATE OR REPLACE FUNCTION _create_staging_views()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -47,18 +47,18 @@ BEGIN
     FROM pg_temp.staged_rows, jsonb_to_record(tweet_text::jsonb) AS (outcome text, cause text, detail text, raw text)
     WHERE message_id IS NULL AND line IS NOT NULL;
 
-    -- The files that final_db does not reflect: new, changed, or left in part by may_succeed.
+    -- The files that final_db does not reflect: new, changed, or left in part by _may_succeed.
     CREATE TEMP VIEW changed_files AS
     SELECT l.hour, l.path
     FROM pg_temp.listing AS l
-    LEFT JOIN files AS f USING (path)
-    LEFT JOIN hours AS h ON h.hour = l.hour
+    LEFT JOIN _files AS f USING (path)
+    LEFT JOIN _hours AS h ON h.hour = l.hour
     WHERE l.hour IS NOT NULL
         AND (l.size, l.mtime_ns, (SELECT max_rows FROM settings))
         IS DISTINCT FROM (f.size, f.mtime_ns, h.max_rows)
     UNION
-    SELECT hour, path FROM files WHERE mtime_ns IS NULL AND hour IS NOT NULL;
+    SELECT hour, path FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL;
 END
 $$;
 
-COMMENT ON FUNCTION create_staging_views IS 'The views over the working tables, merged_table among them.';
+COMMENT ON FUNCTION _create_staging_views IS 'The views over the working tables, merged_table among them.';

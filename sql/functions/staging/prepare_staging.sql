@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION prepare_staging()
+CREATE OR REPLACE FUNCTION _prepare_staging()
 RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -8,7 +8,7 @@ DECLARE
     v_maker text := (SELECT format('%s %s', 'settings'::regclass::oid, version) FROM settings);
     v_table regclass;
 BEGIN
-    PERFORM refuse_added_columns();
+    PERFORM _refuse_added_columns();
     -- A table that the caller made could have a trigger, which would run with our rights. Ours
     -- are made together, and the caller can drop them only together, so one speaks for all.
     IF EXISTS (
@@ -34,8 +34,8 @@ BEGIN
             NULL;  -- It is fixed once a connection has used a temp table. That only costs time.
         END;
     END IF;
-    PERFORM create_staging_tables();
-    PERFORM create_staging_views();
+    PERFORM _create_staging_tables();
+    PERFORM _create_staging_views();
     INSERT INTO pg_temp.staging (maker) VALUES (v_maker);
     RETURN TRUE;
 EXCEPTION WHEN duplicate_table THEN
@@ -44,5 +44,5 @@ EXCEPTION WHEN duplicate_table THEN
 END
 $$;
 
-COMMENT ON FUNCTION prepare_staging IS
+COMMENT ON FUNCTION _prepare_staging IS
 'Gives this connection staging that can be trusted; true if it is new. Every entry point calls it first.';

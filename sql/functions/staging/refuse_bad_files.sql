@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION refuse_bad_files()
+CREATE OR REPLACE FUNCTION _refuse_bad_files()
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -12,8 +12,8 @@ BEGIN
     FOR v_file IN
         SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, a.path IS NOT NULL AS accepted
         FROM pg_temp.staged_files AS f
-        LEFT JOIN accepted_files AS a USING (path, size, mtime_ns)
-        -- A file that was moved away is a matter for refuse_losses.
+        LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
+        -- A file that was moved away is a matter for _refuse_losses.
         WHERE NOT f.missing OR f.path IN (SELECT l.path FROM pg_temp.listing AS l WHERE l.hour = f.hour)
         ORDER BY f.file_no
     LOOP
@@ -45,4 +45,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION refuse_bad_files IS 'Fails the staged hour if one of its files is bad, and not accepted.';
+COMMENT ON FUNCTION _refuse_bad_files IS 'Fails the staged hour if one of its files is bad, and not accepted.';

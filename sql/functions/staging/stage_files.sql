@@ -1,11 +1,11 @@
-CREATE OR REPLACE FUNCTION stage_files(p_hour timestamp, p_files jsonb, p_next_files jsonb)
+CREATE OR REPLACE FUNCTION _stage_files(p_hour timestamp, p_files jsonb, p_next_files jsonb)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 SET maintenance_work_mem = '32MB'  -- Sorts the busiest real hour in memory.
 AS $$
 DECLARE
-    v_received bigint := feed_staging(p_files, p_next_files);
+    v_received bigint := _feed_staging(p_files, p_next_files);
     v_declared bigint;
     v_reports bigint;
 BEGIN
@@ -31,9 +31,9 @@ BEGIN
     FROM reported;
 
     IF v_reports <> jsonb_array_length(p_files) OR v_declared <> v_received THEN
-        PERFORM raise_feeder_stopped();
+        PERFORM _raise_feeder_stopped();
     END IF;
 END
 $$;
 
-COMMENT ON FUNCTION stage_files IS 'Adds files to the staging, and checks that all of each arrived.';
+COMMENT ON FUNCTION _stage_files IS 'Adds files to the staging, and checks that all of each arrived.';

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION staging_is_current(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _staging_is_current(p_hour timestamp)
 RETURNS boolean
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -11,4 +11,4 @@ AS $$
     FULL JOIN (SELECT * FROM pg_temp.listing WHERE hour = p_hour) AS l USING (path);
 $$;
 
-COMMENT ON FUNCTION staging_is_current IS 'Whether the staging holds this hour at its listed versions.';
+COMMENT ON FUNCTION _staging_is_current IS 'Whether the staging holds this hour at its listed versions.';

@@ -20,7 +20,7 @@ def run_hours(
 ) -> None:
     """`plan` lists the `hour` and `bytes` of the work. Only the progress bar needs it."""
     started = time.monotonic()
-    jobs = jobs or min(db.value("SELECT server_cores()"), config.MAX_DEFAULT_JOBS)
+    jobs = jobs or min(db.value("SELECT _server_cores()"), config.MAX_DEFAULT_JOBS)
     tried: dict[datetime, Outcome] = {}
     notices: list[str] = []
 

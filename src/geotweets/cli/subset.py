@@ -102,9 +102,9 @@ def _write_subset(
     from ..subset import SourceFile
 
     replies: set[int] = set()
-    for path in db.column("SELECT files_with_replies(%s, %s)", list(asked), within):
+    for path in db.column("SELECT _files_with_replies(%s, %s)", list(asked), within):
         replies |= SourceFile(data_dir, path).replies_to(asked)
-    quotes = set(db.column("SELECT quoting_tweets(%s, %s)", list(asked), within))
+    quotes = set(db.column("SELECT _quoting_tweets(%s, %s)", list(asked), within))
     wanted = asked | replies | quotes
 
     holders = "SELECT DISTINCT path FROM unnest(%s) AS id, trace(id) WHERE feed <> 'import'"

@@ -65,7 +65,7 @@ def _months(
     """The range in pieces, since one transaction over years would hold up vacuum for days."""
     starts = db.column(
         "SELECT DISTINCT date_trunc('month', hour)::date FROM hour_status "
-        "WHERE hour <@ day_span(%s, %s) ORDER BY 1",
+        "WHERE hour <@ _day_span(%s, %s) ORDER BY 1",
         first_day,
         last_day,
     )[1:]

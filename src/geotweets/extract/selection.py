@@ -51,7 +51,7 @@ class Selection:
             if name == "message_id" or not ids_only
         }
         self.days: list[date] = db.column(
-            "SELECT periods_with_tweets('day', tsrange(%s, %s::date + 1))::date",
+            "SELECT _periods_with_tweets('day', tsrange(%s, %s::date + 1))::date",
             first_day,
             last_day,
         )

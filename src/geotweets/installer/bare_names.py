@@ -65,7 +65,7 @@ def offer(db: Database) -> list[str]:
             for shadow in db.rows(_SHADOWS, earlier)
         ]
 
-    if db.value("SELECT to_regclass('public.final_db') WHERE NOT EXISTS (TABLE imports)"):
+    if db.value("SELECT to_regclass('public.final_db') WHERE NOT EXISTS (TABLE _imports)"):
         notes.append("public.final_db is left alone. `geotweets import` copies it in.")
     return notes
 

@@ -15,13 +15,13 @@ _SYSTEM_BIN_DIRS = [Path("/usr/bin"), Path("/usr/local/bin")]
 
 
 def choose(db: Database, python: Path | None, previous: list[str] | None) -> list[Row]:
-    """Save the first command that works, and return the rows of check_setup() with it."""
+    """Save the first command that works, and return the rows of _check_setup() with it."""
     # The server's user may not write bytecode here, and would compile the feeder at every start.
     compileall.compile_dir(_PACKAGE / "feeder", quiet=2)
     failures: dict[str, str] = {}
     for command in _candidates(python, previous):
         db.execute("UPDATE settings SET feeder_command = %s", command)
-        checks = db.rows("SELECT * FROM check_setup()")
+        checks = db.rows("SELECT * FROM _check_setup()")
         feeder = next(check for check in checks if check["subject"] == "feeder")
         if feeder["ok"]:
             return checks

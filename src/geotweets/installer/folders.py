@@ -15,7 +15,7 @@ def same(one: str, other: str) -> bool:
 
 
 def create_output(db: Database, output_dir: str) -> None:
-    """Make a missing folder for a local server. Where we cannot, check_setup() says what to do."""
+    """Make a missing folder for a local server. Where we cannot, _check_setup() says what to do."""
     if db.value("SELECT inet_server_addr() <> inet_client_addr()"):
         return
     with suppress(OSError):
@@ -44,7 +44,7 @@ def refuse_unusable(checks: list[Row]) -> None:
 
 
 def refuse_foreign_exports(db: Database, output_dir: str) -> None:
-    if count := db.value("SELECT count_exports()"):
+    if count := db.value("SELECT _count_exports()"):
         raise GeotweetsError(
             f"{output_dir} already holds hourly exports ({count:,}), which loading would replace.",
             "Choose another --output-dir, or allow that with --overwrite-exports.",

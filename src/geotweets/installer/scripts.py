@@ -68,7 +68,9 @@ def reapply_routines_and_views(db: Database) -> None:
 
 def _rename_aside(db: Database, name: str) -> set[int]:
     """Dropping must wait until the views that call the old routine have been replaced."""
-    routines = [routine for routine in db.rows(_OUR_ROUTINES) if routine["name"] == name]
+    routines = [
+        routine for routine in db.rows(_OUR_ROUTINES) if routine["name"].lstrip("_") == name
+    ]
     for routine in routines:
         db.execute(f"ALTER ROUTINE {routine['signature']} RENAME TO {name}_old_{routine['oid']}")
     return {routine["oid"] for routine in routines}

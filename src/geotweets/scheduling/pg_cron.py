@@ -77,7 +77,7 @@ class PgCron:
         trial = self.db.rows(
             """
             SELECT 'geotweets trial ' || pg_backend_pid() AS jobname, '* * * * *' AS schedule,
-                format('SELECT %%I.server_cores()', current_schema()) AS command,
+                format('SELECT %%I._server_cores()', current_schema()) AS command,
                 current_database() AS database, %s AS username
             """,
             role,

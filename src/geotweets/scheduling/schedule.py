@@ -49,12 +49,12 @@ def save(db: Database, pg_cron: PgCron | None, schedule: Schedule | None) -> Non
         if schedule:
             db.execute("INSERT INTO schedule VALUES %s", astuple(schedule))
         if pg_cron:
-            pg_cron.replace_jobs(db.rows("SELECT * FROM cron_jobs()") if schedule else [])
+            pg_cron.replace_jobs(db.rows("SELECT * FROM _cron_jobs()") if schedule else [])
 
 
 def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
     """How the schedule stands, and its fix if it needs one."""
-    wanted = db.rows("SELECT * FROM cron_jobs()")
+    wanted = db.rows("SELECT * FROM _cron_jobs()")
     if not pg_cron:
         if wanted:
             fix = f"{HOW_TO_ENABLE} Or do without it: `geotweets schedule --off`."
