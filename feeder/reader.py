@@ -6,7 +6,7 @@ import stat
 import traceback
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from itertools import chain
 
 from .ahead import ahead
@@ -17,7 +17,7 @@ from .header import Header, find_header
 from .records import blocks
 from .rows import Rows, typed_rows
 
-# A file that is this bad so far is not read to its end.
+# Where it may, the reader stops after this many bad records, or bytes of them.
 GIVE_UP_RECORDS = 100_000
 GIVE_UP_BYTES = 64 << 20
 _HELD_BLOCKS = 8
@@ -29,13 +29,21 @@ class FileReader:
     path: str
     feed: str
     max_rows: int | None = None
-    max_bad_percent: float | None = None  # None reads an accepted file as far as it goes.
+    max_bad_percent: InitVar[float | None] = 0
+    _: KW_ONLY
+    accepted: bool = False  # Slower, but yields all that precedes damage.
+    may_give_up: bool = False
 
     tally: Counter[str] = field(default_factory=Counter, init=False)
     notes: list[str] = field(default_factory=list, init=False)
     swapped: bool = field(default=False, init=False)
+    gave_up: bool = field(default=False, init=False)
     damage: str | None = field(default=None, init=False)
     error: str | None = field(default=None, init=False)
+
+    def __post_init__(self, max_bad_percent: float | None) -> None:
+        self.accepted |= max_bad_percent is None
+        self.may_give_up |= bool(max_bad_percent)
 
     def __iter__(self) -> Iterator[Rows]:
         self.version = version(self.path)
@@ -53,13 +61,15 @@ class FileReader:
 
     def report(self) -> dict[str, object]:
         """The closing account, once all rows are read."""
-        counts = ("rows", "rejected", "repaired", "rounded_ids")
+        counts = ("rows", "rejected", "repaired", "rounded_ids", "corrected_times")
         return {
             "size": self.version[0],
             "mtime_ns": self.version[1],
             "missing": bool(self.error) and not os.path.lexists(self.path),
             **{name: self.tally[name] for name in counts},
             "notes": self.notes,
+            "checksum": None,
+            "gave_up": self.gave_up,
             "damage": self.damage,
             "error": self.error,
         }
@@ -76,9 +86,9 @@ class FileReader:
         yield from self._read(self.max_rows)
 
     def _read(self, max_rows: int | None) -> Iterator[Rows]:
-        self.tally, self.notes, self.damage = Counter(), [], None
+        self.tally, self.notes, self.damage, self.gave_up = Counter(), [], None, False
         try:
-            with ahead(chunks(self.path, salvage=self.max_bad_percent is None), 2) as source:
+            with ahead(chunks(self.path, salvage=self.accepted), 2) as source:
                 start = next(source, b"")
                 header = find_header(start, self.feed)
                 self.notes += header.notes()
@@ -107,7 +117,8 @@ class FileReader:
             yield rows._replace(bad=bad)
             if self._records_read() == limit:
                 return
-            if self._is_hopeless():
+            if self.may_give_up and self._is_hopeless():
+                self.gave_up = True
                 raise DamagedFileError(f"reading stopped after {self._records_read():,} records")
 
     def _records_read(self) -> int:
@@ -115,11 +126,7 @@ class FileReader:
 
     def _is_hopeless(self) -> bool:
         bad = self.tally["rejected"] + self.tally["repaired"]
-        return (
-            self.max_bad_percent is not None
-            and (bad >= GIVE_UP_RECORDS or self.tally["bad_bytes"] >= GIVE_UP_BYTES)
-            and bad * 100 > self.max_bad_percent * self._records_read()
-        )
+        return bad >= GIVE_UP_RECORDS or self.tally["bad_bytes"] >= GIVE_UP_BYTES
 
 
 def _is_title(record: BadRecord, header: Header) -> bool:

@@ -18,7 +18,7 @@ def _guess_feed(path: str) -> str:
 
 def show(path: str, feed: str | None, limit: int) -> bool:
     """Print up to `limit` rows and as many bad records, then the counts. True if it is whole."""
-    reader = FileReader(path, feed or _guess_feed(path), max_bad_percent=100)
+    reader = FileReader(path, feed or _guess_feed(path), accepted=True)
     rows_left = bad_left = limit
     for rows in reader:
         for row in pa.table(rows.columns)[:rows_left].to_pylist():

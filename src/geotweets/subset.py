@@ -50,7 +50,8 @@ class SourceFile:
         return set(found.values())
 
     def _reader(self) -> FileReader:
-        return FileReader(str(self.data_dir / self.path), feed=self.path.partition("/")[0])
+        feed = self.path.partition("/")[0]
+        return FileReader(str(self.data_dir / self.path), feed, accepted=True)
 
     def _find(self, reader: FileReader, column: str, values: pa.Array) -> Iterator[tuple[int, int]]:
         """The line and the id of each row that has one of these values."""

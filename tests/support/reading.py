@@ -34,7 +34,7 @@ def read_bytes(feed, data, name="hour.csv"):
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(data)
-        reader = FileReader(str(path), feed, max_bad_percent=5)
+        reader = FileReader(str(path), feed, may_give_up=True)
         blocks = list(reader)
         report = reader.report()
     assert report["error"] is None
