@@ -3,15 +3,23 @@
 import re
 import select
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from typing import Any, Self
 
 import psycopg2
-from psycopg2.extensions import POLL_OK, POLL_READ, connection, cursor, set_wait_callback
+from psycopg2.errors import InvalidTransactionTermination
+from psycopg2.extensions import (
+    POLL_OK,
+    POLL_READ,
+    TRANSACTION_STATUS_IDLE,
+    connection,
+    cursor,
+    set_wait_callback,
+)
 from psycopg2.sql import Composable
 
-from . import config
+from . import config, pooler
 from .errors import GeotweetsError
 
 Row = dict[str, Any]
@@ -23,37 +31,49 @@ _CONNECTION_OPTIONS: dict[str, Any] = {
     "client_encoding": "UTF8",
     "fallback_application_name": "geotweets",
 }
-# The check interval ends a call on the server when its client was killed.
-_SESSION_SETTINGS = """
-    SET search_path = "{schema}", pg_temp;
-    SET DateStyle = ISO;
-    SET TimeZone = UTC;
-    SET extra_float_digits = 1;
-    SET client_min_messages = notice;
-    SET client_connection_check_interval = '1s'
+_SETTINGS = {
+    "DateStyle": "ISO",
+    "TimeZone": "UTC",
+    "extra_float_digits": "1",
+    "client_min_messages": "notice",
+    # Ends a call on the server when its client was killed.
+    "client_connection_check_interval": "1s",
+    # Compiling a plan for every partition takes longer than it saves.
+    "jit": "off",
+}
+# Like pg_dump, a command outlasts the limits of its role. Those given with the connection stay.
+_TIME_LIMITS = """
+    SELECT name FROM pg_catalog.pg_settings
+    WHERE source <> 'client' AND name IN (
+        'statement_timeout', 'lock_timeout', 'transaction_timeout',
+        'idle_session_timeout', 'idle_in_transaction_session_timeout'
+    )
 """
+# What staging would leave for a pooler's next client.
+_TIDY_UP = "DISCARD TEMP; RESET temp_buffers"
 
 
 class Database:
-    """An autocommit connection on which bare names mean the objects of `schema`."""
+    """An autocommit connection on which bare names mean the objects of `schema`.
+
+    Behind a pooler, other clients may get the server's connection after any transaction. So no
+    caller may rely on state that outlasts one: use SET LOCAL within `transaction()`.
+    """
 
     def __init__(self, dsn: str, schema: str = config.SCHEMA) -> None:
         check_schema_name(schema)
         self._dsn = dsn
         self.schema = schema
-        try:
-            self.connection: connection = psycopg2.connect(dsn, **_CONNECTION_OPTIONS)
-        except psycopg2.OperationalError as error:
-            raise GeotweetsError(
-                str(error).strip(), "Check --dsn, the --config file or the PG* variables."
-            ) from None
-        self.connection.autocommit = True
+        self.connection = _connect(dsn)
         if (major := self.connection.server_version // 10_000) < OLDEST_POSTGRES:
             self.close()
             raise GeotweetsError(
                 f"The server runs Postgres {major}.", f"Use Postgres {OLDEST_POSTGRES} or later."
             )
-        self.execute(_SESSION_SETTINGS.format(schema=schema))
+        self._settings = _SETTINGS | {name: "0" for (name,) in self._send(_TIME_LIMITS)}
+        self._is_pooled = pooler.is_in_between(self.connection)
+        if not self._is_pooled:
+            self._send(self._set("SESSION"))
 
     def __enter__(self) -> Self:
         return self
@@ -66,14 +86,23 @@ class Database:
 
     def execute(self, query: Query, *params: object) -> cursor:
         """Run a statement. Ctrl-C cancels it on the server."""
-        result = self.connection.cursor()
-        # The callback is global and rules out COPY, so it is set for this statement only.
-        set_wait_callback(_wait)
+        if (
+            not self._is_pooled
+            or self.connection.info.transaction_status != TRANSACTION_STATUS_IDLE
+        ):
+            return self._send(query, *params)
+        # A procedure may commit, which it cannot do within a transaction of ours.
+        if _is_call(self.connection, query) and self._claim_session():
+            return self._send(query, *params)
         try:
-            result.execute(query, params or None)
-        finally:
-            set_wait_callback(None)
-        return result
+            with self.transaction():
+                return self._send(query, *params)
+        except InvalidTransactionTermination:
+            raise pooler.refusal() from None
+
+    def self_contained(self, statement: str) -> str:
+        """A statement to send on `connection` itself, such as a COPY, with our settings."""
+        return f"{self._set('LOCAL')}; {statement}" if self._is_pooled else statement
 
     def rows(self, query: Query, *params: object) -> list[Row]:
         result = self.execute(query, *params)
@@ -93,14 +122,16 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
         try:
+            self._send("BEGIN ISOLATION LEVEL READ COMMITTED")
+            if self._is_pooled:
+                self._send(self._set("LOCAL"))
             yield
         except BaseException:
             if not self.connection.closed:
-                self.execute("ROLLBACK")
+                self._send("ROLLBACK")
             raise
-        self.execute("COMMIT")
+        self._send(f"{_TIDY_UP}; COMMIT" if self._is_pooled else "COMMIT")
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -126,10 +157,12 @@ class Database:
 
     def open_async(self) -> connection:
         """Another connection like this one, whose statements return before they end."""
+        if self._is_pooled and not self._claim_session():
+            raise pooler.refusal()
         other: connection = psycopg2.connect(self._dsn, async_=True, **_CONNECTION_OPTIONS)
         _wait(other)
         with other.cursor() as setup:
-            setup.execute(_SESSION_SETTINGS.format(schema=self.schema))
+            setup.execute(self._set("SESSION"))
             _wait(other)
         return other
 
@@ -156,6 +189,29 @@ class Database:
     def is_installed(self) -> bool:
         return self.schema in self.installed_schemas()
 
+    def _send(self, query: Query, *params: object) -> cursor:
+        result = self.connection.cursor()
+        # The callback is global and rules out COPY, so it is set for this statement only.
+        set_wait_callback(_wait)
+        try:
+            result.execute(query, params or None)
+        finally:
+            set_wait_callback(None)
+        return result
+
+    def _set(self, scope: str) -> str:
+        settings = [f"{name} = '{value}'" for name, value in self._settings.items()]
+        path = f'search_path = "{self.schema}", pg_temp'
+        return "; ".join(f"SET {scope} {setting}" for setting in [*settings, path])
+
+    def _claim_session(self) -> bool:
+        """Use a pooled connection like a direct one from now on, if the pooler leaves it to us."""
+        with closing(_connect(self._dsn)) as other:
+            self._is_pooled = pooler.shares_connections(self.connection, other)
+        if not self._is_pooled:
+            self._send(self._set("SESSION"))
+        return not self._is_pooled
+
 
 def notice_text(raw: str) -> str:
     """A notice without the severity that libpq puts first. Detail and hint are further lines."""
@@ -170,6 +226,22 @@ def check_schema_name(schema: str) -> None:
             "Use up to 63 small letters, digits and underscores, starting with neither a digit "
             "nor pg_.",
         )
+
+
+def _connect(dsn: str) -> connection:
+    try:
+        opened: connection = psycopg2.connect(dsn, **_CONNECTION_OPTIONS)
+    except psycopg2.OperationalError as error:
+        raise GeotweetsError(
+            str(error).strip(), "Check --dsn, the --config file or the PG* variables."
+        ) from None
+    opened.autocommit = True
+    return opened
+
+
+def _is_call(server: connection, query: Query) -> bool:
+    text = query if isinstance(query, str) else query.as_string(server)
+    return text.lstrip().upper().startswith("CALL")
 
 
 def _wait(waiting: connection) -> None:

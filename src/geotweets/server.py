@@ -84,6 +84,10 @@ class Server:
             if self.is_running():
                 self._run("pg_ctl", "stop", "--timeout=3600", f"--mode={mode}")
 
+    def wrapper(self) -> list[str]:
+        """The words that go before a program which, like Postgres, refuses to run as root."""
+        return _NOT_AS_ROOT if self.home.stat().st_uid == 0 else []
+
     @contextmanager
     def _lock(self) -> Iterator[None]:
         """Make commands that were started together take turns."""
@@ -128,10 +132,9 @@ class Server:
     def _run(self, program: str, *arguments: str) -> str:
         owner = self.home.stat()
         as_other = owner.st_uid != os.geteuid()
-        wrapper = _NOT_AS_ROOT if owner.st_uid == 0 else []
         try:
             done = subprocess.run(
-                [*wrapper, str(self.bin_dir / program), *arguments],
+                [*self.wrapper(), str(self.bin_dir / program), *arguments],
                 cwd=self.home,
                 # The server outlives this command, so it must not inherit its secrets or locale.
                 env={"PATH": os.environ.get("PATH", os.defpath), "PGDATA": str(self.data_dir)},

@@ -41,8 +41,6 @@ class Selection:
     ) -> None:
         self._db = db
         self._filters = filters
-        # Compiling a plan for every partition takes longer than it saves.
-        db.execute("SET jit = off")
         # A faulty pattern is an error even when no tweet gets as far as being tested.
         db.execute("SELECT '' ~* %s", filters.pattern)
         self.types: dict[str, str] = {
@@ -72,7 +70,7 @@ class Selection:
         self, expressions: str, options: str, days: Sequence[date] | None = None
     ) -> AbstractContextManager[Iterator[bytes]]:
         statements = [
-            f"COPY ({self._query(expressions, day)}) TO STDOUT ({options})"
+            self._db.self_contained(f"COPY ({self._query(expressions, day)}) TO STDOUT ({options})")
             for day in (self.days if days is None else days)
         ]
         return copy_out(self._db.connection, statements, self.progress)

@@ -46,7 +46,6 @@ class Facts:
 
 
 def read_facts(db: Database) -> Facts:
-    db.execute("SET jit = off")
     [metrics] = db.rows("SELECT * FROM metrics_status")
     has_metrics = metrics["refreshed_at"] is not None
     languages = _COUNTED_LANGUAGES if has_metrics else _SAMPLED_LANGUAGES
