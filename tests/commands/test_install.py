@@ -122,7 +122,7 @@ def test_a_failing_upgrade_changes_nothing(archive, next_release):
     "new_form",
     ["(p int, q int DEFAULT 0) RETURNS int", "(p int) RETURNS bigint", "(renamed int) RETURNS int"],
 )
-def test_a_routine_can_change_its_form_under_a_view(archive, next_release, new_form):
+def test_a_routine_can_change_its_form(archive, next_release, new_role, new_form):
     def release(form, answer):
         (next_release / "functions/answer.sql").write_text(f"""
             CREATE OR REPLACE FUNCTION answer{form} RETURN {answer};
@@ -134,7 +134,16 @@ def test_a_routine_can_change_its_form_under_a_view(archive, next_release, new_f
         "CREATE OR REPLACE VIEW answers AS SELECT answer(1)::int AS answer;"
     )
     release("(p int) RETURNS int", 1)
+    role = new_role()
+    archive.call(f"GRANT EXECUTE ON FUNCTION answer TO {role}")
+    archive.call("CREATE VIEW public.theirs AS SELECT answer(1)")
+    with pytest.raises(GeotweetsError, match=r"public\.theirs depends on function answer\(integer"):
+        release(new_form, 2)
+    assert archive.value("TABLE theirs") == 1
+
+    archive.call("DROP VIEW theirs")
     release(new_form, 2)
+    assert archive.value("SELECT has_function_privilege(%s, 'answer'::regproc, 'EXECUTE')", role)
     assert archive.value("TABLE answers") == 2
     assert archive.value("SELECT count(*) FROM pg_proc WHERE proname ^@ 'answer'") == 1
 

@@ -4,7 +4,8 @@ LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_lookback_start date := (now() AT TIME ZONE 'UTC')::date - coalesce((SELECT lookback_days FROM schedule), 14);
+    v_lookback_start date := (now() AT TIME ZONE 'UTC')::date
+        - coalesce((SELECT lookback_days FROM schedule), _default_lookback());
 BEGIN
     PERFORM _list_files(_day_span(NULL, NULL));
     RETURN (

@@ -78,10 +78,10 @@ def _require_this_version(db: Database) -> None:
         )
     require_pipeline(db)
     version = db.value("SELECT version FROM settings")
-    applied = set(db.column("SELECT name FROM migrations"))
-    if version != __version__ or applied != {p.stem for p in scripts.SQL_DIR.glob("schema/*.sql")}:
+    if version != __version__ or scripts.missing_migrations(db) or scripts.unknown_migrations(db):
+        newest = db.value("SELECT max(name) FROM migrations")
         raise GeotweetsError(
-            f"{db.schema} is version {version} at migration {max(applied)}, which is not that of "
+            f"{db.schema} is version {version} at migration {newest}, which is not that of "
             f"this geotweets ({__version__})",
             "Run `geotweets install` from the newer of the two.",
         )

@@ -10,9 +10,7 @@ lookback_option = click.option(
     "--lookback",
     type=click.IntRange(1, 20_000),
     metavar="DAYS",
-    default=14,
-    show_default=True,
-    help="Load this many days, up to yesterday in UTC.",
+    help="Load this many days, up to yesterday in UTC.  [default: two weeks]",
 )
 metrics_option = click.option(
     "--metrics", is_flag=True, help="Refresh the metrics afterwards, even if an hour failed."
@@ -27,13 +25,19 @@ metrics_option = click.option(
 @options.as_json
 @pass_target
 def run_recent(
-    target: Target, lookback: int, metrics: bool, jobs: int | None, dry_run: bool, as_json: bool
+    target: Target,
+    lookback: int | None,
+    metrics: bool,
+    jobs: int | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Load the new or changed hours of the last days.
 
     This is the scheduled job, for a crontab. Exits with 1 if an hour is failed or held.
     """
     db = target.connect()
+    lookback = lookback or db.value("SELECT _default_lookback()")
     first_day, last_day = db.column("SELECT current_date - unnest(ARRAY[%s, 1])", lookback)
     try:
         load_days(db, first_day, last_day, jobs, dry_run, as_json)

@@ -44,7 +44,7 @@ from .target import Target, pass_target
 def schedule(
     target: Target,
     cron: str,
-    lookback: int,
+    lookback: int | None,
     jobs: int,
     metrics: bool,
     role: str | None,
@@ -62,7 +62,8 @@ def schedule(
     if off and only_crontab:
         raise click.UsageError("Give either --off or --crontab.")
     db = target.connect()
-    wanted = Schedule(cron, lookback, jobs, metrics, role or DEFAULT_ROLE)
+    days = lookback or db.value("SELECT _default_lookback()")
+    wanted = Schedule(cron, days, jobs, metrics, role or DEFAULT_ROLE)
     if only_crontab:
         _show_crontab(target, db, wanted, role, as_json)
         return

@@ -45,7 +45,9 @@ def install(
         db.execute("SELECT pg_advisory_xact_lock(hashtextextended('geotweets install', 0))")
         scripts.create_roles(db)
         if db.is_installed():
-            pause_pipeline(db, on_wait)
+            # A migration may alter settings, and raising the mode only then could deadlock.
+            mode = "ACCESS EXCLUSIVE" if scripts.missing_migrations(db) else "EXCLUSIVE"
+            pause_pipeline(db, on_wait, mode)
             previous = db.rows("SELECT * FROM settings")[0]
             _refuse_newer(db, previous["version"])
         else:

@@ -6,18 +6,12 @@ import psycopg2
 from psycopg2.errors import AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType
 
 from ..database import Database
+from .routines import EarlierRoutines
 
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
 # Views call the top-level functions, and the functions in subfolders may return a view's rows.
 _REAPPLIED = ["functions/*.sql", "views/*.sql", "functions/*/*.sql", "procedures/**/*.sql"]
-
-_OUR_ROUTINES = """
-    SELECT oid, proname AS name, oid::regprocedure::text AS signature, xmin::text AS written_by
-    FROM pg_proc
-    WHERE pronamespace = to_regnamespace(quote_ident(current_schema()))
-        AND proowner = 'geotweets_owner'::regrole
-"""
 
 
 def create_roles(db: Database) -> None:
@@ -30,12 +24,16 @@ def create_schema(db: Database) -> None:
 
 def migrate(db: Database) -> list[str]:
     """Apply the migrations that this schema lacks, and return their names."""
-    applied = set(db.column("SELECT name FROM migrations"))
-    missing = [path for path in _migrations() if path.stem not in applied]
+    missing = missing_migrations(db)
     for path in missing:
         _apply(db, path)
         db.execute("INSERT INTO migrations (name) VALUES (%s)", path.stem)
     return [path.stem for path in missing]
+
+
+def missing_migrations(db: Database) -> list[Path]:
+    applied = set(db.column("SELECT name FROM migrations"))
+    return [path for path in _migrations() if path.stem not in applied]
 
 
 def unknown_migrations(db: Database) -> list[str]:
@@ -47,8 +45,7 @@ def reapply_routines_and_views(db: Database) -> None:
     """Replace in place, which keeps a site's grants, and drop the routines that have no file."""
     # Bodies name temporary tables, and routines whose files come later.
     db.execute("SET LOCAL check_function_bodies = off")
-    before = {routine["oid"]: routine["written_by"] for routine in db.rows(_OUR_ROUTINES)}
-    retired: set[int] = set()
+    earlier = EarlierRoutines(db)
     for pattern in _REAPPLIED:
         for path in sorted(SQL_DIR.glob(pattern)):
             try:
@@ -56,24 +53,9 @@ def reapply_routines_and_views(db: Database) -> None:
                     _apply(db, path)
             except (AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType):
                 # The routine's arguments, result or kind changed, and the old one is in the way.
-                retired |= _rename_aside(db, path.stem)
+                earlier.move_aside(path.stem)
                 _apply(db, path)
-
-    for routine in db.rows(_OUR_ROUTINES):
-        if routine["oid"] in retired or routine["written_by"] == before.get(routine["oid"]):
-            db.execute(f"DROP ROUTINE {routine['signature']}")
-        else:
-            db.execute(f"REVOKE ALL ON ROUTINE {routine['signature']} FROM PUBLIC")
-
-
-def _rename_aside(db: Database, name: str) -> set[int]:
-    """Dropping must wait until the views that call the old routine have been replaced."""
-    routines = [
-        routine for routine in db.rows(_OUR_ROUTINES) if routine["name"].lstrip("_") == name
-    ]
-    for routine in routines:
-        db.execute(f"ALTER ROUTINE {routine['signature']} RENAME TO {name}_old_{routine['oid']}")
-    return {routine["oid"] for routine in routines}
+    earlier.retire_the_rest()
 
 
 def _migrations() -> list[Path]:

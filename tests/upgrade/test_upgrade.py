@@ -1,0 +1,123 @@
+"""An archive that the first release stored upgrades whole."""
+
+import json
+
+import pytest
+
+from support import outcomes
+from support.deliveries import deliver, hour, tweet_id, tweets
+from support.released import SITE_ROLE, restore
+
+KEPT = [
+    *("final_db", "tweets", "file_log", "hour_status", "rejects", "gaps", "schedule"),
+    *("users", "hourly_counts", "place_weekly", "metrics_status", "hourly_coverage()"),
+    *(f"trace({tweet_id(2)})", "public.english", "public.troubles"),
+    "(SELECT export_format, max_bad_percent, output_dir FROM settings) AS settings",
+]
+# What the schema has, and what our roles may do with it.
+DEFINITIONS = f"""
+    WITH objects (definition, acl) AS (
+        SELECT pg_get_functiondef(oid), proacl FROM pg_proc
+        WHERE pronamespace = 'geotweets'::regnamespace
+        UNION ALL
+        SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull),
+            relacl || attacl
+        FROM pg_class JOIN pg_attribute ON attrelid = oid
+        WHERE relnamespace = 'geotweets'::regnamespace AND relkind IN ('r', 'p', 'v')
+            AND NOT relispartition AND attnum > 0
+        UNION ALL
+        SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger
+        WHERE NOT tgisinternal AND tgparentid = 0
+    )
+    SELECT definition, ARRAY(
+        SELECT item::text FROM unnest(acl) AS item WHERE item::text !~ '^{SITE_ROLE}=' ORDER BY 1
+    )::text
+    FROM objects
+"""
+
+
+@pytest.fixture
+def stored(uninstalled):
+    return restore(uninstalled, "8a50995-in_use")
+
+
+def contents(archive, columns):
+    return {
+        source: archive.rows(f"SELECT {names} FROM {source} ORDER BY ROW({names})::text")
+        for source, names in columns.items()
+    }
+
+
+def columns_of(archive, source):
+    cursor = archive.connect().cursor()
+    cursor.execute(f"SELECT * FROM {source}")
+    return ", ".join(column.name for column in cursor.description)
+
+
+def test_everything_is_still_there(stored):
+    columns = {source: columns_of(stored, source) for source in KEPT}
+    before, exports = contents(stored, columns), outcomes.exports(stored)
+    assert all(before.values())
+
+    assert "Upgraded 0.1.0 to" in stored.cli("install").stdout
+
+    assert contents(stored, columns) == before
+    assert exports.items() <= outcomes.exports(stored).items()
+    assert stored.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_user'::regclass")
+
+
+def test_the_schema_is_that_of_a_first_install(stored, archive):
+    stored.cli("install")
+    assert set(stored.rows(DEFINITIONS)) == set(archive.rows(DEFINITIONS))
+
+
+def test_the_sites_grants_hold(stored):
+    stored.cli("install")
+    may = "SELECT bool_and(has_function_privilege(%s, oid, %s)) FROM pg_proc WHERE proname = %s"
+    assert stored.value(may, SITE_ROLE, "EXECUTE WITH GRANT OPTION", "run_day") is True
+    assert stored.value(may, SITE_ROLE, "EXECUTE", "find_tweets") is True
+    assert stored.value(may, SITE_ROLE, "EXECUTE", "run_range") is False
+    stored.call(f"SET ROLE {SITE_ROLE}")
+    assert {client for _, client in stored.rows("TABLE public.english")} == {"Example"}
+
+
+def test_work_goes_on_where_it_was(stored):
+    stored.cli("install")
+    found = json.loads(stored.cli("backfill", "--json", check=False).stdout)
+    assert found["hours"] == {"done": 0, "partial": 0, "failed": 1, "held": 1}
+
+    deliver(stored, "sbg", hour(2), tweets([8, 9], at=hour(2)))
+    deliver(stored, "sbg", hour(4), tweets([1], at=hour(4)))
+    stored.cli("backfill")
+    stored.call("CALL refresh_metrics()")
+    assert stored.rows("SELECT * FROM verify()") == []
+    tweets_in_all = stored.value("SELECT count(*) FROM final_db")
+    assert stored.value("SELECT sum(tweets) FROM hourly_counts") == tweets_in_all
+    assert stored.value("SELECT sum(tweets) FROM users") == tweets_in_all
+
+
+def test_merging_again_gives_the_same_rows_and_export_bytes(stored):
+    rows, exports = stored.rows("TABLE final_db ORDER BY 1"), outcomes.exports(stored)
+    stored.cli("install")
+    for number in (0, 1, 3, 600):
+        (stored.output / f"{hour(number):%Y_%m_%d_%H}.csv").unlink()
+        stored.call("CALL reprocess_hour(%s)", hour(number))
+    assert stored.rows("TABLE final_db ORDER BY 1") == rows
+    assert exports.items() <= outcomes.exports(stored).items()
+
+
+def test_a_view_on_a_routine_that_is_gone_is_named_and_nothing_changes(stored):
+    stored.call("CREATE VIEW public.labels AS SELECT hour_label(hour) FROM hour_status")
+    refused = stored.cli("install", check=False)
+    assert "view public.labels depends on function hour_label(" in refused.stderr
+    assert stored.value("SELECT version FROM settings") == "0.1.0"
+    assert stored.rows("TABLE public.labels")
+
+
+def test_an_uninstalled_archive_upgrades_too(stored):
+    rows = stored.rows("TABLE final_db ORDER BY 1")
+    stored.call("DROP VIEW public.english, public.troubles")
+    stored.cli("uninstall")
+    stored.cli("install")
+    assert stored.rows("TABLE final_db ORDER BY 1") == rows
+    assert len(stored.rows("SELECT * FROM trace(%s)", tweet_id(2))) == 2
