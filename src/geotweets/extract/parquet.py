@@ -1,27 +1,43 @@
-"""Parquet, as one file or as a folder of months."""
+"""GeoParquet, as one file or as a folder of months."""
 
+import json
 from collections.abc import Sequence
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .selection import Selection
-from .tables import read_table, schema_of
+from .tables import tweet_schema, tweet_tables
 
 # Columns such as the text never repeat, and giving up on them early saves a fifth of the writing.
 _DICTIONARY_BYTES = 32 << 10
+# Without a `crs`, GeoParquet means longitude and latitude in WGS 84.
+_GEO = {
+    "version": "1.1.0",
+    "primary_column": "geometry",
+    "columns": {"geometry": {"encoding": "WKB", "geometry_types": ["Point"]}},
+}
+_WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
 
 
 def write_parquet(selection: Selection, path: Path, days: Sequence[date] | None = None) -> None:
-    schema = schema_of(selection.types)
+    schema = tweet_schema(selection.types)
+    has_positions = "longitude" in schema.names
+    if has_positions:
+        schema = schema.append(pa.field("geometry", pa.binary()))
+        schema = schema.with_metadata({"geo": json.dumps(_GEO)})
     with (
         pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer,
         selection.csv(days) as chunks,
     ):
-        for chunk in chunks:
-            writer.write_table(read_table(chunk, schema))
+        for table in tweet_tables(chunks, selection.types):
+            if has_positions:
+                table = table.append_column("geometry", _points(table))
+            writer.write_table(table)
 
 
 def write_parquet_folder(selection: Selection, folder: Path) -> None:
@@ -34,3 +50,13 @@ def write_parquet_folder(selection: Selection, folder: Path) -> None:
             partition = folder / f"year={year}" / f"month={month}"
             partition.mkdir(parents=True)
             scratch.rename(partition / "tweets.parquet")
+
+
+def _points(tweets: pa.Table) -> pa.Array:
+    """Well-known binary, or null without a position. shapely takes many times as long for it."""
+    points = np.ones(len(tweets), _WKB_POINT)
+    points["x"], points["y"] = tweets["longitude"].to_numpy(), tweets["latitude"].to_numpy()
+    is_known = np.isfinite(points["x"]) & np.isfinite(points["y"])
+    buffers = [pa.array(is_known).buffers()[1], pa.py_buffer(points.tobytes())]
+    same_width = pa.Array.from_buffers(pa.binary(_WKB_POINT.itemsize), len(points), buffers)
+    return same_width.cast(pa.binary())

@@ -1,9 +1,12 @@
 """Reads Postgres's CSV into Arrow tables, with every value as it was."""
 
 import json
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 from pyarrow import csv
+
+CREATED_AT = pa.field("created_at", pa.timestamp("ms", "UTC"))
 
 _ARROW_TYPES = {
     "bigint": pa.int64(),
@@ -16,6 +19,22 @@ _ARROW_TYPES = {
 
 def schema_of(postgres_types: dict[str, str]) -> pa.Schema:
     return pa.schema({name: _ARROW_TYPES[kind] for name, kind in postgres_types.items()})
+
+
+def tweet_schema(postgres_types: dict[str, str]) -> pa.Schema:
+    """The stored columns, and then `tweet_date` once more as a timestamp."""
+    stored = schema_of(postgres_types)
+    return stored.append(CREATED_AT) if "tweet_date" in postgres_types else stored
+
+
+def tweet_tables(chunks: Iterable[bytes], postgres_types: dict[str, str]) -> Iterator[pa.Table]:
+    """A table of `tweet_schema` for each chunk."""
+    stored = schema_of(postgres_types)
+    for chunk in chunks:
+        table = read_table(chunk, stored)
+        if "tweet_date" in postgres_types:
+            table = table.append_column(CREATED_AT, table["tweet_date"].cast(CREATED_AT.type))
+        yield table
 
 
 def read_table(chunk: bytes, schema: pa.Schema) -> pa.Table:

@@ -14,9 +14,11 @@ _FEATURE = """
         'geometry', CASE WHEN longitude IS NOT NULL AND latitude IS NOT NULL THEN
             json_build_object('type', 'Point', 'coordinates', ARRAY[longitude, latitude])
         END,
-        'properties', json_build_object({properties})
+        'properties', json_build_object({properties}, 'created_at', {created_at})
     )
 """
+# RFC 3339, which GDAL and so QGIS take for a time.
+_CREATED_AT = """to_char(epoch_time(tweet_date), 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"""
 # JSON escapes every control character, so COPY finds nothing to quote and passes it unchanged.
 _VERBATIM = r"FORMAT csv, DELIMITER E'\x01', QUOTE E'\x02'"
 
@@ -43,10 +45,8 @@ def write_geojson(selection: Selection, path: Path) -> None:
     properties = ", ".join(
         f"'{name}', \"{name}\"{'::text' if is_id(name) else ''}" for name in selection.types
     )
-    with (
-        path.open("wb") as file,
-        selection.copy(_FEATURE.format(properties=properties), _VERBATIM) as chunks,
-    ):
+    feature = _FEATURE.format(properties=properties, created_at=_CREATED_AT)
+    with path.open("wb") as file, selection.copy(feature, _VERBATIM) as chunks:
         file.write(b'{"type": "FeatureCollection", "features": [')
         separator = b"\n"
         for chunk in chunks:
