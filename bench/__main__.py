@@ -2,6 +2,7 @@
 
 import os
 import platform
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +14,8 @@ from geotweets import embedded
 from geotweets.server import Server
 
 from .results import TABLE_HEAD, WrongResultError
-from .rig import Rig
-from .scenarios import SCENARIOS, SLOW
+from .rig import Rig, say
+from .scenarios import SCENARIOS
 
 DEBIAN_BIN = Path("/usr/lib/postgresql/15/bin")
 SETTINGS = {
@@ -27,7 +28,7 @@ SETTINGS = {
 
 
 @click.command(epilog=f"Scenarios: {', '.join(SCENARIOS)}.")
-@click.argument("names", metavar="[SCENARIO]...", nargs=-1, type=click.Choice([*SCENARIOS, "all"]))
+@click.argument("names", metavar="[SCENARIO]...", nargs=-1, type=click.Choice(SCENARIOS))
 @click.option(
     "--repeats",
     type=click.IntRange(1, 15),
@@ -54,17 +55,16 @@ SETTINGS = {
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default=Path(gettempdir(), f"geotweets-samples-{os.getuid()}"),
     show_default=True,
-    help="Keeps the sample data between runs, about 2 GB.",
+    help="Keeps the sample data between runs, about 3 GB.",
 )
 def main(
     names: tuple[str, ...], repeats: int, scale: float, postgres_bin: Path, cache: Path
 ) -> None:
-    """Time geotweets against its targets. Only `all` or their names run whole-day and pandas.
+    """Time geotweets against its targets, in the scenarios named or else in all.
 
     The table goes to stdout and the progress to stderr. A missed target is no error, but a run
     with a wrong result is.
     """
-    chosen = names or [name for name in SCENARIOS if name not in SLOW]
     os.umask(0o022)  # The server may run as another user, who must read the samples.
     with _throwaway_server(postgres_bin) as server:
         rig = Rig(server, cache, scale, repeats)
@@ -76,9 +76,13 @@ def main(
             TABLE_HEAD,
         ]
         try:
-            for name in SCENARIOS if "all" in chosen else chosen:
+            for name in names or SCENARIOS:
                 click.echo(name, err=True)
-                report += map(str, SCENARIOS[name](rig))
+                started = time.monotonic()
+                for result in SCENARIOS[name](rig):
+                    say(str(result))
+                    report.append(str(result))
+                say(f"took {time.monotonic() - started:.0f} s")
         except WrongResultError as error:
             raise click.ClickException(str(error)) from error
         finally:

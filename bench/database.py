@@ -43,9 +43,15 @@ class Database:
 
     def start_clock(self) -> "Stopwatch":
         """Flushes first, so that no run pays for the writes of the one before."""
-        self.execute("CHECKPOINT")
-        os.sync()
+        if self.value("SHOW fsync") == "on":
+            self.execute("CHECKPOINT")
+            os.sync()
         return Stopwatch(time.perf_counter())
+
+    def seconds_for_command(self, *arguments: str | Path) -> float:
+        clock = self.start_clock()
+        self.geotweets(*arguments)
+        return clock.seconds()
 
     def seconds_for(self, statement: str, **values: object) -> float:
         clock = self.start_clock()

@@ -12,20 +12,22 @@ from geotweets.sample import Sample
 from .alternatives.job import FINAL_DB
 from .database import Database
 from .results import require
-from .rig import DAY, RUN_DAY, Rig
+from .rig import RUN_DAY, Rig
 
 CHECKOUT = Path(__file__).parent.parent
 
 # Compares whole rows, except where the alternatives leave the winner to chance: the counts in
 # which a repeat differs, and the tweets of minute 59, which lie in the files of two hours.
 DIGEST = """
-SELECT count(*) || ' rows, digest ' || sum(hashtextextended(
-    (message_id, tweet_date, tweet_text, tweet_lang, user_id, user_name, latitude, longitude)::text
-    || CASE WHEN tweet_date / 60000 % 60 = 59 THEN '' ELSE (
+SELECT count(*) || ' rows, digest ' || sum(
+    hash_record_extended(
+        (message_id, tweet_date, tweet_text, tweet_lang, user_id, user_name, latitude, longitude), 0
+    ) # CASE WHEN tweet_date / 60000 % 60 = 59 THEN 0 ELSE hash_record_extended((
         tags, source, place, photo_url, quoted_status_id, user_location, followers, friends,
         user_favorites, status, user_lang, gps, spatialerror, reply_to_user_id, reply_to_tweet_id,
         place_id, retweets IS NULL, tweet_favorites IS NULL, data_source = '{2}'
-    )::text END, 0))
+    ), 0) END
+)
 FROM final_db
 """
 
@@ -42,15 +44,7 @@ class Race:
     def bare_call(self) -> float:
         with self.rig.installed(self.data_dir) as database:
             seconds = database.seconds_for(RUN_DAY)
-            self._check("CALL run_day", database)
-        return seconds
-
-    def two_jobs(self) -> float:
-        with self.rig.installed(self.data_dir) as database:
-            clock = database.start_clock()
-            database.geotweets("run-day", DAY, "--jobs", "2")
-            seconds = clock.seconds()
-            self._check("--jobs 2", database)
+            self.check("CALL run_day", database)
         return seconds
 
     def alternative(self, name: str, processes: int = 1) -> float:
@@ -58,26 +52,8 @@ class Race:
             clock = database.start_clock()
             self.run_alternative(database, name, processes)
             seconds = clock.seconds()
-            self._check(f"{name} in {processes}", database)
+            self.check(f"{name} in {processes}", database)
         return seconds
-
-    def floor(self, merged_rows: Path) -> float:
-        with self.plain_database() as database:
-            return database.seconds_for(
-                "COPY final_db FROM %(path)s (FORMAT binary)", path=str(merged_rows)
-            )
-
-    @contextmanager
-    def merged_rows(self) -> Iterator[Path]:
-        """A binary COPY file of the finished table, in key order."""
-        with self.rig.folder() as folder:
-            with self.plain_database() as database:
-                self.run_alternative(database, "plain_sql")
-                database.execute(
-                    "COPY (TABLE final_db ORDER BY message_id) TO %(path)s (FORMAT binary)",
-                    path=str(folder / "merged"),
-                )
-            yield folder / "merged"
 
     @contextmanager
     def plain_database(self) -> Iterator[Database]:
@@ -97,7 +73,7 @@ class Race:
         exit_codes = [worker.wait() for worker in workers]
         require(not any(exit_codes), f"{name} failed.")
 
-    def _check(self, method: str, database: Database) -> None:
+    def check(self, method: str, database: Database) -> None:
         exports = list(database.output_dir.glob("*.csv"))
         require(len(exports) == len(self.hours), f"{method} wrote {len(exports)} exports.")
         if method not in self.digests:

@@ -28,10 +28,12 @@ class Result:
         return f"| {self.measure} | {self.figures} | {ratio} | {self.target} | {verdict} |"
 
 
-def faster(measure: str, seconds: dict[str, float], factor: float) -> Result:
+def faster(measure: str, seconds: dict[str, float], factor: float | None = None) -> Result:
     """The first figure against the best of the others."""
     ours, *others = seconds.values()
     ratio = min(others) / ours
+    if factor is None:
+        return Result(measure, _listed(seconds, "s"), ratio)
     return Result(measure, _listed(seconds, "s"), ratio, f"{factor:g}x or better", ratio >= factor)
 
 
@@ -45,12 +47,6 @@ def within(measure: str, figures: dict[str, float], factor: float, unit: str = "
 def under(measure: str, figure: float, limit: float, unit: str = "s") -> Result:
     target = f"under {limit:g} {unit}"
     return Result(measure, _amount(figure, unit), None, target, figure < limit)
-
-
-def compared(measure: str, seconds: dict[str, float]) -> Result:
-    """The first figure against the second, with no target."""
-    ours, baseline = seconds.values()
-    return Result(measure, _listed(seconds, "s"), ours / baseline)
 
 
 def _listed(figures: dict[str, float], unit: str) -> str:

@@ -1,4 +1,4 @@
-"""Today's method: pandas merges and exports, and to_sql fills a staging table."""
+"""The original script's method: pandas merges and exports, and to_sql fills a staging table."""
 
 from pathlib import Path
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from geotweets.sample import Sample
-
 from ..database import Database
 from ..results import Result, require, within
 from ..rig import FIRST_HOUR, Rig, say
 
-# The second day of each month from December 2010. The timed hours fall in one of these months.
-MONTHS = [datetime(2010 + month // 12, month % 12 + 1, 2) for month in range(11, 11 + 160)]
+# The third day of each month from December 2010, those nearest to the timed hours first.
+MONTHS = sorted(
+    (datetime(2010 + month // 12, month % 12 + 1, 3) for month in range(11, 11 + 160)),
+    key=lambda month: abs(month - FIRST_HOUR),
+)
 
 # One busy hour, as if its file had been loaded and then moved away. The rows are narrow, which
 # saves minutes and leaves the key and the provenance at their full size.
@@ -41,16 +42,15 @@ SELECT file_id, _id_bucket(message_id), array_agg(message_id)
 FROM file, tweets
 GROUP BY 1, 2
 """
+ADD_PARTITION = "SET LOCAL ROLE geotweets_owner; SELECT _ensure_partitions(ARRAY[first_id_at(%s)])"
 IDS_AN_HOUR = 3_600_000 << 22
 
 
 def large_archive(rig: Rig) -> Iterator[Result]:
     # Each repeat adds an hour of another day, so that the archive is built only once.
     days = [FIRST_HOUR + timedelta(days=day) for day in range(rig.repeats)]
-    data_dir = rig.data_dir(
-        *(replace(rig.sample(hours=1), start=day) for day in days),
-        *(Sample(month, hours=1, salzburg_rows=1, cga_rows=0) for month in MONTHS),
-    )
+    data_dir = rig.data_dir(*(replace(rig.sample(hours=1), start=day) for day in days))
+    months = MONTHS[: rig.scaled(len(MONTHS))]
     days_for_large, days_for_empty = iter(days), iter(days)
 
     def into_empty() -> float:
@@ -58,12 +58,12 @@ def large_archive(rig: Rig) -> Iterator[Result]:
             return _add(empty, next(days_for_empty))
 
     with rig.installed(data_dir) as archive:
-        rows = _fill(archive, rig.scaled(20_000_000 // len(MONTHS)))
+        rows = _fill(archive, months, rig.scaled(20_000_000) // len(months))
         large, empty = rig.medians(
             {"large": lambda: _add(archive, next(days_for_large)), "empty": into_empty}
         )
     yield within(
-        f"An hour added to {rows:,} rows in {len(MONTHS)} partitions",
+        f"An hour added to {rows:,} rows in {len(months)} partitions",
         {"large archive": large, "empty": empty},
         1.1,
     )
@@ -73,13 +73,11 @@ def _add(database: Database, day: datetime) -> float:
     return database.seconds_for("CALL run_day(%(day)s)", day=day.date())
 
 
-def _fill(archive: Database, rows_a_month: int) -> int:
+def _fill(archive: Database, months: list[datetime], rows_a_month: int) -> int:
     say("building the archive")
     with archive.cursor() as cursor:
-        for month in MONTHS:
-            # Loading the month's one seed tweet has the pipeline make the partition.
-            cursor.execute("CALL run_day(%s)", [month.date()])
-            hour = month + timedelta(days=1)
+        for hour in months:
+            cursor.execute(ADD_PARTITION, [hour])
             cursor.execute(
                 ADD_BUSY_HOUR,
                 {
@@ -91,5 +89,5 @@ def _fill(archive: Database, rows_a_month: int) -> int:
             )
         cursor.execute("VACUUM ANALYZE")
     partitions = archive.value("SELECT count(*) FROM pg_partition_tree('final_db') WHERE isleaf")
-    require(partitions == len(MONTHS), f"The archive has {partitions} partitions.")
-    return rows_a_month * len(MONTHS)
+    require(partitions == len(months), f"The archive has {partitions} partitions.")
+    return rows_a_month * len(months)

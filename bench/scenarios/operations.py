@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..database import Database
 from ..long_archive import long_archive
 from ..results import Result, require, under
 from ..rig import Rig
@@ -28,16 +27,10 @@ def operations(rig: Rig) -> Iterator[Result]:
         database.execute("VACUUM ANALYZE")
         require(not database.value("SELECT count(*) FROM pending_hours()"), "Hours are pending.")
         runs = {
-            "geotweets status": lambda: _seconds_for_command(database, "status"),
+            "geotweets status": lambda: database.seconds_for_command("status"),
             "SELECT * FROM gaps": lambda: database.seconds_for("SELECT * FROM gaps"),
-            "geotweets doctor": lambda: _seconds_for_command(database, "doctor"),
+            "geotweets doctor": lambda: database.seconds_for_command("doctor"),
         }
         medians = rig.medians(runs)
     for name, seconds in zip(runs, medians, strict=True):
         yield under(f"{hours:,} hours in {2 * hours:,} files: `{name}`", seconds, 2)
-
-
-def _seconds_for_command(database: Database, command: str) -> float:
-    clock = database.start_clock()
-    database.geotweets(command)
-    return clock.seconds()

@@ -1,31 +1,38 @@
 """The fixed cost of an hour, which decides how long the archive's thin early years take."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from statistics import median
 
 from geotweets.sample import Sample
 
+from ..database import Database
 from ..results import Result, require, under, within
 from ..rig import FIRST_HOUR, Rig
 
+ENDS = "SELECT array_agg(merged_at ORDER BY merged_at) FROM hour_status WHERE state = 'done'"
+
 
 def small_hours(rig: Rig) -> Iterator[Result]:
-    hours = max(rig.scaled(2000), 20)
+    hours = max(rig.scaled(2000), 8)
     data_dir = rig.data_dir(Sample(FIRST_HOUR, hours, salzburg_rows=9, cga_rows=1))
-    # One call only: its hours are the repeats.
     with rig.installed(data_dir) as database:
-        seconds = database.seconds_for("CALL run_range()")
-        merged_at = database.value(
-            "SELECT array_agg(merged_at ORDER BY merged_at) FROM hour_status WHERE state = 'done'"
-        )
-    require(len(merged_at) == hours, f"{len(merged_at)} of {hours} hours were loaded.")
-    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(merged_at)]
-    tenth = hours // 10
-    yield under(f"{hours:,} hours of 10 rows, each", seconds / hours, 0.15)
-    # A tenth of slack, because no two timings are equal.
+        yield from _load(database, hours, f"{hours:,} hours of 10 rows")
+    with rig.installed(data_dir) as database, database.cursor() as reader:
+        # As pg_dump does. Until it ends, no dead row of a table or a catalog can be removed.
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        yield from _load(database, hours, "The same beside an open snapshot")
+
+
+def _load(database: Database, hours: int, measure: str) -> Iterator[Result]:
+    # One call only: its hours are the repeats.
+    seconds = database.seconds_for("CALL run_range()")
+    ends = database.value(ENDS)
+    require(len(ends) == hours, f"{len(ends)} of {hours} hours were loaded.")
+    yield under(f"{measure}, each", seconds / hours, 0.02)
+    # Whole quarters, because small hours end in bursts. The slack is for noise.
+    quarter = hours // 4
+    first, last = ends[quarter] - ends[0], ends[-1] - ends[-1 - quarter]
     yield within(
         "Their growth from first to last",
-        {"last tenth": median(gaps[-tenth:]), "first tenth": median(gaps[:tenth])},
+        {"last quarter": last.total_seconds(), "first quarter": first.total_seconds()},
         1.1,
     )
