@@ -41,9 +41,17 @@ AS $$
         CASE WHEN sbg_rows IS NOT NULL THEN 'no cga' WHEN cga_rows IS NOT NULL THEN 'no sbg' ELSE 'missing' END,
         sbg_rows,
         cga_rows,
-        NULL
+        NULL::bigint
     FROM calendar
     WHERE hour <@ p_span AND (sbg_rows IS NULL OR cga_rows IS NULL)
+    UNION ALL
+    SELECT DISTINCT hour, 'damaged ' || feed, sbg_rows, cga_rows, NULL::bigint
+    FROM _files JOIN calendar USING (hour)
+    -- Accepting a sound file does it no harm.
+    WHERE hour <@ p_span AND (
+        notes <> '{}' AND EXISTS (SELECT FROM unnest(notes) AS note WHERE note ^@ 'accepted, though')
+        OR rejected > 0 AND (path, size) IN (SELECT a.path, a.size FROM _accepted_files AS a)
+    )
     UNION ALL
     SELECT hour, f.gap, sbg_rows, cga_rows, usual.median
     FROM

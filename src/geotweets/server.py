@@ -19,6 +19,8 @@ from .errors import GeotweetsError
 _PORT = 5432  # only a part of the socket's name: nothing listens on the network
 _SOCKET_NAME = f".s.PGSQL.{_PORT}"
 _LONGEST_SOCKET_PATH = 100
+# systemd's RemoveIPC deletes a user's POSIX shared memory at logout, and this server outlives that.
+_SHARED_MEMORY = "dynamic_shared_memory_type=mmap"
 # Postgres refuses to run as root. In this namespace it has another name and none of root's
 # powers, but still reaches root's own files, such as a Python under /root.
 _NOT_AS_ROOT = ["unshare", "--user", "--map-user=65534", "--map-group=65534"]
@@ -71,7 +73,9 @@ class Server:
             self._claim_socket_dir()
             if self.is_running():
                 return
-            options = shlex.join(["-p", str(_PORT), "-k", f'"{self.socket_dir}"'])
+            options = shlex.join(
+                ["-p", str(_PORT), "-k", f'"{self.socket_dir}"', "-c", _SHARED_MEMORY]
+            )
             try:
                 # Recovery after a crash may have gigabytes of log to replay.
                 self._run("pg_ctl", "start", "--timeout=3600", "-l", self.log.name, "-o", options)

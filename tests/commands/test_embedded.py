@@ -48,6 +48,7 @@ def test_commands_started_together_share_one_private_and_durable_server(home):
     assert sum(run.result().stderr.count(" done: ") for run in runs) == 3
     assert query("SHOW server_version").startswith("18")
     assert query("SHOW listen_addresses") == ""
+    assert query("SHOW dynamic_shared_memory_type") == "mmap"  # which a logout does not remove
     assert query("SHOW fsync") == "on"
     assert query("SELECT lower('ÄΩ')") == "äω"
     assert home.stat().st_mode & 0o777 == 0o700

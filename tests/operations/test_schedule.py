@@ -10,7 +10,9 @@ import psycopg2
 import pytest
 
 from geotweets.database import Database
-from geotweets.scheduling import crontab, expression
+from geotweets.errors import GeotweetsError
+from geotweets.scheduling import crontab, expression, schedule
+from geotweets.scheduling.pg_cron import open_pg_cron
 from support.archive import administer, geotweets, run, wait_until
 from support.deliveries import deliver, tweet
 from support.servers import PASSWORD_ROLE
@@ -135,6 +137,25 @@ def test_a_job_never_runs_as_a_superuser_or_a_mere_reader(with_pg_cron, new_role
 def test_doctor_misses_the_jobs_of_a_schedule_as_after_a_restore(archive):
     archive.call("INSERT INTO schedule VALUES ('0 6 * * *', 14, 1, FALSE, 'geotweets_cron')")
     assert "`geotweets schedule`" in pg_cron_check(archive)["fix"]
+
+
+def test_the_settings_of_a_newer_pg_cron_are_heeded(with_pg_cron):
+    """Debian 12's pg_cron has neither, so its settings are amended after they are read."""
+    with_pg_cron.cli("schedule", "--cron", "0 0 29 2 *", "--no-trial")
+    with Database(with_pg_cron.dsn) as db, open_pg_cron(db, lambda: with_pg_cron.dsn) as pg_cron:
+        pg_cron.settings["cron.timezone"] = "Asia/Tokyo"
+        assert "Asia/Tokyo, but was scheduled in UTC" in schedule.check(db, pg_cron)[0]
+        pg_cron.settings["cron.launch_active_jobs"] = "off"
+        with pytest.raises(GeotweetsError, match="runs no job"):
+            schedule.check(db, pg_cron)
+
+
+def test_the_jobs_role_has_no_time_limit(with_pg_cron):
+    with_pg_cron.call(f"ALTER DATABASE {with_pg_cron.name} SET statement_timeout = '1min'")
+    with_pg_cron.cli("schedule", "--cron", "0 0 29 2 *", "--no-trial")
+    job = with_pg_cron.connect("geotweets_cron").cursor()
+    job.execute("SHOW statement_timeout")
+    assert job.fetchall() == [("0",)]
 
 
 def test_a_job_that_is_left_over_loads_nothing(archive):

@@ -139,6 +139,30 @@ def test_neither_an_empty_file_nor_a_future_one_is_fresh(fresh):
     assert "stale" in alert
 
 
+@pytest.mark.parametrize(("days", "is_alert"), [(1, False), (5, True), (30, True), (40, False)])
+def test_a_feed_that_stops_is_an_alert_until_it_has_long_ended(fresh, days, is_alert):
+    last = LATELY - timedelta(days)
+    deliver(fresh, "cga", last, [tweet(2, at=last)])
+    fresh.call("CALL run_range()")
+    alert = f"ALERT stale feed: the newest hour with tweets from CGA is {last:%Y-%m-%d %H:00}"
+    assert alerts(fresh) == [alert] * is_alert
+
+
+def test_an_hour_from_an_accepted_file_does_not_look_healthy(archive):
+    for number in (0, 1, 2):
+        deliver(archive, "cga", hour(number), [tweet(1000 + number)])
+    cut = deliver(archive, "sbg", hour(0), tweets(range(1, 50)))
+    cut.write_bytes(cut.read_bytes()[:-40])
+    torn = deliver(archive, "sbg", hour(1), [tweet(60), *[b"torn\n"] * 20])
+    sound = deliver(archive, "sbg", hour(2), [tweet(70)])
+    for path in (cut, torn, sound):
+        archive.call("CALL accept_file(%s)", f"sbg/{path.name}")
+    archive.call("CALL run_range()")
+    assert "2020-09-11  d d # ." in archive.cli("status").stdout
+    problems = archive.rows("SELECT problem FROM hourly_coverage()")
+    assert problems == [("damaged sbg",), ("damaged sbg",), (None,)]
+
+
 def test_rejects_raise_an_alert_above_one_in_a_thousand_and_for_three_days(fresh):
     deliver(fresh, "cga", hour(0), [*tweets(range(1, 1000)), b"torn\n"])
     fresh.call("CALL run_range()")

@@ -118,6 +118,9 @@ def test_ids_as_people_save_them(archive, new_role):
     ]
     reader = ["--dsn", archive.server.dsn(archive.name, new_role("geotweets_reader"))]
     ids = archive.folder / "ids"
+    ids.write_bytes(saved[0])
+    refused = geotweets(*reader, "subset", ids, archive.folder / "none", check=False)
+    assert "Add --data-dir" in refused.stderr
     for number, data in enumerate(saved):
         ids.write_bytes(data)
         out = archive.folder / str(number)

@@ -9,9 +9,10 @@ from support.deliveries import deliver, hour, tweet_id, tweets
 from support.released import SITE_ROLE, restore
 
 KEPT = [
-    *("final_db", "tweets", "file_log", "hour_status", "rejects", "gaps", "schedule"),
-    *("users", "hourly_counts", "place_weekly", "metrics_status", "hourly_coverage()"),
+    *("final_db", "tweets", "file_log", "hour_status", "rejects", "schedule"),
+    *("users", "hourly_counts", "place_weekly", "metrics_status"),
     *(f"trace({tweet_id(2)})", "public.english", "public.troubles"),
+    "(SELECT hour, tweets, sbg, cga, overlap FROM hourly_coverage()) AS coverage",
     "(SELECT export_format, max_bad_percent, output_dir FROM settings) AS settings",
 ]
 # What the schema has, and what our roles may do with it.

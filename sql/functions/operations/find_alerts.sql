@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION _find_alerts(p_newest_hour timestamp, p_max_age interval, p_folder jsonb)
+CREATE OR REPLACE FUNCTION _find_alerts(p_missing_months jsonb, p_folder jsonb)
 RETURNS SETOF text
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
-    SELECT 'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(p_newest_hour), 'no hour has tweets')
-    WHERE (p_newest_hour + interval '1 hour' + p_max_age >= now() AT TIME ZONE 'UTC') IS NOT TRUE
+    SELECT month ->> 'problem' FROM jsonb_array_elements(p_missing_months) AS month
     UNION ALL
     SELECT format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour)))
     FROM _hours
@@ -28,4 +27,4 @@ AS $$
     );
 $$;
 
-COMMENT ON FUNCTION _find_alerts IS 'A part of status: what a monitor should report.';
+COMMENT ON FUNCTION _find_alerts IS 'A part of status: what a monitor should report, staleness aside.';

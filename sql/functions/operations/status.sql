@@ -16,12 +16,14 @@ DECLARE
     v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM _hours WHERE hour < v_now), v_now);
     -- Days before the archive began would look like an outage.
     v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
+    v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
     v_folder jsonb;
 BEGIN
     PERFORM _prepare_staging();
     v_folder := _folder_status();
     RETURN jsonb_build_object(
-        'alerts', ARRAY(SELECT _find_alerts(v_newest, p_max_age, v_folder)),
+        'alerts', ARRAY(SELECT _stale_alerts(v_newest_sbg, v_newest_cga, p_max_age))
+        || ARRAY(SELECT _find_alerts(v_missing_months, v_folder)),
         'newest_hour', v_newest,
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,
@@ -38,6 +40,7 @@ BEGIN
             GROUP BY hour::date
             ORDER BY hour::date
         ),
+        'missing_months', v_missing_months,
         'unfinished', ARRAY(
             SELECT jsonb_build_object('hour', hour, 'state', state, 'error', error, 'hint', hint)
             FROM _hours

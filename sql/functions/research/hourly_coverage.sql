@@ -30,12 +30,13 @@ AS $$
     )
     SELECT
         hour,
-        coalesce(counted.tweets, logged.tweets)::bigint,
+        CASE WHEN missing.state IS NULL THEN coalesce(counted.tweets, logged.tweets)::bigint END,
         sbg::bigint,
         cga::bigint,
         (cga - least(coalesce(counted.cga_only, logged.cga_only), cga))::bigint,
-        problem
+        coalesce(missing.state, problems.problem)
     FROM logged FULL JOIN counted USING (hour) FULL JOIN problems USING (hour)
+    LEFT JOIN missing_months() AS missing ON hour <@ missing.hours
     ORDER BY hour;
 $$;
 

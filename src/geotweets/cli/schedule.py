@@ -1,5 +1,5 @@
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -22,7 +22,7 @@ from .target import Target, pass_target
     metavar="EXPR",
     default="0 6 * * *",
     show_default=True,
-    help="When to run, in UTC.",
+    help="When to run, in UTC or the zone that cron.timezone names.",
 )
 @lookback_option
 @click.option(
@@ -73,6 +73,8 @@ def schedule(
         if off:
             save(db, pg_cron, None)
         elif pg_cron:
+            pg_cron.require_launching()
+            wanted = replace(wanted, time_zone=pg_cron.time_zone)
             prepare_role(db, wanted.role)
             pg_cron.create_extension()
             if not no_trial:
@@ -93,8 +95,8 @@ def schedule(
 
 def describe(schedule: Schedule) -> str:
     return (
-        f"the last {counted(schedule.lookback_days, 'day')} at '{schedule.cron}' UTC, by "
-        f"{counted(schedule.jobs, 'job')} as {schedule.role}"
+        f"the last {counted(schedule.lookback_days, 'day')} at '{schedule.cron}' "
+        f"{schedule.time_zone}, by {counted(schedule.jobs, 'job')} as {schedule.role}"
         + (", then the metrics" if schedule.metrics else "")
     )
 

@@ -17,15 +17,21 @@ _SIGNS = {
     "no sbg": "c",
     "thin sbg": "t",
     "thin cga": "t",
+    "damaged sbg": "d",
+    "damaged cga": "d",
     "missing": ".",
     "running": ">",
     "partial": "p",
     "failed": "F",
     "held": "H",
+    "dropped": "X",
+    "detached": "X",
+    "emptied": "X",
+    "partly restored": "X",
 }
 _LEGEND = (
-    "# both feeds  s Salzburg only  c CGA only  t thin  . nothing loaded\n"
-    "> running  p partial  F failed  H held"
+    "# both feeds  s Salzburg only  c CGA only  t thin  d damaged file  . nothing loaded\n"
+    "> running  p partial  F failed  H held  X gone from final_db"
 )
 _LINES_A_LIST = 10
 
@@ -38,7 +44,7 @@ _LINES_A_LIST = 10
     metavar="HOURS",
     default=72,
     show_default=True,
-    help="The archive is stale when its newest hour is older.",
+    help="A feed is stale when its newest hour is older.",
 )
 @click.option(
     "--days",
@@ -56,8 +62,9 @@ def status(
 ) -> None:
     """Show how fresh and how complete the archive is.
 
-    There is an alert when the data is stale, an hour is failed, held, or pending and too old for
-    the daily run, or a file of the last three days' loads had over 0.1% rejected.
+    There is an alert when a feed is stale, a month is gone from final_db, an hour is failed, held,
+    or pending and too old for the daily run, or a file of the last three days' loads had over 0.1%
+    rejected.
     """
     db = target.connect()
     found = db.value("SELECT status(%s, %s, %s)", timedelta(hours=max_age), days, last_day)
@@ -65,15 +72,18 @@ def status(
     if as_json:
         show_json(found)
     elif check:
-        show("\n".join(alerts) or f"OK: the newest hour is {_hour(found['newest_hour'])}.")
+        verdict = alerts or [f"OK: the newest hour is {_hour(found['newest_hour'])}."]
+        show("\n".join([*verdict, *_not_checked(found["folder"])]))
     else:
         sections = [
             _summary(found),
             _grid(found["coverage"]),
+            _missing_months(found["missing_months"]),
             _unfinished(found["unfinished"], command_for(db.schema)),
             _older_pending(found["folder"], command_for(db.schema)),
             _reject_reasons(found["reject_reasons"]),
             _ignored(found["folder"]),
+            _not_checked(found["folder"]),
             alerts,
         ]
         show("\n\n".join(filter(None, map("\n".join, sections))))
@@ -107,6 +117,11 @@ def _grid(days: list[Row]) -> Iterator[str]:
     yield _LEGEND
 
 
+def _missing_months(months: list[Row]) -> Iterator[str]:
+    items = [f"{month['month'][:7]} {month['state']}\n    {month['fix']}" for month in months]
+    return _listed("Months that are gone from final_db", items, len(items))
+
+
 def _unfinished(hours: list[Row], command: str) -> Iterator[str]:
     items = [
         f"{_hour(hour['hour'])} {hour['state']}: {hour['error']}\n"
@@ -131,6 +146,11 @@ def _reject_reasons(reasons: list[Row]) -> Iterator[str]:
 def _ignored(folder: Row) -> Iterator[str]:
     paths, total = folder.get("ignored", []), folder.get("ignored_files", 0)
     return _listed("Files ignored for their names", paths, total)
+
+
+def _not_checked(folder: Row) -> Iterator[str]:
+    if reason := folder.get("not_checked"):
+        yield f"The data folder was not checked, as {reason}."
 
 
 def _listed(title: str, items: list[str], total: int) -> Iterator[str]:

@@ -54,7 +54,7 @@ def subset(
     if folder.exists() and any(folder.iterdir()):
         raise click.UsageError(f"{folder} is not empty.")
     db = target.connect()
-    data_dir = data_dir or Path(db.value("SELECT data_dir FROM settings"))
+    data_dir = data_dir or _installed_data_dir(db)
     result = _write_subset(db, asked, timedelta(days=within), data_dir, folder)
 
     if as_json:
@@ -68,6 +68,14 @@ def subset(
             show(f"In no loaded file: {' '.join(map(str, result['not_found']))}")
     if result["not_found"]:
         sys.exit(Exit.ATTENTION)
+
+
+def _installed_data_dir(db: Database) -> Path:
+    if not db.value("SELECT has_column_privilege('settings', 'data_dir', 'SELECT')"):
+        raise click.UsageError(
+            "Add --data-dir DIR, the folder with cga/ and sbg/. Only an operator can look it up."
+        )
+    return Path(db.value("SELECT data_dir FROM settings"))
 
 
 def _read_ids(file: BinaryIO) -> Iterator[int]:

@@ -3,7 +3,17 @@ const { hours, cells } = JSON.parse(document.getElementById("data").textContent)
 const HOUR = 3600e3;
 const DAY = 24 * HOUR;
 const BLUES = [[0, "#eaf3fb"], [1, "#3f8fd2"]];
+// Most archives have none of these, and then they get no switch.
+const RARE_MARKS = [
+  {
+    name: "gone from final_db",
+    color: "#7a4b2a",
+    problems: ["dropped", "detached", "emptied", "partly restored"],
+  },
+  { name: "damaged file", color: "#ff7fa8", problems: ["damaged sbg", "damaged cga"] },
+];
 const MARKS = [
+  ...RARE_MARKS.filter(({ problems }) => hours?.problem.some((each) => problems.includes(each))),
   { name: "failed or held", color: "#d7263d", problems: ["failed", "held"] },
   { name: "missing", color: "#111111", problems: ["missing"] },
   { name: "thin", color: "#f5a623", problems: ["thin sbg", "thin cga"] },

@@ -49,11 +49,15 @@ def read_facts(db: Database) -> Facts:
     [metrics] = db.rows("SELECT * FROM metrics_status")
     has_metrics = metrics["refreshed_at"] is not None
     languages = _COUNTED_LANGUAGES if has_metrics else _SAMPLED_LANGUAGES
+    caveats = [
+        *db.column("SELECT problem || '. ' || fix FROM missing_months()"),
+        _caveat(metrics["refreshed_at"], metrics["is_current"]),
+    ]
     return Facts(
         database=db.connection.info.dbname,
         written_at=db.value("SELECT now()"),
         has_metrics=has_metrics,
-        caveat=_caveat(metrics["refreshed_at"], metrics["is_current"]),
+        caveat=" ".join(filter(None, caveats)),
         hours=db.rows(_HOURS),
         map_cells=db.rows(_MAP_CELLS),
         languages=db.rows(_TOP_TEN.format(counts=languages)),

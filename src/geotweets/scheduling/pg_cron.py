@@ -25,18 +25,34 @@ _ENDED = "status IN ('succeeded', 'failed')"
 @contextmanager
 def open_pg_cron(db: Database, dsn: Callable[[], str]) -> Iterator["PgCron | None"]:
     """None if the server has not loaded it. Only a superuser can tell."""
-    home = db.value("SELECT setting FROM pg_settings WHERE name = 'cron.database_name'")
-    if home is None:
+    settings = dict(
+        db.execute("SELECT name, setting FROM pg_settings WHERE name ^@ 'cron.'").fetchall()
+    )
+    if (home := settings.get("cron.database_name")) is None:
         yield None
     else:
         with Database(make_dsn(dsn(), dbname=home), schema="cron") as cron_db:
-            yield PgCron(db, cron_db)
+            yield PgCron(db, cron_db, settings)
 
 
 @dataclass(frozen=True)
 class PgCron:
     db: Database
     cron_db: Database
+    settings: dict[str, str]
+
+    @property
+    def time_zone(self) -> str:
+        """The one in which it reads a job's times. Before version 1.5 it knew only GMT."""
+        zone = self.settings.get("cron.timezone", "GMT")
+        return "UTC" if zone == "GMT" else zone
+
+    def require_launching(self) -> None:
+        if self.settings.get("cron.launch_active_jobs") == "off":
+            raise GeotweetsError(
+                "cron.launch_active_jobs is off, so pg_cron runs no job.",
+                "ALTER SYSTEM SET cron.launch_active_jobs = on; SELECT pg_reload_conf();",
+            )
 
     def create_extension(self) -> None:
         self.cron_db.execute("CREATE EXTENSION IF NOT EXISTS pg_cron SCHEMA pg_catalog")

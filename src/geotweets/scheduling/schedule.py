@@ -18,6 +18,7 @@ class Schedule:
     jobs: int
     metrics: bool
     role: str
+    time_zone: str = "UTC"
 
 
 def prepare_role(db: Database, role: str) -> None:
@@ -29,6 +30,11 @@ def prepare_role(db: Database, role: str) -> None:
     """
     if role == DEFAULT_ROLE and not db.rows(query, role):
         db.execute(f"CREATE ROLE {DEFAULT_ROLE} LOGIN IN ROLE geotweets_operator")
+    if role == DEFAULT_ROLE:
+        # A job cannot lift a limit that the server or the database sets for everyone.
+        for limit in ("statement_timeout", "lock_timeout", "transaction_timeout"):
+            if db.value("SELECT current_setting(%s, TRUE)", limit):
+                db.execute(f"ALTER ROLE {DEFAULT_ROLE} SET {limit} = 0")
     found = db.rows(query, role)
     if found and found[0]["is_too_mighty"]:
         raise GeotweetsError(
@@ -61,6 +67,8 @@ def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
             return "a load is scheduled, but pg_cron is not loaded", fix
         return "not loaded; `geotweets schedule` tells how to load unattended", None
 
+    if wanted:
+        pg_cron.require_launching()
     jobs = pg_cron.jobs()
     if _essence(wanted) != _essence([job for job in jobs if job["active"]]):
         return "its active jobs are not those of the schedule", "Run `geotweets schedule` again."
@@ -70,7 +78,10 @@ def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
             return f"the last run failed: {cause}", pg_cron.advice(failure, job["username"])
     if not jobs:
         return "nothing is scheduled; `geotweets schedule` does that", None
-    return f"runs at '{jobs[0]['schedule']}' as {jobs[0]['username']}", None
+    when = f"'{jobs[0]['schedule']}' {pg_cron.time_zone}"
+    if pg_cron.time_zone != (zone := db.value("SELECT time_zone FROM schedule")):
+        return f"runs at {when}, but was scheduled in {zone}", "Run `geotweets schedule` again."
+    return f"runs at {when} as {jobs[0]['username']}", None
 
 
 def _essence(jobs: list[Row]) -> list[tuple[str, ...]]:
