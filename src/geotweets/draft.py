@@ -5,7 +5,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import NoReturn
 
 from .errors import GeotweetsError
 
@@ -17,6 +18,7 @@ def draft_of(path: Path) -> Iterator[Path]:
         raise GeotweetsError(
             f"The folder {path.parent} is missing or not writable.", "Create it, or choose another."
         )
+    is_new = not path.exists()
     # So that `kill` and `timeout` clean up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -25,9 +27,20 @@ def draft_of(path: Path) -> Iterator[Path]:
             yield draft
             for written in (draft, *draft.rglob("*")):
                 _sync(written)
+            if is_new and path.exists():
+                _keep_both(draft, path)
             draft.replace(path)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _keep_both(draft: Path, taken: Path) -> NoReturn:
+    """Nobody agreed to replace a file that came meanwhile, and the draft may have cost hours."""
+    other = Path(mkdtemp(prefix="kept-", dir=taken.parent), taken.name)
+    draft.rename(other)
+    raise GeotweetsError(
+        f"Something else wrote {taken} meanwhile, and it was left alone.", f"Yours is {other}."
+    )
 
 
 def _sync(path: Path) -> None:

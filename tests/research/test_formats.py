@@ -9,10 +9,13 @@ import duckdb
 import geopandas
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import shapely
 from openpyxl.utils.escape import unescape
 
+from geotweets.draft import draft_of
+from geotweets.errors import GeotweetsError
 from geotweets.extract import excel
 from support.tweets import id_at, insert_tweets, tweet_at
 
@@ -206,3 +209,24 @@ def test_an_empty_extract_is_a_valid_file(months, extract, tmp_path):
         assert read(f"a.{suffix}").shape == (0, 29 if suffix == "parquet" else 27)
     extract(months, "--from", "2030-01-01", "a.geojson")
     assert json.loads((tmp_path / "a.geojson").read_text())["features"] == []
+
+
+def test_a_failed_write_of_the_last_row_group_leaves_no_file(
+    months, extract, monkeypatch, tmp_path
+):
+    def fail(*_):
+        raise GeotweetsError("The disk is full.")
+
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", fail)
+    assert "disk is full" in extract(months, "--to", "1970-01-01", "a.parquet", exit_code=3)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
+    path = tmp_path / "a.csv"
+    with pytest.raises(GeotweetsError, match="meanwhile") as raised, draft_of(path) as draft:
+        draft.write_text("ours")
+        path.write_text("theirs")
+    [ours] = tmp_path.glob("*/a.csv")
+    assert (path.read_text(), ours.read_text()) == ("theirs", "ours")
+    assert str(ours) in raised.value.hint

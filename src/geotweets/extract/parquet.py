@@ -1,7 +1,8 @@
 """GeoParquet, as one file or as a folder of months."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import groupby
 from pathlib import Path
@@ -34,10 +35,8 @@ def write_parquet(selection: Selection, path: Path, days: Sequence[date] | None 
         pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer,
         selection.csv(days) as chunks,
     ):
-        for table in tweet_tables(chunks, selection.types):
-            if has_positions:
-                table = table.append_column("geometry", _points(table))
-            writer.write_table(table)
+        tables = tweet_tables(chunks, selection.types)
+        _write_in_background(writer, map(_with_geometry, tables) if has_positions else tables)
 
 
 def write_parquet_folder(selection: Selection, folder: Path) -> None:
@@ -52,11 +51,21 @@ def write_parquet_folder(selection: Selection, folder: Path) -> None:
             scratch.rename(partition / "tweets.parquet")
 
 
-def _points(tweets: pa.Table) -> pa.Array:
+def _write_in_background(writer: pq.ParquetWriter, tables: Iterator[pa.Table]) -> None:
+    """Writing one table takes as long as parsing the next, and Arrow frees the GIL for both."""
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: None)
+        for table in tables:
+            writing.result()
+            writing = pool.submit(writer.write_table, table)
+        writing.result()
+
+
+def _with_geometry(tweets: pa.Table) -> pa.Table:
     """Well-known binary, or null without a position. shapely takes many times as long for it."""
     points = np.ones(len(tweets), _WKB_POINT)
     points["x"], points["y"] = tweets["longitude"].to_numpy(), tweets["latitude"].to_numpy()
     is_known = np.isfinite(points["x"]) & np.isfinite(points["y"])
     buffers = [pa.array(is_known).buffers()[1], pa.py_buffer(points.tobytes())]
     same_width = pa.Array.from_buffers(pa.binary(_WKB_POINT.itemsize), len(points), buffers)
-    return same_width.cast(pa.binary())
+    return tweets.append_column("geometry", same_width.cast(pa.binary()))
