@@ -12,7 +12,7 @@ def bytes_of(array: pa.Array) -> NDArray[np.uint8]:
     return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
 
 
-def slices_of(data: bytes | NDArray[np.uint8], offsets: ArrayLike) -> pa.BinaryArray:
+def slices_of(data: bytes | bytearray | NDArray[np.uint8], offsets: ArrayLike) -> pa.BinaryArray:
     """The bytes between each offset and the next."""
     bounds = np.asarray(offsets, np.int32)
     buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]

@@ -1,92 +1,93 @@
-"""Reads a plain or gzipped file in chunks of whole lines, within the limits."""
+"""Reads a file in chunks of whole lines, within the limits."""
 
-import gzip
 import io
-import os
-import zlib
+from collections import deque
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
-from zlib_ng import gzip_ng, zlib_ng
+from numpy.typing import NDArray
 
 from .faults import DamagedFileError
+from .stored import StoredFile
 
 MAX_LINE_BYTES = 1 << 20
 MAX_LINES = 50_000_000
+MAX_BYTES = 8 << 30
 CHUNK_BYTES = 4 << 20
 CHUNK_LINES = 1 << 15  # The memory for a chunk grows with its lines, however short they are.
-LF = ord("\n")
+_LARGE = 1 / 25  # Of a limit. No real hour comes near it.
 
 
-def chunks(path: str, salvage: bool = False) -> Iterator[bytes]:
-    """Every chunk ends in LF. To `salvage` is slower, but yields all that precedes damage."""
-    # Far more lines than a real file has for its size. Counting the rest then beats loading it.
-    suspicious = min(max(os.path.getsize(path) // 20, 100_000), 3_000_000)
-    lines = 0
-    for chunk in _whole_lines(path, salvage):
-        is_end = np.frombuffer(chunk, np.uint8) == LF
-        before, lines = lines, lines + int(np.count_nonzero(is_end))
-        if lines - before <= CHUNK_LINES and lines <= MAX_LINES:
-            yield chunk
-        else:
-            starts = np.append(0, np.flatnonzero(is_end) + 1)[: MAX_LINES - before + 1]
-            cuts = [*starts[:-1:CHUNK_LINES], starts[-1]]
-            yield from (chunk[start:end] for start, end in pairwise(cuts))
-        if lines > MAX_LINES or (
-            before <= suspicious < lines and not salvage and _is_too_long(path)
-        ):
-            raise DamagedFileError(f"it has more than {MAX_LINES:,} lines")
+class Chunks:
+    """Every chunk ends in LF."""
+
+    def __init__(self, path: str, salvage: bool) -> None:
+        self.path, self.salvage = path, salvage
+        self.checksum: str | None = None
+        self.lacks_row_end = False
+
+    def __iter__(self) -> Iterator[bytearray]:
+        may_measure = not self.salvage
+        for chunk, lines, share in self._measured():
+            if share > _LARGE and may_measure:  # To fail now is far quicker than to load it all.
+                deque(Chunks(self.path, salvage=False)._measured(), maxlen=0)
+                may_measure = False
+            if lines <= CHUNK_LINES:
+                yield chunk
+            else:
+                cuts = np.flatnonzero(_line_ends(chunk))[CHUNK_LINES - 1 : -1 : CHUNK_LINES] + 1
+                yield from (chunk[start:end] for start, end in pairwise([0, *cuts, len(chunk)]))
+
+    def _measured(self) -> Iterator[tuple[bytearray, int, float]]:
+        """Each chunk, its lines, and the share of the nearer limit that is used so far."""
+        all_lines = all_bytes = 0
+        for chunk in filter(None, self._whole_lines()):
+            lines = int(np.count_nonzero(_line_ends(chunk)))
+            all_lines += lines
+            all_bytes += len(chunk)
+            if all_lines > MAX_LINES:
+                raise DamagedFileError(f"it has more than {MAX_LINES:,} lines")
+            if all_bytes > MAX_BYTES:
+                raise DamagedFileError("it has more than 8 GiB of text")
+            yield chunk, lines, max(all_lines / MAX_LINES, all_bytes / MAX_BYTES)
+
+    def _whole_lines(self) -> Iterator[bytearray]:
+        data = bytearray()
+        damage = None
+        with io.FileIO(self.path) as file:
+            stored = StoredFile(file)
+            try:
+                for piece in stored.inflated(CHUNK_BYTES, self.salvage):
+                    data += piece
+                    if len(data) >= CHUNK_BYTES:
+                        lines, data = _cut(data)
+                        yield lines
+                        if len(data) > MAX_LINE_BYTES:
+                            break
+            except DamagedFileError as error:
+                damage = error
+            self.checksum = stored.checksum()
+        lines, rest = _cut(data)
+        yield lines
+        if len(rest) > MAX_LINE_BYTES:
+            raise DamagedFileError("a line is longer than 1 MiB; rows must end in LF or CRLF")
+        if damage:
+            raise DamagedFileError(str(damage), cut_line=bytes(rest))
+        if rest:
+            self.lacks_row_end = True
+            yield rest + b"\n"
 
 
-def _is_too_long(path: str) -> bool:
-    counts = (np.count_nonzero(np.frombuffer(c, np.uint8) == LF) for c in _whole_lines(path, False))
-    return any(lines > MAX_LINES for lines in accumulate(counts))
+def _cut(data: bytearray) -> tuple[bytearray, bytearray]:
+    """The whole lines before any that is too long, without a copy, and the rest."""
+    end = 0
+    while found := data.rfind(b"\n", end, end + MAX_LINE_BYTES + 1) + 1:
+        end = found
+    rest = data[end:]
+    del data[end:]
+    return data, rest
 
 
-def _whole_lines(path: str, salvage: bool) -> Iterator[bytes]:
-    rest = b""
-    try:
-        for piece in _pieces(path, salvage):
-            data = rest + piece
-            end = 0
-            while found := data.rfind(b"\n", end, end + MAX_LINE_BYTES + 1) + 1:
-                end = found
-            if end:
-                yield data[:end]
-            rest = data[end:]
-            if len(rest) > MAX_LINE_BYTES:
-                raise DamagedFileError("a line is longer than 1 MiB; rows must end in LF or CRLF")
-    except EOFError:
-        raise DamagedFileError("the gzip data is cut short", rest) from None
-    except (gzip.BadGzipFile, zlib.error, zlib_ng.error) as error:  # type: ignore[misc]
-        raise DamagedFileError(f"the gzip data is corrupt ({error})", rest) from None
-    if rest:
-        yield rest + b"\n"
-
-
-def _pieces(path: str, salvage: bool) -> Iterator[bytes]:
-    is_gzip = path.lower().endswith(".gz")
-    if is_gzip and salvage:
-        yield from _salvaged_pieces(path)
-        return
-    file: io.BufferedIOBase
-    with gzip_ng.GzipNGFile(path) if is_gzip else open(path, "rb") as file:
-        while piece := file.read1(CHUNK_BYTES):
-            yield piece
-
-
-def _salvaged_pieces(path: str) -> Iterator[bytes]:
-    """A read that meets damage loses all that it had inflated, so this gathers small reads."""
-    gathered = bytearray()
-    try:
-        with gzip.GzipFile(path) as file:
-            while piece := file.read1(CHUNK_BYTES):
-                gathered += piece
-                if len(gathered) >= CHUNK_BYTES:
-                    yield bytes(gathered)
-                    gathered.clear()
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        yield bytes(gathered)
-        raise
-    yield bytes(gathered)
+def _line_ends(chunk: bytearray) -> NDArray[np.bool_]:
+    return np.equal(np.frombuffer(chunk, np.uint8), ord("\n"))

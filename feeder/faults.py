@@ -19,6 +19,7 @@ class DamagedFileError(Exception):
         self.cut_line = cut_line
 
 
-def excerpt(value: str | bytes) -> str:
+def excerpt(value: str | bytes | bytearray) -> str:
     """The start of a value, safe to put in a message."""
-    return repr(value[:60]).removeprefix("b") + ("..." if len(value) > 60 else "")
+    start = value[:60] if isinstance(value, str) else bytes(value[:60])
+    return repr(start).removeprefix("b") + ("..." if len(value) > 60 else "")

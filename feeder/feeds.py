@@ -1,5 +1,7 @@
 """The columns of final_db: their types, and what each producer calls them."""
 
+import re
+from functools import cache
 from typing import NamedTuple
 
 from . import values
@@ -39,12 +41,14 @@ COLUMNS = (
     Column("spatialerror", values.METRES, "spatialerror", None),
     Column("reply_to_user_id", values.ID_AS_TEXT, None, "reply_to_user_id"),
     Column("reply_to_tweet_id", values.ID_AS_TEXT, None, "reply_to_tweet_id"),
-    Column("place_id", values.TEXT, None, "place_id"),
+    Column("place_id", values.PLACE_ID, None, "place_id"),
 )
 REQUIRED = ("message_id", "tweet_date")
-NOT_STORED = ("geom", "goog_x", "goog_y")
+ESSENTIAL = ("tweet_text", "user_id", "latitude", "longitude")
+NOT_STORED = re.compile(r"(geom|goog_x|goog_y|unnamed:_\d+|)\Z")  # The last two are an index.
 
 
+@cache
 def producer_names(feed: str) -> dict[str, str]:
     """The columns that a feed fills, each with the producer's name for it."""
     return {column.name: name for column in COLUMNS if (name := getattr(column, feed))}

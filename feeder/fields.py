@@ -1,16 +1,24 @@
 """Splits sound records into columns of text, exactly as written."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
 from .buffers import bytes_of, slices_of
+from .faults import DamagedFileError
+from .feeds import COLUMNS
 from .header import BOM, Header
+from .records import Block
+from .values import TEXT, TIME, only
 
 _NUL, _LF, _CR = b"\0\n\r"
+_RECORDS_THAT_SHOW_NULL = 1000
+_NUMBERS_IDS_AND_FLAGS = {column.name for column in COLUMNS if column.kind not in (TEXT, TIME)}
 
 
 def repair(records: pa.BinaryArray) -> tuple[pa.BinaryArray, list[int]]:
@@ -28,8 +36,8 @@ def split_fields(records: pa.BinaryArray, header: Header) -> dict[str, pa.String
     """The text of each column of final_db that the header has. An empty field is null."""
     data = bytes_of(records)
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
-    bare_crs = np.flatnonzero(data == _CR)
-    bare_crs = bare_crs[data[bare_crs + 1] != _LF]
+    crs = np.flatnonzero(data == _CR)
+    bare_crs = crs[data[crs + 1 + (data[crs + 1] == _CR)] != _LF]
     if len(bare_crs):
         data = data.copy()
         data[bare_crs] = _NUL
@@ -45,7 +53,8 @@ def split_fields(records: pa.BinaryArray, header: Header) -> dict[str, pa.String
         pyarrow.csv.ConvertOptions(
             include_columns=wanted,
             column_types=dict.fromkeys(wanted, pa.string()),
-            null_values=[""],
+            null_values=["", *header.null_markers],
+            quoted_strings_can_be_null=not header.null_markers,
             strings_can_be_null=True,
             check_utf8=False,
         ),
@@ -55,7 +64,28 @@ def split_fields(records: pa.BinaryArray, header: Header) -> dict[str, pa.String
         for text in map(bytes_of, columns.values()):
             if len(text) and text.min() == _NUL:
                 text[text == _NUL] = _CR
+    if header.null_markers:
+        return {name: only(texts, pc.not_equal(texts, "")) for name, texts in columns.items()}
     return columns
+
+
+def null_markers(blocks: Iterator[Block], header: Header) -> tuple[str, ...]:
+    """R writes NA for NULL, and a database dump \\N. Such a file has no empty numbers."""
+    header = header._replace(
+        columns=[c if c in _NUMBERS_IDS_AND_FLAGS else None for c in header.columns]
+    )
+    seen: set[str] = set()
+    left = _RECORDS_THAT_SHOW_NULL
+    with suppress(DamagedFileError):  # The reader will get there too.
+        while left and (block := next(blocks, None)):
+            block = block.head(left)
+            left -= len(block.records) + len(block.torn)
+            if len(block.records):
+                for texts in split_fields(repair(block.records)[0], header).values():
+                    if texts.null_count:
+                        return ()
+                    seen.update(texts.tolist())
+    return tuple(marker for marker in ("NA", "\\N") if marker in seen)
 
 
 def _not_text(records: pa.BinaryArray, first: int) -> Iterator[int]:

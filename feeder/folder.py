@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-_HOUR = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)\.[ct]sv(?:\.gz)?\Z"
+_HOUR = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)\.[ct]sv(?:\.gz|\.zst|\.bz2|\.xz)?\Z"
 _FIND_HOUR = {
     "cga": re.compile(_HOUR, re.ASCII | re.IGNORECASE).search,  # after any prefix
     "sbg": re.compile(_HOUR, re.ASCII | re.IGNORECASE).match,
 }
 FEEDS = tuple(_FIND_HOUR)
+_HIDDEN = (".", "~$")  # Snapshots, and what macOS and Office leave behind.
 
 
 class Entry(NamedTuple):
@@ -47,7 +48,7 @@ def entries(
     root: str, start: datetime = datetime.min, end: datetime = datetime.max
 ) -> Iterator[Entry]:
     """The feed files of the hours from `start` up to `end`, and every ignored file."""
-    names = os.listdir(root)
+    names = [name for name in os.listdir(root) if not name.startswith(_HIDDEN)]
     if not set(FEEDS) & set(names):
         raise OSError(f"{root} has neither cga/ nor sbg/")
     yield from (Entry(_printable(name), None) for name in names if name not in FEEDS)
@@ -78,6 +79,8 @@ def _walk(
         return
     with os.scandir(folder) as found:
         for entry in found:
+            if entry.name.startswith(_HIDDEN):
+                continue
             if entry.is_dir() and entry.name != "lost+found":
                 yield from _walk(entry.path, f"{shown}/{entry.name}", (*parents, real))
             else:

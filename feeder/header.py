@@ -2,81 +2,98 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from .faults import DamagedFileError, excerpt
-from .feeds import NOT_STORED, REQUIRED, producer_names
+from .feeds import ESSENTIAL, NOT_STORED, REQUIRED, producer_names
+from .stored import compression_of
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_LINES = 1000
 BOM = b"\xef\xbb\xbf"
-_LINE = re.compile(rb"([^\r\n]*)(\r?\n|\r)")
+TWEET_DATA = rb"\d{10}|\d:\d\d"  # An id or a time of day, which no header holds.
+_LINE = re.compile(rb"([^\r\n]*)(\r{0,2}\n|\r)")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     feed: str
-    line: int
     raw: bytes
     separator: str
     names: list[str]
     columns: list[str | None]  # For each name, the column of final_db that it fills.
+    line: int = 0
+    null_markers: tuple[str, ...] = ()  # The file's own ways to write NULL.
 
     def name_of(self, column: str) -> str:
         return self.names[self.columns.index(column)]
 
-    def notes(self) -> list[str]:
+    def lacking(self, columns: tuple[str, ...]) -> list[str]:
         expected = producer_names(self.feed)
-        missing = [name for column, name in expected.items() if column not in self.columns]
-        unknown = [
-            excerpt(name)
-            for name, column in zip(self.names, self.columns, strict=True)
-            if column is None and name not in NOT_STORED
-        ]
-        found = {"missing": missing, "unknown": unknown}
+        return [expected[column] for column in columns if column not in self.columns]
+
+    def unknown(self) -> list[str]:
+        pairs = zip(self.names, self.columns, strict=True)
+        return [excerpt(name) for name, column in pairs if not (column or NOT_STORED.match(name))]
+
+    def notes(self) -> list[str]:
+        missing = self.lacking(tuple(producer_names(self.feed)))
+        found = {"missing": missing, "unknown": self.unknown()}
         notes = [f"{what} columns: {', '.join(names)}" for what, names in found.items() if names]
         if f"{self.separator} ".encode() in self.raw:
             notes.append("spaces follow the header's separators; any before a text are part of it")
         return notes
 
-    def is_reordered_by(self, raw: bytes) -> bool:
-        """Whether a later line is a header under which rows would fit, and be misread."""
-        if raw.count(self.separator.encode()) + 1 != len(self.names) or re.search(rb"\d{4}", raw):
-            return False
-        other = _parse(self.feed, 0, raw.replace(b"\r", b"").replace(b"\n", b""), self.separator)
-        return set(REQUIRED) <= set(other.columns) and other.columns != self.columns
+    def renaming(self) -> str | None:
+        """What is wrong, if a column seems to go by another name."""
+        if (lacking := self.lacking(ESSENTIAL)) and (unknown := self.unknown()):
+            return (
+                f"its header lacks {', '.join(lacking)}, and has the unknown {', '.join(unknown)}"
+            )
+        return None
 
 
-def find_header(start: bytes, feed: str) -> Header:
+def find_header(start: bytes | bytearray, feed: str) -> Header:
     """The first line that names the id and the time."""
-    if not start.removeprefix(BOM):
+    first = bytes(start[:61])
+    if not first.removeprefix(BOM):
         raise DamagedFileError("it is empty: it has no header")
+    if compression := compression_of(first):
+        raise DamagedFileError(f"it is compressed with {compression}, which its name does not say")
     nearest = None
     for found in islice(_LINE.finditer(start), MAX_TITLE_LINES):
-        line = start.count(b"\n", 0, found.start()) + 1
-        for separator in SEPARATORS:
-            header = _parse(feed, line, found[1].removeprefix(BOM), separator)
-            if set(REQUIRED) <= set(header.columns):
+        if header := parse_header(feed, bytes(found[1])):
+            header = header._replace(line=start.count(b"\n", 0, found.start()) + 1)
+            if not header.lacking(REQUIRED):
                 return _checked(header, row_end=found[2])
-            if nearest is None and sum(map(bool, header.columns)) > 1:
-                nearest = header
-    wanted = producer_names(feed)
+            nearest = nearest or header
     if nearest:
-        lacking = " or ".join(wanted[c] for c in REQUIRED if c not in nearest.columns)
+        lacking = " or ".join(nearest.lacking(REQUIRED))
         raise DamagedFileError(f"its header, in line {nearest.line}, has no {lacking} column")
+    if re.match(rb"\xff\xfe|\xfe\xff|\0?(?:[ -~]\0){4}", first):
+        raise DamagedFileError("it is in UTF-16, and must be saved in UTF-8")
+    wanted = " and ".join(producer_names(feed)[column] for column in REQUIRED)
     raise DamagedFileError(
-        f"it has no header: no line names {' and '.join(wanted[c] for c in REQUIRED)} in UTF-8, "
-        f"between tabs, commas, semicolons or bars; it starts with {excerpt(start)}"
+        f"it has no header: no line names {wanted} in UTF-8, "
+        f"between tabs, commas, semicolons or bars; it starts with {excerpt(first)}"
     )
 
 
-def _parse(feed: str, line: int, raw: bytes, separator: str) -> Header:
-    text = raw[: csv.field_size_limit()].decode(errors="replace").replace("\0", "\ufffd")
-    fields = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    names = [re.sub("[ -]", "_", field.strip().lower()) for field in fields]
+@lru_cache(4)
+def parse_header(feed: str, line: bytes) -> Header | None:
+    """None unless the line names two known columns, and holds no tweet's data."""
+    raw = line.removeprefix(BOM).rstrip(b"\r\n")
+    if len(raw) > csv.field_size_limit() or b"\r" in raw or re.search(TWEET_DATA, raw):
+        return None
+    text = raw.decode(errors="replace").replace("\0", "\ufffd")
     known = {alias: pair[0] for pair in producer_names(feed).items() for alias in pair}
-    return Header(feed, line, raw, separator, names, [known.get(name) for name in names])
+    for separator in filter(text.__contains__, SEPARATORS):
+        fields = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        names = [re.sub("[ -]", "_", field.strip().lower()) for field in fields]
+        if len(known.keys() & names) > 1:
+            return Header(feed, raw, separator, names, [known.get(name) for name in names])
+    return None
 
 
 def _checked(header: Header, row_end: bytes) -> Header:

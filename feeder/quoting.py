@@ -15,7 +15,7 @@ Positions = NDArray[Any]
 
 
 class Quoting:
-    def __init__(self, chunk: bytes, separator: str) -> None:
+    def __init__(self, chunk: bytearray, separator: str) -> None:
         data = np.frombuffer(chunk, np.uint8)
         is_line_end = data == ord("\n")
         #: Where each line starts, and then where the chunk ends.
@@ -27,14 +27,15 @@ class Quoting:
         edges = self._separators | line_ends | quotes
         self._cannot_open = quotes & ~_following(edges)
         if b"\r" in chunk:
-            edges |= _pack(data == ord("\r")) & _preceding(line_ends)
+            crs = _pack(data == ord("\r"))
+            edges |= crs & _preceding(line_ends | crs & _preceding(line_ends))
         self._cannot_close = quotes & ~_preceding(edges)
         self._odd = _running_parity(quotes)
         #: Of the quotes before each offset.
         self.parity: Positions = _count_before(quotes, self.offsets) & 1
 
     def records(self, parity: int, fields: int) -> tuple[Positions, NDArray[np.bool_]]:
-        """The lines that start a record under this parity, and which of the records are sound."""
+        """The lines that start a record under this parity, and which but the last are sound."""
         inside: Bits = ~self._odd if parity else self._odd
         misplaced = (self._cannot_open & inside) | (self._cannot_close & ~inside)
         lines = np.flatnonzero(self.parity == parity)
@@ -43,7 +44,7 @@ class Quoting:
         sound = np.diff(_count_before(separators, starts)) == fields - 1
         if misplaced.any():
             sound &= np.diff(_count_before(misplaced, starts)) == 0
-        return lines, np.append(sound, False)  # The last one is open, or past the end.
+        return lines, sound
 
 
 def _pack(flags: NDArray[np.bool_]) -> Bits:

@@ -4,19 +4,19 @@ Arrow's parser would join a torn record to its neighbour, so it only gets what p
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from .buffers import slices_of
 from .chunks import MAX_LINE_BYTES
 from .faults import BadRecord, DamagedFileError, excerpt
-from .header import Header
+from .feeds import REQUIRED
+from .header import BOM, TWEET_DATA, Header, parse_header
 from .quoting import Positions, Quoting
 
 _QUOTED = re.compile(rb'"[^"]*(?:""[^"]*)*"(?!")')
@@ -29,7 +29,9 @@ class Block(NamedTuple):
 
     def head(self, count: int) -> "Block":
         """The first `count` records, sound or torn."""
-        last = sorted([*self.lines, *(record.line for record in self.torn)])[:count][-1]
+        if len(self.lines) + len(self.torn) <= count:
+            return self
+        last = sorted([*self.lines, *(record.line for record in self.torn)])[count - 1]
         lines = self.lines[self.lines <= last]
         torn = [record for record in self.torn if record.line <= last]
         return Block(self.records[: len(lines)], lines, torn)
@@ -40,45 +42,54 @@ class _TornError(Exception):
 
 
 class _UnfinishedError(_TornError):
-    """The chunk ends inside the record's quotes."""
+    """The chunk ends before the record does."""
 
 
-def blocks(chunks: Iterator[bytes], header: Header) -> Iterator[Block]:
-    line, unfinished = 1, b""
-    damage = None
-    try:
-        for chunk in chunks:
-            if not unfinished and chunk.isspace():
-                line += chunk.count(b"\n")
-                continue
-            block, line, unfinished = _split(unfinished + chunk, line, header, at_end=False)
-            yield block
-    except DamagedFileError as error:
-        damage = error
-    if unfinished or damage:
-        block, line, _ = _split(unfinished, line, header, at_end=True)
-        if damage and damage.cut_line:
-            block.torn.append(BadRecord(line, "record is cut", str(damage), damage.cut_line))
-        yield block
-    if damage:
-        raise damage
+def blocks(chunks: Iterator[bytearray], header: Header) -> Iterator[Block]:
+    line, unfinished = 1, bytearray()
+    while True:
+        try:
+            chunk = next(chunks, None)
+        except DamagedFileError as damage:
+            line, _ = yield from _split(unfinished, line, header, at_end=True)
+            if damage.cut_line:
+                cut = BadRecord(line, "record is cut", str(damage), damage.cut_line)
+                yield Block(slices_of(b"", [0]), np.arange(0), [cut])
+            raise
+        if chunk is None:
+            break
+        if unfinished:
+            chunk = unfinished + chunk
+        if chunk.isspace():
+            line += chunk.count(b"\n")
+        else:
+            line, unfinished = yield from _split(chunk, line, header, at_end=False)
+    if unfinished:
+        yield from _split(unfinished, line, header, at_end=True)
 
 
-def _split(chunk: bytes, first_line: int, header: Header, at_end: bool) -> tuple[Block, int, bytes]:
-    """The chunk's block, and the line and bytes of a record that the next chunk must finish."""
+def _split(
+    chunk: bytearray, first_line: int, header: Header, at_end: bool
+) -> Generator[Block, None, tuple[int, bytearray]]:
+    """Yields the chunk's block. Returns the line and bytes that the next chunk must finish."""
     quoting = Quoting(chunk, header.separator)
     offsets = quoting.offsets
-    skipped = np.append(_blank_or_header(slices_of(chunk, offsets), header), False)
+    lines = slices_of(chunk, offsets)
+    has_data = np.append(pc.match_substring_regex(lines, TWEET_DATA).to_numpy(False), True)
+    skipped = np.zeros(len(offsets), bool)
+    skipped[~has_data] = [_is_skipped(raw, header) for raw in lines.filter(~has_data[:-1]).tolist()]
+    unskipped = offsets[~skipped]
 
     @cache
     def layout(parity: int) -> tuple[Positions, Positions]:
         starts, sound = quoting.records(parity, len(header.names))
-        sound[:-1] &= np.diff(offsets[starts]) <= MAX_LINE_BYTES + 1
-        sound[:-1] |= skipped[starts[:-1]]
-        return starts, np.flatnonzero(~sound)
+        sound &= has_data[starts[:-1]] & (np.diff(offsets[starts]) <= MAX_LINE_BYTES + 1)
+        sound |= skipped[starts[:-1]] & (np.diff(starts) == 1)
+        return starts, np.flatnonzero(np.append(~sound, True))  # The last is open, or the end.
 
     is_start = np.zeros(len(offsets), bool)
     torn = []
+    damage = None
     line = 0
     while True:
         # Take the run of sound records from here on, and look closely at the one that ends it.
@@ -87,28 +98,40 @@ def _split(chunk: bytes, first_line: int, header: Header, at_end: bool) -> tuple
         last = doubtful[doubtful.searchsorted(first)]
         is_start[starts[first : last + 1]] = True
         line = int(starts[last])
-        if offsets[line] == len(chunk):
+        if line == len(lines):
             break
+        start = int(offsets[line])
+        raw = bytes(chunk[start : offsets[line + 1]])
         try:
-            line = int(offsets.searchsorted(_record_end(chunk, int(offsets[line]), header)))
+            if not has_data[line] and (other := _other_header(raw, header)):
+                following = int(unskipped[unskipped.searchsorted(start, "right")])
+                if following - start <= MAX_LINE_BYTES and _fits(chunk, following, other):
+                    damage = f"line {first_line + line} is a header with other columns"
+                    break
+                raise _TornError("header is torn", excerpt(raw))
+            line = int(offsets.searchsorted(_record_end(chunk, start, header)))
         except _TornError as error:
             if isinstance(error, _UnfinishedError) and not at_end:
                 break
             cause, detail = error.args
-            raw = chunk[offsets[line] : offsets[line + 1]]
-            torn.append(BadRecord(first_line + line, cause, detail, raw))
+            if b'\\"' in raw:
+                cause += ", in a line that escapes quotes with backslashes"
+            if not skipped[line]:
+                torn.append(BadRecord(first_line + line, cause, detail, raw))
             skipped[line] = True
             line += 1
 
     starts = np.flatnonzero(is_start)
     records, keep = slices_of(chunk, offsets[starts]), ~skipped[starts[:-1]]
-    block = Block(
+    yield Block(
         records if keep.all() else records.filter(keep), first_line + starts[:-1][keep], torn
     )
-    return block, first_line + line, chunk[offsets[line] :]
+    if damage:
+        raise DamagedFileError(damage)
+    return first_line + line, chunk[offsets[line] :]
 
 
-def _record_end(chunk: bytes, start: int, header: Header) -> int:
+def _record_end(chunk: bytearray, start: int, header: Header) -> int:
     """Walk one record. Unlike the bitmaps, this knows that a quote within a field is text."""
     separator = header.separator.encode()
     limit = start + MAX_LINE_BYTES
@@ -119,7 +142,7 @@ def _record_end(chunk: bytes, start: int, header: Header) -> int:
             if field is None:
                 fault = _TornError if len(chunk) > limit else _UnfinishedError
                 raise fault("quote is never closed", f"{name} {excerpt(chunk[at : at + 61])}")
-            if not chunk.startswith((separator, b"\n", b"\r\n"), field.end()):
+            if not chunk.startswith((separator, b"\n", b"\r\n", b"\r\r\n"), field.end()):
                 raise _TornError("text follows a closing quote", f"{name} {excerpt(field[0])}")
             at = field.end()
         else:
@@ -135,8 +158,32 @@ def _record_end(chunk: bytes, start: int, header: Header) -> int:
     raise _TornError("too many fields", f"more than {len(header.names)}")
 
 
-def _blank_or_header(lines: pa.BinaryArray, header: Header) -> NDArray[np.bool_]:
-    repeated = "".join(f"\\x{byte:02x}" for byte in header.raw)
-    pattern = rf'^(?:\xef\xbb\xbf)?(?:(?:[ \t\r{header.separator}]|"")*|(?i:{repeated})\r?)\n$'
-    found: NDArray[np.bool_] = pc.match_substring_regex(lines, pattern).to_numpy(False)
-    return found
+def _is_skipped(raw: bytes, header: Header) -> bool:
+    """Whether a line is blank, or the header in any spelling."""
+    if not raw.removeprefix(BOM).replace(b'""', b"").strip(f" \t\r\n{header.separator}".encode()):
+        return True
+    again = parse_header(header.feed, raw)
+    return again is not None and (again.separator, again.columns) == (
+        header.separator,
+        header.columns,
+    )
+
+
+def _other_header(raw: bytes, header: Header) -> Header | None:
+    other = parse_header(header.feed, raw)
+    if other is None or other.lacking(REQUIRED) or _is_skipped(raw, header):
+        return None
+    is_cut_in_last_name = len(other.names) == len(header.names) and header.raw.startswith(other.raw)
+    return None if is_cut_in_last_name else other
+
+
+def _fits(chunk: bytearray, start: int, header: Header) -> bool:
+    try:
+        if start < len(chunk):
+            record = bytes(chunk[start : _record_end(chunk, start, header)])
+            return parse_header(header.feed, record) is None
+    except _UnfinishedError:
+        pass
+    except _TornError:
+        return False
+    raise _UnfinishedError("header is torn", "no whole record follows it")

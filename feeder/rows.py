@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from .faults import BadRecord, excerpt
 from .feeds import COLUMNS, REQUIRED
@@ -14,38 +14,70 @@ from .header import Header
 from .records import Block
 from .values import convert
 
+Flags = NDArray[np.bool_]
+Check = tuple[str, str, Flags]  # A column, a fault, and the rows that have it.
+
 _MAX_DEGREES = {"latitude": 90, "longitude": 180}
+_ID_EPOCH_MS = 1288834974657
+_SERIAL_IDS_BELOW = 2**35
+_SERIAL_IDS_BEFORE_MS = 1289001600000  # 6 November 2010.
+_MINUTE_MS = 60_000
+_TWO_DAYS_MS = 48 * 60 * _MINUTE_MS
 
 
 class Rows(NamedTuple):
     columns: dict[str, pa.Array]  # `line`, and the columns of final_db that the file has.
     bad: list[BadRecord]
-    tally: Counter[str]
+    block: Block
 
 
-def typed_rows(block: Block, header: Header) -> Rows:
+def typed_rows(
+    block: Block, header: Header, tally: Counter[str], *, swapped: bool, shortened: bool
+) -> Rows:
+    """Adds to `tally`. Whether positions are `swapped` or keys `shortened` shows only in that."""
     if not len(block.records):
-        return Rows({}, block.torn, Counter())
+        return Rows({}, block.torn, block)
     records, repaired = repair(block.records)
+    if swapped:
+        swap: dict[str | None, str] = {"latitude": "longitude", "longitude": "latitude"}
+        header = header._replace(columns=[swap.get(name, name) for name in header.columns])
     texts = split_fields(records, header)
-    columns = {"line": pa.array(block.lines, pa.int32())}
+    columns = {"line": pa.array(block.lines.astype(np.int32))}
     rounded = np.zeros(len(records), int)
     faults: dict[int, tuple[str, str]] = {}
 
     for name, kind, *_ in COLUMNS:
         if name in texts:
-            converted = convert(texts[name], kind)
-            columns[name] = converted.values
-            for row, fault in (_impossible(name, converted.values) | converted.faults).items():
-                value = excerpt(texts[name][row].as_py() or "")
-                faults.setdefault(row, (f"{header.name_of(name)} {fault}", value))
-            if converted.rounded is not None:
-                rounded += converted.rounded
+            columns[name], unreadable, is_rounded = convert(texts[name], kind)
+            faults = {row: (name, fault) for row, fault in unreadable.items()} | faults
+            if is_rounded is not None:
+                rounded += is_rounded
+
+    ids, times = (_integers(columns[name]) for name in REQUIRED)
+    checked_times, time_checks = _check_times(ids, times)
+    is_shortened = _has_15_digits_and_zeros(ids)
+    checks = [
+        *((n, "is empty", _nulls(columns[n])) for n in REQUIRED if columns[n].null_count),
+        ("message_id", "is not positive", ids <= 0),
+        ("message_id", "was rounded by a spreadsheet", is_shortened & shortened),
+        *time_checks,
+    ]
+    for name, limit in _MAX_DEGREES.items():
+        if name in columns:
+            degrees = np.abs(columns[name].to_numpy(zero_copy_only=False))
+            tally[f"{name}_beyond_90"] += int(np.count_nonzero(degrees > 90))
+            checks.append((name, f"is beyond ±{limit}", degrees > limit))
+    for name, fault, found in checks:
+        for row in found.nonzero()[0].tolist():
+            faults.setdefault(row, (name, fault))
 
     def record(row: int, cause: str, detail: str) -> BadRecord:
         return BadRecord(int(block.lines[row]), cause, detail, block.records[row].as_py())
 
-    bad = block.torn + [record(row, *fault) for row, fault in faults.items()]
+    bad = block.torn + [
+        record(row, f"{header.name_of(name)} {fault}", excerpt(texts[name][row].as_py() or ""))
+        for row, (name, fault) in faults.items()
+    ]
     for row in set(repaired) - set(faults):
         names = [header.name_of(name) for name in texts if "\ufffd" in str(texts[name][row])]
         where = ", ".join(names) or "a column that is not stored"
@@ -55,30 +87,49 @@ def typed_rows(block: Block, header: Header) -> Rows:
 
     keep = np.ones(len(records), bool)
     keep[list(faults)] = False
-    tally = Counter(rows=int(keep.sum()), rounded_ids=int(rounded[keep].sum()))
-    for name in _MAX_DEGREES.keys() & columns.keys():
-        tally[f"{name}_beyond_90"] = _beyond(columns[name], 90).true_count
+    tally.update(
+        rows=len(records) - len(faults),
+        rounded_ids=int(rounded[keep].sum()),
+        corrected_times=int(np.count_nonzero(keep & (checked_times != times))),
+        keys=int(np.count_nonzero(ids > 0)),
+        shortened_keys=int(np.count_nonzero(is_shortened)),
+    )
+    columns["tweet_date"] = pa.array(checked_times, columns["tweet_date"].type)
     if faults:
         mask = pa.array(keep)
         columns = {name: values.filter(mask) for name, values in columns.items()}
-    return Rows(columns, sorted(bad), tally)
+    return Rows(columns, sorted(bad), block)
 
 
-def _impossible(name: str, values: pa.Array) -> dict[int, str]:
-    checks = {}
-    if name in REQUIRED:
-        checks["is empty"] = values.is_null()
-    if name == "message_id":
-        checks["is not positive"] = pc.less_equal(values, 0)
-    if limit := _MAX_DEGREES.get(name):
-        checks[f"is beyond ±{limit}"] = _beyond(values, limit)
-    return {
-        row: fault
-        for fault, found in checks.items()
-        if found.true_count
-        for row in pc.indices_nonzero(found).to_pylist()
-    }
+def _check_times(
+    ids: NDArray[np.int64], times: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], list[Check]]:
+    """An id carries its time. That corrects a local clock, and exposes a torn id."""
+    is_serial = ids < _SERIAL_IDS_BELOW
+    id_times = (ids >> 22) + _ID_EPOCH_MS
+    off_by = np.where(is_serial, 0, np.abs(times - id_times))
+    return np.where(off_by > _MINUTE_MS, id_times // 1000 * 1000, times), [
+        ("message_id", "is more than 48 hours from the row's time", off_by > _TWO_DAYS_MS),
+        ("message_id", "is too small for its time", is_serial & (times >= _SERIAL_IDS_BEFORE_MS)),
+    ]
 
 
-def _beyond(degrees: pa.Array, limit: float) -> pa.BooleanArray:
-    return pc.greater(pc.abs(degrees), float(limit))
+def _has_15_digits_and_zeros(ids: NDArray[np.int64]) -> Flags:
+    """A spreadsheet keeps 15 digits of a number, and writes zeros for the rest."""
+    further_digits = np.searchsorted([10**15, 10**16, 10**17, 10**18], ids, side="right")
+    found: Flags = (further_digits > 0) & (ids % 10**further_digits == 0)
+    return found
+
+
+def _integers(values: pa.Array) -> NDArray[np.int64]:
+    """With 0 for a null."""
+    integers = values.view(pa.int64())
+    filled: NDArray[np.int64] = (
+        integers.fill_null(0) if values.null_count else integers
+    ).to_numpy()
+    return filled
+
+
+def _nulls(values: pa.Array) -> Flags:
+    found: Flags = values.is_null().to_numpy(zero_copy_only=False)
+    return found

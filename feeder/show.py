@@ -35,6 +35,6 @@ def show(path: str, feed: str | None, limit: int) -> bool:
     print(", ".join(f"{reader.tally[name]:,} {name.replace('_', ' ')}" for name in counts))
     for note in reader.notes:
         print(f"note: {note}")
-    if problem := reader.error or reader.damage:
+    if problem := reader.error or reader.report()["damage"]:
         print(f"error: {problem}")
     return not problem

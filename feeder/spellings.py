@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 # fromisoformat would take any character for the T, and the 30 of 10.30 for a part of a second.
@@ -85,18 +86,18 @@ def identifier_as_text(text: str) -> str:
     return RoundedText(number) if isinstance(number, Rounded) else str(number)
 
 
+@lru_cache(1 << 13)  # An hour has 3,600 times, and each block has most of them.
 def epoch_milliseconds(text: str) -> int:
-    text = text.strip()
+    text = text.strip().upper().removesuffix(" UTC")
     try:
         if _NUMBER.fullmatch(text):
-            number = key(text)
-            if not 10**12 <= number < 10**13:  # Seconds, say, or a date without its dashes.
-                raise ValueError
-            return number
-        text = text.upper().removesuffix(" UTC")
+            number = Decimal(_with_point(text))
+            for milliseconds in (number, number * 1000):
+                if 10**12 <= milliseconds < 10**13:
+                    return int(milliseconds)
         time = datetime.fromisoformat(text) if _ISO_SHAPE.fullmatch(text) else _other_time(text)
     except ValueError:
-        raise ValueError("is not ISO 8601, Twitter's format or epoch milliseconds") from None
+        raise ValueError("is not ISO 8601, Twitter's format or an epoch time") from None
     return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
 
 

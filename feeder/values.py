@@ -5,7 +5,6 @@ once for each distinct text.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,8 @@ from numpy.typing import NDArray
 
 from . import spellings
 from .buffers import bytes_of
+
+_NULLS = {"na", "\\n", "null", "nan", "none"}  # Text never gets as far as these.
 
 
 class Kind(NamedTuple):
@@ -35,14 +36,14 @@ def convert(texts: pa.StringArray, kind: Kind) -> Converted:
         usual = kind.read_usual(texts)
         if usual.null_count == texts.null_count:
             return Converted(usual, {})
-        texts = _only(texts, usual.is_null())
+        texts = only(texts, usual.is_null())
 
     distinct = texts.dictionary_encode()
     readings: list[object] = []
     faults: dict[int, str] = {}
     for text in distinct.dictionary.to_pylist():
         try:
-            readings.append(kind.read_one(text))
+            readings.append(None if text.strip().lower() in _NULLS else kind.read_one(text))
         except ValueError as fault:
             faults[len(readings)] = str(fault)
             readings.append(None)
@@ -67,7 +68,7 @@ def _digits(texts: pa.StringArray) -> pa.StringArray:
     if as_float.true_count:
         whole = pc.binary_slice(texts.view(pa.binary()), 0, -2).view(pa.string())
         texts = pc.if_else(as_float, whole, texts)
-    return _only(texts, pc.ascii_is_decimal(texts))
+    return only(texts, pc.ascii_is_decimal(texts))
 
 
 def _integers(texts: pa.StringArray) -> pa.Array:
@@ -76,17 +77,24 @@ def _integers(texts: pa.StringArray) -> pa.Array:
 
 def _reals(texts: pa.StringArray) -> pa.Array:
     numbers = _cast(texts, pa.float64(), sure=r"^-?\d{1,9}(\.\d{1,30})?$")
-    return _only(numbers, pc.is_finite(numbers))
+    return only(numbers, pc.is_finite(numbers))
+
+
+def _times(texts: pa.StringArray) -> pa.Array:
+    try:
+        return texts.cast(pa.timestamp("ms"))
+    except pa.ArrowInvalid:
+        return pa.nulls(len(texts), pa.timestamp("ms"))
 
 
 def _cast(texts: pa.StringArray, to: pa.DataType, sure: str) -> pa.Array:
     try:
         return texts.cast(to)
     except pa.ArrowInvalid:  # One bad value fails the whole cast.
-        return _only(texts, pc.match_substring_regex(texts, sure)).cast(to)
+        return only(texts, pc.match_substring_regex(texts, sure)).cast(to)
 
 
-def _only(values: pa.Array, wanted: pa.BooleanArray) -> pa.Array:
+def only(values: pa.Array, wanted: pa.BooleanArray) -> pa.Array:
     return pc.if_else(wanted, values, None) if wanted.false_count else values
 
 
@@ -94,9 +102,10 @@ TEXT = Kind(pa.string(), str, lambda texts: texts)
 KEY = Kind(pa.int64(), spellings.key, _integers)
 ID = Kind(pa.int64(), spellings.identifier, _integers)
 ID_AS_TEXT = Kind(pa.string(), spellings.identifier_as_text, _digits)
+PLACE_ID = Kind(pa.string(), str, lambda ids: only(ids, pc.greater(pc.binary_length(ids), 4)))
 COUNT = Kind(pa.int64(), spellings.count, _integers)
 DEGREES = Kind(pa.float64(), spellings.real, _reals)
 METRES = Kind(pa.float64(), spellings.metres, _reals)
-TIME = Kind(pa.timestamp("ms"), lru_cache(1 << 13)(spellings.epoch_milliseconds))
+TIME = Kind(pa.timestamp("ms"), spellings.epoch_milliseconds, _times)
 BOOLEAN = Kind(pa.bool_(), spellings.boolean)
 CODES = Kind(pa.list_(pa.int16()), spellings.codes)

@@ -1,20 +1,25 @@
 """The reading and merge rules once more, as plainly as possible, to check the pipeline against.
 
 It shares no code with the product, holds everything in memory, and reads only files as their
-producers write them: not ones that a person has saved again.
+producers or other programs write them: not ones that a person has saved by hand.
 """
 
+import bz2
 import gzip
+import lzma
 import re
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cache
 
-FILE_NAME = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)\.[ct]sv(\.gz)?"
+FILE_NAME = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)\.[ct]sv(\.gz|\.bz2|\.xz)?"
 NAME_PATTERNS = {"sbg": FILE_NAME, "cga": ".*?" + FILE_NAME}
 SEPARATORS = {"sbg": "\t", "cga": ","}
+DECOMPRESS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
+NO_NUMBER = ("NA", "\\N", "NULL", "nan", "None")
 BAD_BYTE = re.compile("[\0\udc80-\udcff]")
 
 
@@ -39,8 +44,24 @@ def id_text(text):
 
 
 def epoch_ms(text):
-    time = datetime.strptime(text, "%Y-%m-%d %H:%M:%S").replace(tzinfo=UTC)
-    return int(time.timestamp()) * 1000
+    if text.isdigit():
+        return int(text) * 1000
+    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()) * 1000
+
+
+def checked_time(message_id, time):
+    if message_id < 2**35:
+        if time >= epoch_ms("2010-11-06"):
+            raise ValueError(time)
+        return time
+    id_time = (message_id >> 22) + 1288834974657
+    if abs(time - id_time) > 48 * 3600 * 1000:
+        raise ValueError(time)
+    return time if abs(time - id_time) <= 60 * 1000 else id_time - id_time % 1000
+
+
+def place_id(text):
+    return text
 
 
 def codes(text):
@@ -48,7 +69,7 @@ def codes(text):
 
 
 def boolean(text):
-    return bool(["False", "True"].index(text))
+    return bool(["false", "true"].index(text.lower()))
 
 
 # Each column of final_db: how to read it, its Salzburg field and its CGA field.
@@ -79,12 +100,16 @@ COLUMNS = {
     "spatialerror": (float, "spatialerror", None),
     "reply_to_user_id": (id_text, None, "reply_to_user_id"),
     "reply_to_tweet_id": (id_text, None, "reply_to_tweet_id"),
-    "place_id": (str, None, "place_id"),
+    "place_id": (place_id, None, "place_id"),
 }
 
 
 class BadFileError(Exception):
     pass
+
+
+class Quoted(str):
+    """A field that was written in quotes."""
 
 
 @dataclass
@@ -129,7 +154,8 @@ def files_by_hour(folder):
     hours = defaultdict(list)
     for feed, pattern in NAME_PATTERNS.items():
         for path in sorted((folder / feed).rglob("*"), key=bytes):
-            if name := re.fullmatch(pattern, path.name):
+            is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+            if not is_hidden and (name := re.fullmatch(pattern, path.name)):
                 hours[datetime(*map(int, name.groups()[:4]))].append((feed, path))
     return hours
 
@@ -137,17 +163,22 @@ def files_by_hour(folder):
 def read_file(feed, path):
     """The file's sound rows in order, and the number of rejected records."""
     try:
-        raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    except (OSError, EOFError, zlib.error) as error:
+        raw = DECOMPRESS.get(path.suffix, bytes)(path.read_bytes())
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise BadFileError(path) from error
     if not raw:
         raise BadFileError(path)
-    records = list(split_records(raw.decode(errors="surrogateescape"), SEPARATORS[feed]))
+    records = list(split_records(raw.decode(errors="surrogateescape"), feed))
+    markers = null_markers(feed, records[:1000])
+    keys = [field_of(feed, record, "message_id") for record in records if record]
+    cut_keys = sum(bool(re.fullmatch(r"\d{15}0+", each)) for each in keys)
+    if cut_keys >= 10 and cut_keys >= 0.9 * len(keys):
+        raise BadFileError(path)
 
     rows = []
     for record in filter(None, records):
         try:
-            rows.append(typed_row(feed, record))
+            rows.append(typed_row(feed, record, markers))
         except ValueError:
             continue
     if feed == "cga":
@@ -162,13 +193,20 @@ def read_file(feed, path):
     return rows, rejected
 
 
-def split_records(text, separator):
+def split_records(text, feed):
     """Yields each record as fields by name, or None for a line on which no sound record starts."""
+    separator = SEPARATORS[feed]
     header, position = record_at(text, 0, separator)
+    known = set(names_of(feed).values()) | {"geom", "goog_x", "goog_y"}
+    essential = {names_of(feed)[c] for c in ("tweet_text", "user_id", "latitude", "longitude")}
+    if essential - set(header) and set(header) - known:
+        raise BadFileError(header)
     while position < len(text):
         fields, end = record_at(text, position, separator)
         if fields in (header, [""]):
             position = end
+        elif is_header(feed, fields) and len(record_at(text, end, separator)[0]) == len(fields):
+            raise BadFileError(fields)
         elif len(fields) == len(header):
             yield dict(zip(header, fields, strict=True))
             position = end
@@ -177,28 +215,51 @@ def split_records(text, separator):
             position = text.find("\n", position) + 1 or len(text)
 
 
+def is_header(feed, fields):
+    required = {names_of(feed)["message_id"], names_of(feed)["tweet_date"]}
+    return required <= set(fields) and not re.search(r"\d", "".join(fields))
+
+
 def record_at(text, position, separator):
     """The fields of the record that starts there, none if its quoting is broken, and its end."""
     one_field = re.compile(
         rf'(?:"(?P<quoted>(?:[^"]|"")*+)"|(?!")(?P<plain>[^{separator}\n]*?))'
-        rf"(?P<end>{separator}|\r?\n|\Z)"
+        rf"(?P<end>{separator}|\r?\r?\n|\Z)"
     )
     fields = []
     while found := one_field.match(text, position):
-        fields.append(found["plain"] or (found["quoted"] or "").replace('""', '"'))
+        fields.append(found["plain"] or Quoted((found["quoted"] or "").replace('""', '"')))
         position = found.end()
         if found["end"] != separator:
             return fields, position
     return [], position
 
 
-def typed_row(feed, record):
+@cache
+def names_of(feed):
+    return {column: sbg if feed == "sbg" else cga for column, (_, sbg, cga) in COLUMNS.items()}
+
+
+def field_of(feed, record, column):
+    return record.get(names_of(feed)[column])
+
+
+def null_markers(feed, records):
+    numeric = [column for column, (read, *_) in COLUMNS.items() if read not in (str, epoch_ms)]
+    seen = {field_of(feed, record, column) for record in records if record for column in numeric}
+    return set() if "" in seen else seen & {"NA", "\\N"}
+
+
+def typed_row(feed, record, markers):
     row = {}
-    for column, (read, salzburg_field, cga_field) in COLUMNS.items():
-        text = record.get(salzburg_field if feed == "sbg" else cga_field)
+    for column, (read, *_) in COLUMNS.items():
+        text = field_of(feed, record, column)
+        if (read is not str and text in NO_NUMBER) or (text in markers and type(text) is str):
+            text = None
         row[column] = read(BAD_BYTE.sub("\ufffd", text)) if text else None
     if row["message_id"] is None or row["tweet_date"] is None:
         raise ValueError(record)
+    row["tweet_date"] = checked_time(row["message_id"], row["tweet_date"])
     if feed == "cga":
         row["data_source"] = [2]
         row["gps"] = row["latitude"] is not None and row["longitude"] is not None

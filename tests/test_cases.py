@@ -1,4 +1,4 @@
-"""Twelve small deliveries, each with its right result."""
+"""Small deliveries, each with its right result."""
 
 import json
 

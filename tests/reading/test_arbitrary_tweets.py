@@ -31,7 +31,7 @@ def any_tweet(rng, number):
     return (
         tweet(
             number,
-            tweet_date=hour(0) + timedelta(seconds=rng.randrange(-(10**8), 10**8)),
+            tweet_date=hour(0) + timedelta(seconds=rng.randrange(-60, 61)),
             user_id=str(rng.getrandbits(63)),
             latitude=rng.uniform(-90, 90),
             longitude=rng.uniform(-180, 180),

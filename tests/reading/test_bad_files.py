@@ -15,7 +15,7 @@ BAD_FILES = [
     (SOUND[:-4], "cut short"),
     (SOUND[:-8] + b"\0" * 8, "corrupt"),
     (SOUND + b"trailing bytes", "corrupt"),
-    (gzip.decompress(SOUND), "corrupt"),
+    (gzip.decompress(SOUND), "its name says gzip, but it is not compressed"),
     (gzip.compress(b"<html>Not found</html>"), "no header"),
     (gzip.compress(contents("sbg", [TORN])), "none of its 1 records is readable"),
     (

@@ -6,6 +6,7 @@ import io
 
 import pytest
 
+from geotweets.feeder import chunks
 from reference import COLUMNS
 from support.deliveries import contents, header, record, tweet, tweet_id
 from support.reading import read, read_bytes
@@ -37,6 +38,8 @@ SAVED_AGAIN = {
     "semicolons and decimal commas": {"delimiter": ";", "decimal": ","},
     "commas and decimal commas": {"delimiter": ",", "decimal": ","},
     "LF": {"lineterminator": "\n"},
+    "CR CR LF": {"lineterminator": "\r\r\n"},
+    "CR CR LF after quotes": {"lineterminator": "\r\r\n", "quoting": csv.QUOTE_ALL},
     "all quoted": {"quoting": csv.QUOTE_ALL},
     "upper case": {"name": str.upper},
     "names with spaces": {"name": lambda name: f" {name.replace('_', ' ').title()} "},
@@ -68,10 +71,18 @@ def test_a_file_that_was_saved_again_gives_the_clean_result(feed, changes):
         (b"time,lat,lon\n", "has no tweet_id column"),
         (b"tweet_id,time,lat,latitude\n", "more than one column for latitude"),
         (saved("cga", lineterminator="\r"), "rows must end in LF or CRLF"),
-        (saved("cga").decode().encode("utf-16"), "in UTF-8"),
+        (saved("cga").decode().encode("utf-16"), "it is in UTF-16"),
+        (saved("cga").decode().encode("utf-16-be"), "it is in UTF-16"),
         (saved("cga", delimiter=":"), "between tabs, commas, semicolons or bars"),
-        (gzip.compress(saved("cga"), mtime=0), r"it starts with '\x1f\x8b"),
-        (header("cga") + saved("cga", order=reversed), "line 2 has the columns in another order"),
+        (gzip.compress(saved("cga"), mtime=0), "compressed with gzip, which its name does not say"),
+        (header("cga") + saved("cga", order=reversed), "line 2 is a header with other columns"),
+        (header("cga") + saved("cga", delimiter=";"), "line 2 is a header with other columns"),
+        (
+            saved("cga").replace(b"tweet_text", b"body"),
+            "lacks tweet_text, and has the unknown 'body'",
+        ),
+        (saved("cga").replace(b"lat,lon", b"y,x"), "lacks lat, lon, and has the unknown 'y', 'x'"),
+        (saved("cga").replace(b"sender_id", b"author"), "lacks sender_id"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -89,6 +100,58 @@ def test_missing_and_unknown_columns_are_noted():
     assert reading.report["notes"] == []
     assert older.report["notes"] == ["missing columns: lang", "unknown columns: 'mood'"]
     assert older.column("tweet_lang") == [None]
+
+
+@pytest.mark.parametrize("known", [b"goog_x", b"", b"Unnamed: 0"])
+def test_a_column_may_be_missing_where_no_other_could_be_it(known):
+    reading = read_bytes("cga", contents("cga", [tweet(1)]).replace(b"tweet_text", known))
+
+    assert (len(reading.rows), reading.report["damage"]) == (1, None)
+
+
+def test_an_accepted_file_loads_without_its_renamed_column():
+    reading = read_bytes("cga", saved("cga").replace(b"tweet_text", b"body"), accepted=True)
+
+    assert reading.column("tweet_text") == [None, None]
+    assert "lacks tweet_text" in reading.report["damage"]
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 200, 1 << 20])
+def test_a_later_header_counts_only_if_the_next_record_fits_it(chunk_bytes, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk_bytes)
+    wider = header("cga").replace(b",lang", b",lang,score_2020")
+    fitting = record("cga", tweet(2, "two\nlines")).replace(b",en\r", b",en,0.5\r")
+    whole = header("cga")
+
+    changed = read("cga", [tweet(1), wider, b"\r\n", fitting])
+
+    assert (changed.lines, changed.bad) == ([2], [])
+    assert changed.report["damage"] == "line 3 is a header with other columns"
+    for torn in (
+        wider,
+        whole[:20] + b"\r\n",
+        whole[:-4] + b"\r\n",
+        whole[:20] + fitting[:40] + b"\n",
+    ):
+        reading = read("cga", [tweet(1), torn, tweet(2), torn, torn])
+
+        assert (reading.lines, [bad.line for bad in reading.bad]) == ([2, 4], [3, 5, 6])
+        assert reading.report["damage"] is None
+
+
+def test_the_header_may_be_repeated_in_another_spelling():
+    again = saved("cga", name=str.upper, quoting=csv.QUOTE_ALL)
+
+    reading = read("cga", [tweet(3), again])
+
+    assert (len(reading.rows), reading.bad, reading.report["damage"]) == (3, [], None)
+
+
+def test_quotes_escaped_with_backslashes_are_named():
+    reading = read_bytes("sbg", saved("sbg").replace(b'""', b'\\"'))
+
+    assert reading.rows == []
+    assert "escapes quotes with backslashes" in reading.bad[-1].cause
 
 
 @pytest.mark.parametrize("feed", ["sbg", "cga"])
@@ -110,10 +173,11 @@ def test_a_tweet_that_a_thread_wrote_before_the_header_is_no_title():
     assert reading.column("message_id") == [tweet_id(1), tweet_id(2)]
 
 
-def test_the_last_row_needs_no_row_end():
+def test_a_last_row_without_a_row_end_loads_and_is_noted():
     reading = read_bytes("cga", contents("cga", [tweet(1)]).rstrip())
 
     assert reading.column("tweet_lang") == ["en"]
+    assert reading.report["notes"] == ["the last line has no row end"]
 
 
 def test_gzip_members_may_end_anywhere():

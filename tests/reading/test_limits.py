@@ -2,6 +2,7 @@
 
 import gzip
 
+from geotweets.feeder import chunks
 from support.deliveries import file_name, header, hour, record, tweet, write
 from support.outcomes import RUN_DAY, failure, texts
 from support.reading import read
@@ -17,7 +18,7 @@ ENDLESS = [
     (header("sbg"), b"x" * (MIB - 1) + b"\n", "commonest cause: too few fields"),
     (header("sbg"), record("sbg", tweet(1, latitude=91)), "commonest cause: latitude is beyond"),
     (header("sbg"), b"\n", "more than 50,000,000 lines"),
-    (b"message_id\tdate\n", b"1\t2020-09-11 00:00\n", "more than 50,000,000 lines"),
+    (b"message_id\tdate\n", b"1\t2010-09-11 00:00\n", "more than 50,000,000 lines"),
     (b"", b"\n", "no header"),
 ]
 
@@ -35,6 +36,18 @@ def test_endless_files_fail_with_their_reason_under_a_memory_cap(archive):
     for (error,), (_, _, reason) in zip(errors, ENDLESS, strict=True):
         assert reason in error
     assert texts(archive) == {}
+
+
+def test_too_much_text_fails_before_most_of_it_is_read_as_rows(monkeypatch):
+    assert chunks.MAX_BYTES == 8 * 2**30
+    monkeypatch.setattr(chunks, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
+
+    fitting, too_much = (read("sbg", [tweet(1, "x" * 800)] * count) for count in (100, 110))
+
+    assert (len(fitting.rows), fitting.report["damage"]) == (100, None)
+    assert too_much.report["damage"] == "it has more than 8 GiB of text"
+    assert len(too_much.rows) < 10
 
 
 def test_a_line_may_have_1_mib_and_no_more():

@@ -19,7 +19,7 @@ IGNORED = [
     "2020_9_11_00.csv",
     "sbg/sentiment_2020_9_11_00.csv",
     "sbg/2020_9_11_00.csv.part",
-    "sbg/2020_9_11_00.csv.bz2",
+    "sbg/2020_9_11_00.csv.zip",
     "sbg/2020_9_11_00 (1).csv",
     "sbg/2020_9_11_24.csv",
     "sbg/2020_9_31_00.csv",
@@ -39,6 +39,17 @@ def test_a_file_counts_by_its_name_and_the_others_are_reported(archive):
     assert logged == {name: hour(number) for name, number in COUNTED.items()}
     assert set(texts(archive)) == set(range(len(COUNTED)))
     assert any(f"ignored for their names: {len(IGNORED)}," in notice for notice in notices)
+
+
+def test_hidden_files_and_folders_neither_count_nor_are_reported(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    for name in ["sbg/.snapshot/", "cga/._", "cga/~$", "cga/2020/~$old/", ".Trash/"]:
+        deliver(archive, "cga", None, [tweet(2)], f"{name}2020_9_11_00.csv")
+
+    notices = archive.call(RUN_DAY)
+
+    assert set(texts(archive)) == {1}
+    assert "ignored" not in " ".join(notices)
 
 
 def test_all_files_of_an_hour_load_in_bytewise_order(archive):

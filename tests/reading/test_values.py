@@ -1,13 +1,11 @@
 """Text, numbers, times and positions: each is read exactly, or rejects its row."""
 
-from datetime import datetime
-
 import pytest
 
+from geotweets.feeder import chunks
 from support.deliveries import record, tweet, tweet_id, tweets
 from support.reading import read
 
-TEN_PAST = datetime(2020, 9, 11, 0, 10)
 TEXTS = [
     *["NA", "null", "NaN", "None", "\\N", "\\.", "007", "1e5", "12.0", "True", " ", " padded "],
     *['"', '""', 'say "hi"', "a,b", "a\tb", "a\nb", "a\r\nb", "a\rb", "\r", "a\r", "\n", "a\\"],
@@ -21,6 +19,56 @@ def test_text_stays_as_written_and_only_an_empty_field_is_null(feed):
 
     assert reading.column("tweet_text") == reading.column("user_name") == [*TEXTS, None]
     assert reading.bad == []
+
+
+@pytest.mark.parametrize("marker", ["NA", "\\N", "NULL", "nan", "None", "NaN"])
+def test_a_word_for_null_is_null_in_numbers_ids_and_flags(marker):
+    for feed, columns in {
+        "sbg": ["retweets", "quoted_status_id", "user_id", "latitude", "gps", "data_source"],
+        "cga": ["reply_to_user_id", "place_id", "longitude"],
+    }.items():
+        reading = read(feed, [tweet(1, marker, **dict.fromkeys(columns, marker)), tweet(2)])
+
+        assert reading.column("tweet_text") == [marker, "hello"]
+        assert not reading.rows[0].keys() & columns
+
+
+@pytest.mark.parametrize("chunk_bytes", [20_000, 1 << 20])
+@pytest.mark.parametrize(("marker", "other"), [("NA", "\\N"), ("\\N", "NA")])
+def test_the_first_1000_records_show_how_a_file_writes_null(
+    marker, other, chunk_bytes, monkeypatch
+):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk_bytes)
+    full = {"reply_to_user_id": 1, "reply_to_tweet_id": 1, "place_id": "0193e87d733e22be"}
+    marked, gap = (tweet(1, **full | {"reply_to_user_id": each}) for each in (marker, None))
+    quoted = [
+        record("cga", tweet(1, "TEXT", **full)).replace(b"TEXT", f'"{text}"'.encode())
+        for text in (marker, "")
+    ]
+    start = [
+        tweet(1, marker, **full),
+        tweet(1, other, **full),
+        *quoted,
+        *tweets(range(994), **full),
+    ]
+
+    def first_texts(*rest):
+        return read("cga", [*start, *rest]).column("tweet_text")[:4]
+
+    assert first_texts(marked, marked, gap) == [None, other, marker, None]
+    assert first_texts(marked, gap) == [marker, other, marker, None]
+    assert first_texts(*start[-2:], marked) == [marker, other, marker, None]
+
+
+@pytest.mark.parametrize(
+    ("rounded", "exact", "is_bad"), [(10, 1, True), (9, 0, False), (18, 2, True), (17, 2, False)]
+)
+def test_a_file_is_bad_when_a_spreadsheet_cut_its_keys(rounded, exact, is_bad):
+    cut_id = tweet_id(0) // 10_000 * 10_000
+    records = [*tweets(range(rounded), message_id=cut_id), *tweets([1] * exact)]
+
+    assert ("a spreadsheet saved it" in str(read("sbg", records).report["damage"])) == is_bad
+    assert len(read("sbg", records, accepted=True).rows) == exact + (0 if is_bad else rounded)
 
 
 def test_a_quote_within_an_unquoted_field_is_text():
@@ -44,11 +92,8 @@ def test_a_nul_or_bytes_that_are_not_utf8_are_repaired_and_logged(bad):
 @pytest.mark.parametrize(
     ("column", "written", "value"),
     [
-        ("message_id", "1", 1),
-        ("message_id", "9007199254740993", 2**53 + 1),
-        ("message_id", "9223372036854775807", 2**63 - 1),
-        ("message_id", "12.0", 12),
-        ("message_id", " 12 ", 12),
+        ("message_id", f" {tweet_id(1)} ", tweet_id(1)),
+        ("message_id", f"{tweet_id(1)}.0", tweet_id(1)),
         ("retweets", "12.0", 12),
         ("retweets", "12,0", 12),
         ("retweets", "-1", -1),
@@ -56,17 +101,6 @@ def test_a_nul_or_bytes_that_are_not_utf8_are_repaired_and_logged(bad):
         ("quoted_status_id", "1303537626995837201", 1303537626995837201),
         ("user_id", "12.0", "12"),
         ("user_id", "1303537626995837201", "1303537626995837201"),
-        ("tweet_date", "2020-09-11 00:10:00", TEN_PAST),
-        ("tweet_date", "2020-09-11T00:10:00Z", TEN_PAST),
-        ("tweet_date", "2020-09-11T02:10:00+02:00", TEN_PAST),
-        ("tweet_date", "2020-09-10 19:10:00-05", TEN_PAST),
-        ("tweet_date", "2020-09-11 00:10:00.123", TEN_PAST.replace(microsecond=123_000)),
-        ("tweet_date", "Fri Sep 11 00:10:00 +0000 2020", TEN_PAST),
-        ("tweet_date", "Fri Sep 11 09:10:00 +0900 2020", TEN_PAST),
-        ("tweet_date", "2020/9/11 0:10:00", TEN_PAST),
-        ("tweet_date", "11 Sep 2020 00:10:00", TEN_PAST),
-        ("tweet_date", "11-SEP-2020 00:10:00 UTC", TEN_PAST),
-        ("tweet_date", "1599783000000", TEN_PAST),
         ("latitude", "\N{MINUS SIGN}33.5", -33.5),
         ("latitude", "-90", -90),
         ("latitude", "1e-05", 0.00001),
@@ -115,10 +149,10 @@ def test_a_value_is_read_exactly(column, written, value):
         ("tweet_date", "", "date is empty"),
         ("tweet_date", "11/09/2020 00:10", "date is not ISO 8601"),
         ("tweet_date", "2020-09-31 00:10:00", "date is not ISO 8601"),
-        ("tweet_date", "1599783000", "date is not ISO 8601"),
+        ("tweet_date", "NA", "date is empty"),
+        ("message_id", "\\N", "message_id is empty"),
         ("tweet_date", "44085.00694", "date is not ISO 8601"),
         ("latitude", "90.01", "latitude is beyond ±90"),
-        ("latitude", "nan", "latitude is not a number"),
         ("longitude", "-180.5", "longitude is beyond ±180"),
         ("longitude", "inf", "longitude is not a number"),
         ("spatialerror", "1,500", "spatialerror has a comma that may mark thousands"),

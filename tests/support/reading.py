@@ -26,15 +26,15 @@ class Reading:
         return [f"{record.cause}: {record.detail}" for record in self.bad]
 
 
-def read(feed, records):
-    return read_bytes(feed, contents(feed, records))
+def read(feed, records, accepted=False):
+    return read_bytes(feed, contents(feed, records), accepted=accepted)
 
 
-def read_bytes(feed, data, name="hour.csv"):
+def read_bytes(feed, data, name="hour.csv", accepted=False):
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(data)
-        reader = FileReader(str(path), feed, may_give_up=True)
+        reader = FileReader(str(path), feed, accepted=accepted, may_give_up=not accepted)
         blocks = list(reader)
         report = reader.report()
     assert report["error"] is None
