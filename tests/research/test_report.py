@@ -3,10 +3,12 @@
 import html
 import json
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 
+from geotweets.database import Database
+from geotweets.report import Days, read_facts, sampling
 from geotweets.sample import Sample, write_sample
 from support.archive import geotweets, run
 from support.servers import require_program
@@ -32,6 +34,7 @@ addEventListener("load", () => setTimeout(() => {
     heatmaps: all("#calendar image").length,
     feeds: Object.fromEntries((all("#feeds")[0].data ?? []).map((line) => [line.name, line.y])),
     dots: all("#map .point").length,
+    coasts: all("#map .shapelayer path").map((path) => path.getBBox().width > 500),
     labels: texts("#map .annotation-text"),
     languages: texts("#languages th"),
     rejects: texts("#rejects th"),
@@ -46,9 +49,9 @@ def look_at_report(archive, new_role, tmp_path):
     chromium = require_program("chromium")
     reader = archive.server.dsn(archive.name, new_role("geotweets_reader"))
 
-    def look_at_report():
+    def look_at_report(*options):
         page = tmp_path / "report.html"
-        geotweets("--dsn", reader, "report", page)
+        geotweets("--dsn", reader, "report", "--overwrite", page, *options)
         page.write_text(page.read_text().replace("<body>", f"<body>{PROBE}", 1))
         flags = ["--headless", "--no-sandbox", "--virtual-time-budget=5000", "--dump-dom"]
         flags += [
@@ -79,6 +82,7 @@ def test_marks_feeds_map_and_rankings_without_metrics(archive, look_at_report):
     first_hour = {name: counts[0] for name, counts in seen["feeds"].items()}
     assert 0 < first_hour["Overlap"] < first_hour["CGA"] <= 60 < first_hour["Salzburg"] <= 200
     assert seen["dots"] > 20
+    assert seen["coasts"] == [True]
     assert "London" in seen["labels"]
     assert seen["languages"][0] == "en"
     assert {(cause,) for cause in seen["rejects"]} == set(archive.rows("SELECT cause FROM rejects"))
@@ -114,5 +118,53 @@ def test_the_metrics_see_overlap_across_hours_and_say_when_they_lag(archive, tmp
     assert "Tweets changed after" in archive.cli("report", tmp_path / "a.html").stderr
 
 
-def test_only_html_is_overwritten(archive, tmp_path):
+def test_some_days_and_states_that_the_page_does_not_know(archive, look_at_report):
+    for day in (10, 11, 12):
+        write_sample(archive.data, Sample(datetime(2020, 9, day), 4, 20, 5))
+    archive.call("CALL run_range()")
+    archive.call("""
+        ALTER TABLE _hours DROP CONSTRAINT hours_state_check;
+        UPDATE _hours SET state = (ARRAY['retired', 'dropped', 'accepted', '<a>new</a>'])[
+            extract(hour FROM hour) + 1
+        ]
+    """)
+    seen = look_at_report("--from", "2020-09-11", "--to", "2020-09-11")
+    assert seen["heading"].endswith("in 4 hours")
+    rare = ["1 gone from final_db", "1 retired", "1 damaged file, accepted", "1 <a>new</a>"]
+    assert seen["marks"][4:] == rare
+    assert seen["marked"] == [[0, 20, 0, 0, 1, 1, 1, 1]]
+    assert seen["injected"] == 0
+
+
+def test_every_figure_keeps_to_the_days_and_a_busy_hour_weighs_more(archive, monkeypatch):
+    def spread(day, count, **columns):
+        times = (datetime(2020, 9, day) + timedelta(hours=n / count) for n in range(count))
+        return [tweet_at(str(time), latitude=0, **columns) for time in times]
+
+    insert_tweets(archive, spread(11, 60, tweet_lang="en", longitude=1))
+    insert_tweets(archive, spread(12, 20, tweet_lang="de", longitude=2))
+    write_sample(archive.data, Sample(datetime(2020, 9, 13, 1), 1, 300, 5, torn_share=0.01))
+    archive.call("CALL run_range()")
+    archive.call("CALL refresh_metrics()")
+    with Database(archive.dsn) as db:
+        whole = read_facts(db, Days(last=date(2020, 9, 12)))
+        monkeypatch.setattr(sampling, "PROBES", 8)
+        monkeypatch.setattr(sampling, "TWEETS_A_PROBE", 2)
+        sampled = read_facts(db, Days(date(2020, 9, 11), date(2020, 9, 12)))
+        assert read_facts(db, Days(first=date(2020, 9, 13))).reject_causes
+
+    assert [(row["name"], row["count"]) for row in whole.languages] == [("en", 60), ("de", 20)]
+    assert whole.reject_causes == []
+    assert [(c["longitude"], c["tweets"]) for c in whole.map_cells] == [(1.5, 60), (2.5, 20)]
+    assert [(c["longitude"], c["tweets"]) for c in sampled.map_cells] == [(1.5, 12), (2.5, 4)]
+
+
+def test_only_an_earlier_report_is_replaced_unasked(archive, tmp_path):
     assert "must end in .html" in archive.cli("report", tmp_path / "a.csv", check=False).stderr
+    page, thesis = tmp_path / "index.html", "<!doctype html><title>Coverage of my thesis</title>"
+    page.write_text(thesis)
+    assert "Add --overwrite" in archive.cli("report", page, check=False).stderr
+    assert page.read_text() == thesis
+    archive.cli("report", page, "--overwrite")
+    archive.cli("report", page, "--from", "2020-09-11")
+    assert "from 2020-09-11, as of" in page.read_text()

@@ -22,7 +22,7 @@ AS $$
     ), problems AS (
         SELECT DISTINCT ON (hour) hour, problem
         FROM (
-            SELECT hour, state, 1 FROM hour_status WHERE state IN ('failed', 'held')
+            SELECT hour, state, 1 FROM hour_status WHERE state <> 'done'
             UNION ALL
             SELECT hour, gap, 2 FROM gaps
         ) AS found (hour, problem, rank)

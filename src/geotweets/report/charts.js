@@ -1,24 +1,35 @@
-const { hours, cells } = JSON.parse(document.getElementById("data").textContent);
+const { hours, cells, land } = JSON.parse(document.getElementById("data").textContent);
 
 const HOUR = 3600e3;
 const DAY = 24 * HOUR;
 const BLUES = [[0, "#eaf3fb"], [1, "#3f8fd2"]];
-// Most archives have none of these, and then they get no switch.
-const RARE_MARKS = [
-  {
-    name: "gone from final_db",
-    color: "#7a4b2a",
-    problems: ["dropped", "detached", "emptied", "partly restored"],
-  },
-  { name: "damaged file", color: "#ff7fa8", problems: ["damaged sbg", "damaged cga"] },
-];
-const MARKS = [
-  ...RARE_MARKS.filter(({ problems }) => hours?.problem.some((each) => problems.includes(each))),
+const USUAL_MARKS = [
   { name: "failed or held", color: "#d7263d", problems: ["failed", "held"] },
   { name: "missing", color: "#111111", problems: ["missing"] },
   { name: "thin", color: "#f5a623", problems: ["thin sbg", "thin cga"] },
   { name: "one feed only", color: "#c58fd6", problems: ["no sbg", "no cga"] },
 ];
+// Most archives have none of these, and then they get no switch.
+const RARE_MARKS = [
+  { name: "gone from final_db", color: "#7a4b2a", problems: ["dropped", "detached", "emptied", "partly restored"] },
+  { name: "retired", color: "#9aa5b1", problems: ["retired"] },
+  { name: "damaged file, accepted", color: "#ff7fa8", problems: ["accepted", "damaged sbg", "damaged cga"] },
+];
+// For every other problem that the server names.
+const SPARE_COLORS = ["#1b9e77", "#6a3d9a", "#b5bd00", "#00565e"];
+
+function marksFor(problems) {
+  const found = new Set(problems.filter(Boolean));
+  const known = [...USUAL_MARKS, ...RARE_MARKS].flatMap((mark) => mark.problems);
+  const others = [...found].filter((problem) => !known.includes(problem));
+  return [
+    ...USUAL_MARKS,
+    ...RARE_MARKS.filter((mark) => mark.problems.some((problem) => found.has(problem))),
+    ...others.map((name, n) => ({ name, color: SPARE_COLORS[n % SPARE_COLORS.length], problems: [name] })),
+  ];
+}
+
+const MARKS = marksFor(hours?.problem ?? []);
 
 const stamp = (time) => new Date(time).toISOString().slice(0, 16).replace("T", " ");
 const dayOf = (time) => Math.floor(time / DAY) * DAY;
@@ -46,13 +57,12 @@ function draw(element, traces, layout) {
 function drawCalendar() {
   const isShort = spansDays() <= 31;
   const yearOf = (time) => (isShort ? 0 : new Date(time).getUTCFullYear());
-  const most = highest(hours.tweets);
   const strips = [...groups(hours.time, yearOf)].map(([year, rows]) => {
     const days = isShort
       ? steps(dayOf(hours.time[0]), dayOf(hours.time.at(-1)), DAY)
       : steps(Date.UTC(year, 0, 1), Date.UTC(year, 11, 31), DAY);
     const strip = document.getElementById("calendar").appendChild(document.createElement("div"));
-    drawStrip(strip, rows, days, most, isShort);
+    drawStrip(strip, rows, days, isShort);
     return strip;
   });
   MARKS.forEach((mark, number) => addSwitch(mark, (visible) => {
@@ -60,7 +70,7 @@ function drawCalendar() {
   }));
 }
 
-function drawStrip(strip, rows, days, most, isShort) {
+function drawStrip(strip, rows, days, isShort) {
   function grid(valueOf) {
     const [height, width] = isShort ? [days.length, 24] : [24, days.length];
     const values = Array.from({ length: height }, () => Array(width).fill(null));
@@ -83,7 +93,8 @@ function drawStrip(strip, rows, days, most, isShort) {
     ...heatmap,
     z: grid((row) => hours.tweets[row] ?? 0),
     zmin: 0,
-    zmax: most,
+    // Each year has its own scale, or the thin early ones would look empty.
+    zmax: highest(rows.map((row) => hours.tweets[row])),
     colorscale: BLUES,
     colorbar: { thickness: 10, outlinewidth: 0, ypad: 0, nticks: 3 },
     text: grid(label),
@@ -100,6 +111,7 @@ function drawStrip(strip, rows, days, most, isShort) {
   const plain = { showgrid: false, zeroline: false, ticks: "" };
   const hourAxis = { ...plain, dtick: isShort ? 2 : 6, ticksuffix: ":00" };
   draw(strip, [volume, ...marks], {
+    margin: { l: 80, r: 90, t: 8, b: 28, autoexpand: false }, // so that the years line up
     height: isShort ? 64 + 20 * days.length : 136,
     xaxis: isShort ? hourAxis : { ...plain, dtick: "M1", ticklabelmode: "period", tickformat: "%b" },
     yaxis: {
@@ -142,7 +154,17 @@ function drawFeeds() {
   );
 }
 
-// Plotly would fetch its coastlines, so the busiest places give the bearings.
+// Plotly's own maps would fetch their coastlines, so these are a shape on plain axes.
+function coastlines() {
+  return {
+    type: "path",
+    path: land.flat().map((ring) => `M${ring.join("L")}Z`).join(""),
+    layer: "below",
+    fillcolor: "#1b2c42",
+    line: { color: "#4a6484", width: 0.6 },
+  };
+}
+
 function drawMap() {
   const density = cells.tweets.map(Math.log10);
   const powers = steps(0, Math.ceil(highest(density)), 1);
@@ -164,11 +186,12 @@ function drawMap() {
       colorbar: { thickness: 10, outlinewidth: 0, tickvals: powers, ticktext: powers.map((n) => (10 ** n).toLocaleString("en")) },
     },
   };
-  const degrees = { dtick: 30, ticksuffix: "°", gridcolor: "#1e3048", zerolinecolor: "#2c4463", constrain: "domain" };
-  const [south, north] = [-Math.max(56, highest(cells.latitude.map((y) => -y))), Math.max(72, highest(cells.latitude))];
+  const degrees = { dtick: 30, ticksuffix: "°", showgrid: false, zeroline: false, constrain: "domain" };
+  const [south, north] = [-Math.max(56, highest(cells.latitude.map((y) => -y))), Math.max(84, highest(cells.latitude))];
   draw("map", [dots], {
     height: 370,
-    plot_bgcolor: "#0e1b2c",
+    plot_bgcolor: "#0b1524",
+    shapes: [coastlines()],
     xaxis: { ...degrees, range: [-180, 180] },
     yaxis: { ...degrees, range: [south, north], scaleanchor: "x" },
     annotations: landmarks().map((cell) => ({

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..database import Database, Row
+from .days import Days
+from .sampling import sample_of
 
 _HOURS = """
     SELECT as_epoch(hour) AS time, tweets, sbg, cga, overlap, problem FROM hourly_coverage()
+    WHERE {within}
 """
 _MAP_CELLS = """
     SELECT floor(longitude) + 0.5 AS longitude, floor(latitude) + 0.5 AS latitude,
         count(*) AS tweets, mode() WITHIN GROUP (ORDER BY left(place, 80)) AS place
-    FROM sample_tweets()
+    FROM {sample} AS sample
     WHERE abs(longitude) <= 180 AND abs(latitude) <= 90
     GROUP BY 1, 2
     ORDER BY 3 DESC, 1, 2
@@ -21,12 +24,12 @@ _TOP_TEN = """
     FROM ({counts}) AS counts (name, count)
     ORDER BY count DESC, name LIMIT 10
 """
-_COUNTED_LANGUAGES = "SELECT tweet_lang, sum(tweets) FROM hourly_counts GROUP BY 1"
-_SAMPLED_LANGUAGES = "SELECT tweet_lang, count(*) FROM sample_tweets() GROUP BY 1"
+_COUNTED_LANGUAGES = "SELECT tweet_lang, sum(tweets) FROM hourly_counts WHERE {within} GROUP BY 1"
+_SAMPLED_LANGUAGES = "SELECT tweet_lang, count(*) FROM {sample} AS sample GROUP BY 1"
 LATEST_REJECTS = 100_000
 _REJECT_CAUSES = f"""
     SELECT cause, count(*) FROM (
-        SELECT cause FROM rejects WHERE outcome = 'rejected'
+        SELECT cause FROM rejects WHERE outcome = 'rejected' AND {{within}}
         ORDER BY hour DESC LIMIT {LATEST_REJECTS}
     ) AS latest
     GROUP BY 1
@@ -36,6 +39,7 @@ _REJECT_CAUSES = f"""
 @dataclass(frozen=True)
 class Facts:
     database: str
+    days: Days
     written_at: datetime
     has_metrics: bool
     caveat: str | None
@@ -45,23 +49,27 @@ class Facts:
     reject_causes: list[Row]
 
 
-def read_facts(db: Database) -> Facts:
+def read_facts(db: Database, days: Days) -> Facts:
     [metrics] = db.rows("SELECT * FROM metrics_status")
     has_metrics = metrics["refreshed_at"] is not None
+    within = db.bind("hour <@ _day_span(%s, %s)", *days)
+    hours = db.rows(_HOURS.format(within=within))
+    parts = {"within": within, "sample": sample_of(db, days, hours)}
     languages = _COUNTED_LANGUAGES if has_metrics else _SAMPLED_LANGUAGES
     caveats = [
-        *db.column("SELECT problem || '. ' || fix FROM missing_months()"),
+        *db.column("SELECT problem || '. ' || fix FROM missing_months(%s, %s)", *days),
         _caveat(metrics["refreshed_at"], metrics["is_current"]),
     ]
     return Facts(
         database=db.connection.info.dbname,
+        days=days,
         written_at=db.value("SELECT now()"),
         has_metrics=has_metrics,
         caveat=" ".join(filter(None, caveats)),
-        hours=db.rows(_HOURS),
-        map_cells=db.rows(_MAP_CELLS),
-        languages=db.rows(_TOP_TEN.format(counts=languages)),
-        reject_causes=db.rows(_TOP_TEN.format(counts=_REJECT_CAUSES)),
+        hours=hours,
+        map_cells=db.rows(_MAP_CELLS.format(**parts)),
+        languages=db.rows(_TOP_TEN.format(counts=languages.format(**parts))),
+        reject_causes=db.rows(_TOP_TEN.format(counts=_REJECT_CAUSES.format(**parts))),
     )
 
 

@@ -18,10 +18,12 @@ def render(facts: Facts) -> str:
     cells: list[Row] = [
         cell | {"place": escape(cell["place"] or "", quote=False)} for cell in facts.map_cells
     ]
-    data = {"hours": _columns(facts.hours), "cells": _columns(cells)}
+    land = json.loads(_read("land.geojson"))["geometry"]["coordinates"]
+    data = {"hours": _columns(facts.hours), "cells": _columns(cells), "land": land}
     hours_with_tweets = sum(1 for hour in facts.hours if hour["tweets"])
     return Template(_read("page.html")).substitute(
         database=escape(facts.database),
+        days=facts.days,
         written_at=f"{facts.written_at:%Y-%m-%d %H:%M}",
         tweets=f"{sum(hour['tweets'] or 0 for hour in facts.hours):,}",
         hours=f"{hours_with_tweets:,}",
@@ -36,6 +38,13 @@ def render(facts: Facts) -> str:
         plotly=get_plotlyjs(),
         charts=_read("charts.js"),
     )
+
+
+def is_report(path: Path) -> bool:
+    """Whether the file starts as every report does."""
+    start = _read("page.html").partition("$")[0]
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(start)) == start
 
 
 def _read(name: str) -> str:
