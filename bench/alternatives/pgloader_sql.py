@@ -7,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 import psycopg2
 
-from .job import CGA_FIELDS, MERGE, PROMOTE, SALZBURG_FIELDS, TUNING, Hour, main
+from .job import Hour, main
+from .plain_sql import create_staging, merge_staged
 
 # One start of pgloader serves both files of an hour.
 COMMANDS = r"""
-LOAD CSV FROM stdin WITH ENCODING utf8 INTO {target} TARGET TABLE salzburg
+LOAD CSV FROM '{salzburg}' WITH ENCODING utf8 INTO {target} TARGET TABLE salzburg
     WITH fields terminated by '\t', {options};
 LOAD CSV FROM '{cga}' WITH ENCODING utf8 INTO {target} TARGET TABLE cga
     WITH fields terminated by ',', {options};
@@ -24,36 +25,26 @@ OPTIONS = """
 
 def load(dsn: str, hours: list[Hour]) -> None:
     with closing(psycopg2.connect(dsn)) as connection, connection.cursor() as cursor:
-        for setting in TUNING:
-            cursor.execute(setting)
-        for table, fields in (("salzburg", SALZBURG_FIELDS), ("cga", CGA_FIELDS)):
-            columns = ", ".join(f"{name} {kind}" for name, kind in fields.items())
-            cursor.execute(f"CREATE UNLOGGED TABLE {table} ({columns})")
-        connection.commit()
+        create_staging(cursor, "UNLOGGED TABLE {}")
         info = connection.info
         for hour in hours:
             _stage(hour, f"postgresql://{info.user}@unix:{info.host}:{info.port}/{info.dbname}")
             # pgloader leaves the CR of CGA's row ends in the last field.
             cursor.execute(r"UPDATE cga SET lang = nullif(rtrim(lang, E'\r'), '')")
-            cursor.execute(f"CREATE TEMP TABLE merged ON COMMIT DROP AS {MERGE}")
-            cursor.execute("COPY merged TO %s (FORMAT csv, HEADER)", [str(hour.export)])
-            cursor.execute(PROMOTE)
-            connection.commit()
+            merge_staged(cursor, hour)
 
 
 def _stage(hour: Hour, target: str) -> None:
-    with (
-        TemporaryDirectory() as folder,
-        subprocess.Popen(["zcat", hour.salzburg], stdout=subprocess.PIPE) as zcat,
-    ):
-        commands = Path(folder, "hour.load")
-        commands.write_text(COMMANDS.format(target=target, cga=hour.cga, options=OPTIONS))
-        subprocess.run(
-            ["pgloader", "--quiet", "--root-dir", folder, commands],
-            stdin=zcat.stdout,
-            stdout=subprocess.DEVNULL,
-            check=True,
+    with TemporaryDirectory() as folder:
+        salzburg, commands = Path(folder, "salzburg.csv"), Path(folder, "hour.load")
+        # pgloader reads a file faster than its stdin.
+        with salzburg.open("wb") as unpacked:
+            subprocess.run(["zcat", hour.salzburg], stdout=unpacked, check=True)
+        commands.write_text(
+            COMMANDS.format(target=target, salzburg=salzburg, cga=hour.cga, options=OPTIONS)
         )
+        command = ["pgloader", "--quiet", "--root-dir", folder, str(commands)]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
 if __name__ == "__main__":
