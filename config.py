@@ -2,8 +2,8 @@
 
 SCHEMA = "geotweets"
 
-# Without --jobs, one connection for each of the server's cores, up to this many.
-MAX_DEFAULT_JOBS = 8
+# settings.jobs starts at one connection for each of the server's cores, up to this many.
+MAX_DEFAULT_JOBS = 4
 
 # Where the embedded server keeps its data, unless GEOTWEETS_HOME names a folder. Root's is outside
 # its home because Postgres refuses to run as root.

@@ -1,7 +1,7 @@
-"""Encodes an hour's files as one stream for binary COPY.
+"""Encodes files as one stream for binary COPY.
 
-A row without an id is a report, with JSON for its text: on a bad record if it has a line, and
-else the closing account of a file, against which Postgres checks the rows that it got.
+COPY passes on nothing but rows, so some rows hold a `report` in JSON instead of a tweet: on a bad
+record if they have a line, and else the closing account of a file.
 """
 
 import json
@@ -18,38 +18,49 @@ from .reader import FileReader
 
 SCHEMA = pa.schema(
     [
-        ("file_no", pa.int32()),
+        ("hour_number", pa.int32()),
+        ("file_rank", pa.int32()),
         ("line", pa.int32()),
         ("is_cga", pa.bool_()),
+        ("report", pa.string()),
         *((column.name, column.kind.type) for column in COLUMNS),
     ]
 )
+# Binary COPY buffers 1,000 rows, however long. Empty rows keep their mean length below this.
+_MEAN_ROW_BYTES = 32 << 10
 
 
 def stream(data_dir: str, files: list[dict[str, Any]]) -> Iterator[bytes]:
     encoder = ArrowToPostgresBinaryEncoder(SCHEMA)
 
-    def encode(file: dict[str, Any], **columns: pa.Array) -> bytes:
-        count = len(next(iter(columns.values())))
-        columns["file_no"] = pa.array(np.full(count, file["file_no"], np.int32))
+    def encode(count: int, file: dict[str, Any], **columns: pa.Array) -> Iterator[bytes]:
+        for name in ("hour_number", "file_rank"):
+            columns[name] = pa.array(np.full(count, file[name], np.int32))
         columns["is_cga"] = pa.array(np.full(count, file["feed"] == "cga"))
         arrays = [
             columns[field.name] if field.name in columns else pa.nulls(count, field.type)
             for field in SCHEMA
         ]
-        encoded: bytes = encoder.write_batch(pa.record_batch(arrays, schema=SCHEMA))
-        return encoded
+        encoded = encoder.write_batch(pa.record_batch(arrays, schema=SCHEMA))
+        yield encoded
+        if (padding := len(encoded) // _MEAN_ROW_BYTES - count) > 0:
+            yield from encode(padding, file)
 
     yield encoder.write_header()
     for file in files:
-        path = os.path.join(data_dir, file["path"])
-        reader = FileReader(path, file["feed"], file["max_rows"], file["max_bad_percent"])
+        reader = FileReader(
+            os.path.join(data_dir, file["path"]),
+            file["feed"],
+            file["max_rows"],
+            accepted=file["accepted"],
+            may_give_up=file["may_give_up"],
+        )
         for rows in reader:
             if rows.columns:
-                yield encode(file, **rows.columns)
+                yield from encode(len(rows.columns["line"]), file, **rows.columns)
             if rows.bad:
                 lines = pa.array([record.line for record in rows.bad], pa.int32())
-                reports = [record._asdict() | {"raw": record.raw.hex()} for record in rows.bad]
-                yield encode(file, line=lines, tweet_text=pa.array(map(json.dumps, reports)))
-        yield encode(file, tweet_text=pa.array([json.dumps(reader.report())]))
+                reports = [json.dumps(bad._asdict() | {"raw": bad.raw.hex()}) for bad in rows.bad]
+                yield from encode(len(lines), file, line=lines, report=pa.array(reports))
+        yield from encode(1, file, report=pa.array([json.dumps(reader.report())]))
     yield encoder.finish()

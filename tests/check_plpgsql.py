@@ -41,7 +41,7 @@ def main():
             with Database(server.dsn()) as db:
                 install(db, InstallOptions(folder / "data", folder / "output"))
                 db.execute("CREATE EXTENSION plpgsql_check SCHEMA public")
-                db.execute("SELECT _prepare_staging()")
+                db.execute("CALL merge_hour('2020-09-11')")  # It makes the temporary tables.
                 findings = db.rows(FINDINGS)
         finally:
             server.stop("immediate")

@@ -56,8 +56,9 @@ def open_archive(server, template):
                 server,
                 f'ALTER DATABASE {archive.name} SET search_path = "$user", public, geotweets',
             )
+            # One job takes the hours in order. A test of several passes its number to the call.
             archive.call(
-                "UPDATE settings SET data_dir = %s, output_dir = %s",
+                "UPDATE settings SET data_dir = %s, output_dir = %s, jobs = 1",
                 str(archive.data),
                 str(archive.output),
             )

@@ -8,7 +8,7 @@ BEGIN
     PERFORM _prepare_staging();
     PERFORM _list_files(_day_span(NULL, NULL));
     SELECT l.* INTO v_file
-    FROM pg_temp.listing AS l, settings AS s
+    FROM pg_temp._listing AS l, settings AS s
     WHERE l.hour IS NOT NULL AND p_path IN (l.path, s.data_dir || '/' || l.path);
     IF NOT FOUND THEN
         RAISE 'the data folder has no feed file %', p_path
@@ -18,6 +18,7 @@ BEGIN
     INSERT INTO _accepted_files (path, size, mtime_ns)
     VALUES (v_file.path, v_file.size, v_file.mtime_ns)
     ON CONFLICT DO NOTHING;
+    INSERT INTO _history (action, hour, detail) VALUES ('accept', v_file.hour, v_file.path);
     RAISE NOTICE 'accepted this version of %; CALL %.run_day(%) loads it',
         _for_client(v_file.path), quote_ident(current_schema()), quote_literal(to_char(v_file.hour, 'YYYY-MM-DD'));
 END

@@ -4,16 +4,23 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
-    v_format text := (SELECT export_format FROM settings);
+    v_format text;
+    v_files jsonb;
 BEGIN
-    IF NOT _claim_and_merge(p_hour, p_reprocess => FALSE) THEN
+    PERFORM _lock_hour(p_hour);
+    CALL merge_hour(p_hour);
+    PERFORM _refuse_losses(p_hour, p_reprocess => FALSE);
+
+    v_format := (SELECT export_format FROM settings);
+    v_files := (SELECT jsonb_agg(f) FROM pg_temp._staged_files AS f WHERE NOT missing);
+    IF v_files IS NULL THEN
         RETURN;
     ELSIF v_format = 'off' THEN
         RAISE NOTICE 'exports are turned off in settings.export_format';
     END IF;
     BEGIN
         PERFORM _draft_export(p_hour, v_format);
-        PERFORM _publish_export(p_hour, v_format);
+        PERFORM _publish_export(p_hour, v_format, v_files);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         PERFORM _discard_draft(p_hour);
         RAISE;

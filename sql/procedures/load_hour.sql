@@ -1,31 +1,32 @@
-CREATE OR REPLACE PROCEDURE load_hour(p_hour timestamp)
+CREATE OR REPLACE PROCEDURE load_hour(p_hour timestamp, p_call bigint DEFAULT NULL)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
 AS $$
-DECLARE
-    v_files jsonb;
-    v_next_files jsonb;
 BEGIN
     PERFORM _prepare_staging();
-    IF EXISTS (SELECT FROM pg_temp.queue WHERE hour = p_hour AND running) THEN
-        v_next_files := _files_to_read_ahead(p_hour);  -- A run lists its files once, at its start.
-    ELSE
+    -- A run has listed the files, and may have read this hour together with earlier ones.
+    IF p_call IS NULL THEN
         PERFORM _list_files(_hour_span(p_hour));
     END IF;
+    DELETE FROM pg_temp._fed_files WHERE hour_number < _hour_number(p_hour);
 
-    IF NOT _staging_is_current(p_hour) THEN
-        PERFORM _clear_staging();
-        v_files := _file_request(p_hour);
-        IF v_files IS NULL THEN
-            RAISE NOTICE 'no files for %', _hour_label(p_hour);
-            RETURN;
-        END IF;
-        PERFORM _stage_files(p_hour, v_files, v_next_files);
+    IF NOT _is_staged(p_hour) THEN
+        PERFORM _stage_hours(ARRAY[p_hour]);
+    END IF;
+    -- The feeder gives up on a file after very many bad records, but a huge file may have that many.
+    IF EXISTS (
+        SELECT FROM pg_temp._staged_files WHERE gave_up AND NOT _has_too_many_bad(rejected + repaired, rows + rejected)
+    ) THEN
+        PERFORM _stage_hours(ARRAY[p_hour], p_may_give_up => FALSE);
+    END IF;
+
+    IF p_call IS NULL AND NOT EXISTS (SELECT FROM pg_temp._staged_files) THEN
+        RAISE NOTICE 'no files for %', _hour_label(p_hour);
     END IF;
     PERFORM _refuse_bad_files();
 END
 $$;
 
-COMMENT ON PROCEDURE load_hour IS 'Reads an hour''s files into cga_table and salzburg_table.';
+COMMENT ON PROCEDURE load_hour IS 'Reads an hour''s files into cga_table and salzburg_table. Only a run gives p_call.';
 GRANT EXECUTE ON PROCEDURE load_hour TO geotweets_operator;

@@ -1,35 +1,36 @@
-CREATE OR REPLACE PROCEDURE merge_hour(p_hour timestamp)
+CREATE OR REPLACE PROCEDURE merge_hour(p_hour timestamp, p_call bigint DEFAULT NULL)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
-SET work_mem = '64MB'
-SET enable_sort = off
 AS $$
 BEGIN
-    CALL load_hour(p_hour);
-    IF NOT EXISTS (SELECT FROM pg_temp.staged_files WHERE kept IS NULL) THEN
-        RETURN;
+    CALL load_hour(p_hour, p_call);
+
+    -- As a view, the merge copies no row, and serves every later hour of this connection too.
+    IF NOT _owns_temp('merged_table') THEN
+        CREATE TEMP VIEW merged_table AS
+        WITH winners AS (
+            -- One record for each tweet, taken whole. Salzburg beats CGA, as the files are ranked
+            -- by _precedence, and within a file the earlier line wins.
+            SELECT DISTINCT ON (message_id) *
+            FROM pg_temp._staged_tweets
+            ORDER BY message_id, file_rank, line
+        )
+        SELECT
+            message_id, as_epoch(tweet_date) AS tweet_date, tweet_text, tags, tweet_lang, source, place,
+            retweets, tweet_favorites, photo_url, quoted_status_id, user_id, user_name, user_location,
+            followers, friends, user_favorites, status, user_lang, latitude, longitude,
+            -- CGA is source 2. It keeps only GPS tweets, to which the archive gives an error of 10 m.
+            CASE WHEN is_cga THEN '{2}' ELSE data_source END AS data_source,
+            CASE WHEN is_cga THEN num_nulls(latitude, longitude) = 0 ELSE gps END AS gps,
+            CASE WHEN is_cga AND num_nulls(latitude, longitude) = 0 THEN 10 ELSE spatialerror END AS spatialerror,
+            reply_to_user_id, reply_to_tweet_id, place_id
+        FROM winners
+        ORDER BY message_id;
+
+        GRANT SELECT ON merged_table TO geotweets_operator;
     END IF;
-
-    -- merged_table is a view, so the rows stay where they are. The rest needs only their ids.
-    INSERT INTO pg_temp.staged_ids
-    SELECT file_no, _id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
-    FROM pg_temp.staged_rows
-    WHERE message_id > 0
-    GROUP BY 1, 2;
-
-    WITH winners AS MATERIALIZED (
-        SELECT first_holder.file_no, count(*) AS kept
-        FROM (SELECT DISTINCT bucket FROM pg_temp.staged_ids) AS b
-        CROSS JOIN LATERAL (
-            SELECT min(file_no) AS file_no
-            FROM (SELECT file_no, unnest(ids) AS id FROM pg_temp.staged_ids WHERE bucket = b.bucket) AS copies
-            GROUP BY id
-        ) AS first_holder
-        GROUP BY 1
-    )
-    UPDATE pg_temp.staged_files AS f
-    SET kept = coalesce((SELECT w.kept FROM winners AS w WHERE w.file_no = f.file_no), 0);
+    PERFORM _count_winners();
 END
 $$;
 

@@ -1,8 +1,8 @@
-CREATE OR REPLACE PROCEDURE reprocess(p_first_day date, p_last_day date DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE reprocess(p_first_day date, p_last_day date DEFAULT NULL, p_jobs integer DEFAULT NULL)
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_hours(@schema@._reprocess_span(p_first_day, p_last_day), p_reprocess => TRUE);
+    CALL @schema@._run_hours(@schema@._reprocess_span(p_first_day, p_last_day), p_reprocess => TRUE, p_jobs => p_jobs);
 END
 $$;
 

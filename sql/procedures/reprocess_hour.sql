@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE reprocess_hour(p_hour timestamp)
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_hours(@schema@._hour_span(p_hour), p_reprocess => TRUE);
+    CALL @schema@._run_hours(@schema@._hour_span(p_hour), p_reprocess => TRUE, p_jobs => 1);
 END
 $$;
 

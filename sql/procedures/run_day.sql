@@ -1,10 +1,10 @@
-CREATE OR REPLACE PROCEDURE run_day(p_day date DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE run_day(p_day date DEFAULT NULL, p_jobs integer DEFAULT NULL)
 LANGUAGE plpgsql
 AS $$
 DECLARE
     v_day date := coalesce(p_day, (pg_catalog.now() AT TIME ZONE 'UTC')::date - 1);
 BEGIN
-    CALL @schema@.run_range(v_day, v_day);
+    CALL @schema@._run_hours(@schema@._day_span(v_day, v_day), p_reprocess => FALSE, p_jobs => p_jobs);
 END
 $$;
 

@@ -1,33 +1,24 @@
--- A procedure that commits can have no SET clause and no rights of its own. So this one only
--- commits, around steps that never do, and names the schema itself.
-CREATE OR REPLACE PROCEDURE _run_hours(p_span tsrange, p_reprocess boolean)
+CREATE OR REPLACE PROCEDURE _run_hours(p_span tsrange, p_reprocess boolean, p_jobs integer)
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_since timestamptz := pg_catalog.clock_timestamp();
-    v_step record;
+    v_call bigint;
+    v_unfinished record;
 BEGIN
-    PERFORM @schema@._start_run(p_span, p_reprocess);
-    COMMIT;
+    COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    LOOP
-        v_step := @schema@._run_next_hour(p_reprocess, v_since);
-        EXIT WHEN NOT v_step.more;
-        COMMIT AND CHAIN;
-        IF v_step.is_bad THEN
-            RAISE WARNING '%', v_step.news;
-        ELSIF v_step.news IS NOT NULL THEN
-            RAISE NOTICE '%', v_step.news;
-        END IF;
-    END LOOP;
-
+    v_call := @schema@._start_run(p_span, p_reprocess, p_jobs);
+    CALL @schema@._share_tasks(v_call);
     IF p_reprocess THEN
-        PERFORM @schema@._remove_extras(p_span);
+        PERFORM @schema@._remove_extras(v_call);
     END IF;
+    v_unfinished := @schema@._finish_run(v_call);
     COMMIT;
-    PERFORM @schema@._finish_run();
+    IF v_unfinished.message IS NOT NULL THEN
+        RAISE USING ERRCODE = 'GT001', MESSAGE = v_unfinished.message, HINT = v_unfinished.hint;
+    END IF;
 END
 $$;
 
-COMMENT ON PROCEDURE _run_hours IS 'The loop behind run_day, run_range and reprocess: one transaction an hour.';
+COMMENT ON PROCEDURE _run_hours IS 'The run behind run_day, run_range and reprocess: _run_hour for each hour.';
 GRANT EXECUTE ON PROCEDURE _run_hours TO geotweets_operator;

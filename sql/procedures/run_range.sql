@@ -1,8 +1,10 @@
-CREATE OR REPLACE PROCEDURE run_range(p_first_day date DEFAULT NULL, p_last_day date DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE run_range(
+    p_first_day date DEFAULT NULL, p_last_day date DEFAULT NULL, p_jobs integer DEFAULT NULL
+)
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_hours(@schema@._day_span(p_first_day, p_last_day), p_reprocess => FALSE);
+    CALL @schema@._run_hours(@schema@._day_span(p_first_day, p_last_day), p_reprocess => FALSE, p_jobs => p_jobs);
 END
 $$;
 

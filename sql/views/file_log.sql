@@ -12,7 +12,9 @@ SELECT
     rounded_ids,
     notes,
     mtime_ns,
-    loaded_at
+    loaded_at,
+    corrected_times,
+    checksum
 FROM _files
 WHERE feed <> 'import';
 

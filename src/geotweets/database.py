@@ -155,16 +155,8 @@ class Database:
         finally:
             self.connection.notices = kept
 
-    def open_async(self) -> connection:
-        """Another connection like this one, whose statements return before they end."""
-        if self._is_pooled and not self._claim_session():
-            raise pooler.refusal()
-        other: connection = psycopg2.connect(self._dsn, async_=True, **_CONNECTION_OPTIONS)
-        _wait(other)
-        with other.cursor() as setup:
-            setup.execute(self._set("SESSION"))
-            _wait(other)
-        return other
+    def open_another(self) -> "Database":
+        return Database(self._dsn, self.schema)
 
     def is_superuser(self) -> bool:
         return bool(self.value("SHOW is_superuser") == "on")

@@ -61,7 +61,7 @@ class History:
         held = "SELECT min(hour), max(hour) FROM hour_status WHERE state = 'held'"
         [(first, last)] = self.archive.rows(held)
         if first:
-            self.archive.call("CALL _run_hours(tsrange(%s, %s), TRUE)", first, last + HOUR)
+            self.archive.call("CALL _run_hours(tsrange(%s, %s), TRUE, NULL)", first, last + HOUR)
         assert set(states(self.archive).values()) == {"done"}
         assert_as_if_freshly_loaded(self.archive)
 

@@ -108,7 +108,7 @@ def test_the_sign_of_a_zero_is_a_change_like_any_other(archive):
     assert archive.value("SELECT latitude::text FROM final_db") == "-0"
 
 
-def test_a_file_that_changes_while_it_is_read_is_not_recorded_as_finished(archive):
+def test_a_file_that_changes_while_it_is_read_is_read_again(archive):
     path = deliver(archive, "cga", hour(0), [tweet(1)])
 
     with halted_at_opening(path) as wait_for_feeder:
@@ -116,21 +116,26 @@ def test_a_file_that_changes_while_it_is_read_is_not_recorded_as_finished(archiv
         wait_for_feeder()
         os.utime(path, ns=(1, 1))
 
-    assert "changed while it was being read" in str(call.error())
-    assert (texts(archive), states(archive)) == ({}, {0: "failed"})
-    archive.call(RUN_DAY)
-    assert_as_if_freshly_loaded(archive)
+    assert call.error() is None
+    assert archive.value("SELECT mtime_ns FROM file_log") == 1
 
 
-def test_what_was_read_ahead_is_dropped_if_the_file_changes_before_its_turn(archive):
-    deliver(archive, "cga", hour(0), [tweet(1)])
-    path = deliver(archive, "cga", hour(1), [tweet(2, "stale")])
+@pytest.mark.parametrize("export_format", ["csv", "off"])
+@pytest.mark.parametrize("at_first", ["sound", "cut"])
+def test_a_file_that_changes_between_its_reading_and_its_turn_is_read_again(
+    archive, export_format, at_first
+):
+    archive.call("UPDATE settings SET export_format = %s", export_format)
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    path = deliver(archive, "sbg", hour(1), [tweet(2, "stale")])
+    deliver(archive, "sbg", hour(2), [tweet(3, "last")])
+    if at_first == "cut":
+        path.write_bytes(path.read_bytes()[:-9])
 
     with halted_before_logging(archive, hour(0)):
-        with halted_at_opening(path) as wait_for_feeder:
-            call = Call(archive, RUN_DAY).wait_until_blocked()
-            wait_for_feeder()
-        deliver(archive, "cga", hour(1), [tweet(2, "fresh")])
+        call = Call(archive, RUN_DAY).wait_until_blocked()
+        deliver(archive, "sbg", hour(1), [tweet(2, "fresh")])
 
     assert call.error() is None
-    assert texts(archive) == {1: "hello", 2: "fresh"}
+    assert [texts(archive)[number] for number in (2, 3)] == ["fresh", "last"]
+    assert archive.rows("SELECT state FROM history") == [("done",)] * 3

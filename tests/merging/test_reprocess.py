@@ -56,7 +56,7 @@ def test_two_hours_that_need_each_others_changed_files_are_reprocessed_together(
         deliver(archive, "sbg", hour(number), [])
     deliver(archive, "cga", hour(0), [tweet(1, "edited")])
     deliver(archive, "cga", hour(1), [])
-    assert "next best copy" in failure(archive, REPROCESS_HOUR)
+    assert "have another copy in" in failure(archive, REPROCESS_HOUR)
     assert archive.value("SELECT sum(removed) FROM preview_reprocess('2020-09-11')") == 1
 
     archive.call("CALL reprocess('2020-09-11')")
@@ -97,7 +97,7 @@ def test_the_preview_tells_of_a_refusal(withdrawn):
 
     errors = [error for *_, error in withdrawn.rows(PREVIEW)]
 
-    assert "next best copy" in errors[0] and "is gone" in errors[1] and errors[2] is None
+    assert "have another copy in" in errors[0] and "is gone" in errors[1] and errors[2] is None
 
 
 def test_reprocess_of_a_day_leaves_the_next_day_alone(archive):
@@ -133,7 +133,7 @@ def test_a_changed_file_that_is_bad_succeeds_no_row(archive):
     deliver(archive, "sbg", hour(0), [])
     deliver(archive, "cga", hour(1), [tweet(1, "from a bad file"), *[b"torn\n"] * 50])
 
-    assert "next best copy" in failure(archive, "CALL reprocess('2020-09-11')")
+    assert "have another copy in" in failure(archive, "CALL reprocess('2020-09-11')")
 
     assert texts(archive) == {1: "sbg", 2: "sbg"}
 

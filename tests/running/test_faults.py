@@ -46,26 +46,24 @@ def assert_a_rerun_mends_all(archive):
     wait_until(lambda: not feeders(archive))
 
 
-@pytest.mark.parametrize(
-    ("call", "others"), [(RUN_DAY, [1, 2]), ("CALL promote_hour('2020-09-11')", [])]
-)
-def test_a_feeder_that_is_killed_between_two_files_fails_its_hour(delivered, call, others):
-    with halted_at_opening(delivered.data / file_name("cga", hour(0))) as wait_for_feeder:
-        running = Call(delivered, call)
+def killed_between_two_files(archive, statement):
+    with halted_at_opening(archive.data / file_name("cga", hour(0))) as wait_for_feeder:
+        call = Call(archive, statement)
         wait_for_feeder()
-        kill_feeders(delivered)
+        kill_feeders(archive)
+    return call.error()
 
-    assert "the feeder stopped before it had delivered every row" in str(running.error())
-    assert_only_whole_hours(delivered, others)
+
+def test_a_feeder_that_is_killed_fails_a_step(delivered):
+    error = killed_between_two_files(delivered, "CALL promote_hour('2020-09-11')")
+
+    assert "the feeder stopped before it had delivered every row" in str(error)
+    assert_only_whole_hours(delivered, [])
     assert_a_rerun_mends_all(delivered)
 
 
-def test_a_feeder_that_is_killed_while_it_stands_by_is_replaced(delivered):
-    with halted_before_logging(delivered, hour(0)):
-        call = Call(delivered, RUN_DAY).wait_until_blocked()
-        kill_feeders(delivered)
-
-    assert call.error() is None
+def test_a_run_whose_feeder_is_killed_reads_the_hour_again(delivered):
+    assert killed_between_two_files(delivered, RUN_DAY) is None
     assert_as_if_freshly_loaded(delivered)
 
 

@@ -34,8 +34,8 @@ OWNING = [
     "COPY (SELECT) TO PROGRAM 'true'",
     "SELECT pg_read_file('PG_VERSION')",
     "SELECT geotweets._run_program('true', 'test')",
-    "SELECT geotweets._ask_feeder('machine', '.')",
-    "SELECT geotweets._feed_staging('[]', NULL)",
+    "SELECT geotweets._ask_program('machine', '.')",
+    "SELECT geotweets._pull_files('[]')",
     "CREATE TABLE geotweets.mine ()",
     "SET ROLE geotweets_owner",
 ]

@@ -17,7 +17,7 @@ BEGIN
         WHERE _export_exists(path)
     LOOP
         BEGIN
-            PERFORM _write_merged_csv(_feeder_call('compare', v_path), p_is_program => TRUE);
+            PERFORM _write_merged_csv(_piped(_program('compare', v_path)), p_is_program => TRUE);
         EXCEPTION WHEN external_routine_exception THEN
             RETURN QUERY SELECT 'altered export', v_path, 'it is not the merge of its hour''s files';
         END;

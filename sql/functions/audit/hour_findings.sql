@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION _hour_findings(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _hour_findings(p_hour timestamp, p_call bigint)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -9,13 +9,14 @@ BEGIN
     PERFORM _list_files(_hour_span(p_hour)) FROM _hours WHERE hour = p_hour AND merged_at >= now();
     RETURN QUERY SELECT * FROM _listing_findings(p_hour);
 
-    IF NOT FOUND AND _claim_and_merge(p_hour, p_reprocess => TRUE) THEN
-        IF NOT _staging_is_current(p_hour) THEN
+    IF NOT FOUND AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+        CALL merge_hour(p_hour, p_call);
+        IF NOT _is_staged(p_hour) OR _relist_if_changed(p_hour) THEN
             RAISE 'its files changed during the check' USING ERRCODE = 'GT002';
         END IF;
         RETURN QUERY SELECT * FROM _log_findings(p_hour);
         RETURN QUERY SELECT * FROM _export_findings(p_hour);
-        RETURN QUERY SELECT * FROM _row_findings(p_hour);
+        RETURN QUERY SELECT * FROM _row_findings(p_hour, p_call);
     END IF;
 EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
     PERFORM _list_files(_hour_span(p_hour));

@@ -5,7 +5,7 @@ SET search_path FROM CURRENT
 AS $$
     SELECT 'altered log', f.path, 'it differs from the file in its ' || part.name
     FROM _files AS f
-    JOIN pg_temp.staged_files AS s USING (path)
+    JOIN pg_temp._staged_files AS s USING (path)
     CROSS JOIN LATERAL (
         VALUES
             ('counts', (f.read, f.kept, f.rejected, f.repaired) = (s.rows + s.rejected, s.kept, s.rejected, s.repaired)),
@@ -13,7 +13,7 @@ AS $$
             ('ids', NOT EXISTS (
                 SELECT
                 FROM (SELECT * FROM _file_ids WHERE file_id = f.file_id) AS logged
-                FULL JOIN (SELECT * FROM pg_temp.staged_ids WHERE file_no = s.file_no) AS staged USING (bucket)
+                FULL JOIN (SELECT * FROM pg_temp._staged_ids WHERE file_rank = s.file_rank) AS staged USING (bucket)
                 WHERE CASE
                     WHEN logged.ids = staged.ids THEN FALSE
                     ELSE ARRAY(SELECT unnest(logged.ids) ORDER BY 1) <> ARRAY(SELECT unnest(staged.ids) ORDER BY 1)

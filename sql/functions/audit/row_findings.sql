@@ -1,10 +1,11 @@
-CREATE OR REPLACE FUNCTION _row_findings(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _row_findings(p_hour timestamp, p_call bigint)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
     SELECT _find_rivals(p_hour);
-    SELECT _find_changes(p_hour);
+    SELECT _stage_successors(p_hour, p_call);
+    SELECT _plan_changes(p_hour);
     SELECT
         CASE change WHEN 'add' THEN 'missing row' WHEN 'change' THEN 'altered row' ELSE 'extra row' END,
         message_id::text,
@@ -17,7 +18,7 @@ AS $$
                 WHERE stored.value IS DISTINCT FROM to_json(c.tweet) ->> stored.key
             )
         END
-    FROM pg_temp.changes AS c
+    FROM pg_temp._changes AS c
     ORDER BY c.message_id;
 $$;
 

@@ -8,16 +8,16 @@ SET extra_float_digits = 1
 AS $$
 DECLARE
     v_span tsrange := _day_span(p_first_day, p_last_day);
-    v_hour timestamp;
+    v_call _calls := _queue_hours('', v_span, p_reprocess => TRUE, p_jobs => 1);
+    v_task _tasks;
 BEGIN
-    PERFORM _queue_hours(v_span, p_unchanged_too => TRUE);
-    FOREACH v_hour IN ARRAY ARRAY(SELECT q.hour FROM pg_temp.queue AS q ORDER BY 1) LOOP
+    FOREACH v_task IN ARRAY ARRAY(SELECT t FROM _tasks AS t WHERE call_id = v_call.call_id ORDER BY task) LOOP
+        PERFORM _stage_batch(v_call, _list_batch(v_task.call_id, v_task.task));
         BEGIN
-            UPDATE pg_temp.queue AS q SET running = TRUE WHERE q.hour = v_hour;
-            RETURN QUERY SELECT v_hour, f.* FROM _hour_findings(v_hour) AS f;
+            RETURN QUERY SELECT v_task.hour, f.* FROM _hour_findings(v_task.hour, v_call.call_id) AS f;
             RAISE SQLSTATE 'GT099';  -- Rolling back frees the hour's locks and staging.
         EXCEPTION WHEN SQLSTATE 'GT099' THEN
-            RAISE NOTICE '% checked', _hour_label(v_hour);
+            RAISE NOTICE '% checked', _hour_label(v_task.hour);
         END;
     END LOOP;
 
@@ -26,8 +26,9 @@ BEGIN
     FROM _extra_rows(v_span) AS id
     UNION ALL
     SELECT e.hour, 'extra export', e.path, 'its hour has no files'
-    FROM _extra_exports(v_span) AS e
+    FROM _extra_exports(v_span, v_call.call_id) AS e
     ORDER BY 1, 3;
+    PERFORM _finish_run(v_call.call_id);
 END
 $$;
 

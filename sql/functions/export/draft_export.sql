@@ -11,10 +11,8 @@ BEGIN
     ELSIF p_format = 'csv' THEN
         PERFORM _write_merged_csv(v_draft, p_is_program => FALSE);
     ELSE
-        PERFORM _write_merged_csv(_feeder_call('compress', v_draft), p_is_program => TRUE);
+        PERFORM _write_merged_csv(_piped(_program('compress', v_draft)), p_is_program => TRUE);
     END IF;
-    -- The disk can work while final_db is written. _publish_export syncs again, and waits.
-    PERFORM _run_program(format('(%s >/dev/null 2>&1 &)', _shell_words('sync', v_draft)), 'sync the export');
 EXCEPTION WHEN external_routine_exception OR internal_error OR insufficient_privilege OR disk_full OR undefined_file THEN
     RAISE 'cannot write the export to %: %', (SELECT output_dir FROM settings), CASE p_format
         WHEN 'csv' THEN SQLERRM ELSE 'the folder is full or unwritable, or the feeder was stopped'

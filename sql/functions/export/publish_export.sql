@@ -1,27 +1,25 @@
-CREATE OR REPLACE FUNCTION _publish_export(p_hour timestamp, p_format text)
+CREATE OR REPLACE FUNCTION _publish_export(p_hour timestamp, p_format text, p_files jsonb)
 RETURNS void
-LANGUAGE sql
+LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
-    SELECT _run_program(
-        concat_ws(
-            ' && ',
-            _shell_words('chmod', '644', draft),
-            _shell_words('sync', draft),
-            _shell_words('test', '!', '-d', export),
-            _shell_words('test', '!', '-d', in_other_format),
-            _shell_words('mv', '-f', draft, export),
-            _shell_words('rm', '-f', in_other_format),
-            _shell_words('sync', output_dir)
-        ),
-        'publish ' || export
-    )
-    FROM
-        settings,
-        _export_path(p_hour, 'draft') AS draft,
-        _export_path(p_hour, p_format) AS export,
-        _export_path(p_hour, CASE p_format WHEN 'csv' THEN 'csv.gz' ELSE 'csv' END) AS in_other_format
-    WHERE p_format <> 'off';
+DECLARE
+    v_changed text := CASE p_format
+        WHEN 'off' THEN _publish_if_unchanged(p_files, '', '', '')
+        ELSE _publish_if_unchanged(
+            p_files,
+            _export_path(p_hour, 'draft'),
+            _export_path(p_hour, p_format),
+            _export_path(p_hour, CASE p_format WHEN 'csv' THEN 'csv.gz' ELSE 'csv' END)
+        )
+    END;
+BEGIN
+    IF v_changed IS NOT NULL THEN
+        RAISE '%: it changed while it was being loaded', v_changed
+            USING ERRCODE = 'GT002', HINT = 'Run the hour again once the file is complete.';
+    END IF;
+END
 $$;
 
-COMMENT ON FUNCTION _publish_export IS 'Syncs the draft and renames it into place. No rollback undoes this.';
+COMMENT ON FUNCTION _publish_export IS
+'Renames the draft into place, if these files are still as they were read. No rollback undoes this.';

@@ -29,25 +29,26 @@ BEGIN
     PERFORM _lock_buckets(v_buckets);
     PERFORM _ensure_partitions(v_ids);
 
-    -- Against a Salzburg file, an imported row is only set aside.
-    INSERT INTO pg_temp.changes
+    -- Against a file that outranks it, an imported row is only set aside.
+    INSERT INTO pg_temp._changes
     SELECT
-        CASE WHEN salzburg.id IS NOT NULL THEN 'displace' WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END,
+        CASE WHEN outranked.id IS NOT NULL THEN 'displace' WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END,
         r.message_id,
         ROW(r.*)::final_db
     FROM unnest(p_rows) AS r
     LEFT JOIN (
         SELECT DISTINCT unnest(ids) AS id FROM _file_ids JOIN _files USING (file_id)
-        WHERE bucket = ANY (v_buckets) AND feed = 'sbg'
-    ) AS salzburg ON salzburg.id = r.message_id
+        WHERE bucket = ANY (v_buckets) AND hour IS NOT NULL
+            AND _precedence(feed, hour, path) < _precedence('import', NULL, p_source)
+    ) AS outranked ON outranked.id = r.message_id
     LEFT JOIN _stored_row(r.message_id) AS f ON TRUE
     WHERE ROW(r.*)::final_db *<> ROW(f.*)::final_db;  -- By bytes, since 0 equals -0.
 
     DELETE FROM _displaced_imports WHERE message_id = ANY (v_ids);
-    WITH displaced AS (DELETE FROM pg_temp.changes WHERE change = 'displace' RETURNING tweet)
+    WITH displaced AS (DELETE FROM pg_temp._changes WHERE change = 'displace' RETURNING tweet)
     INSERT INTO _displaced_imports SELECT (tweet).* FROM displaced;
     PERFORM _apply_changes();
-    TRUNCATE pg_temp.changes;
+    TRUNCATE pg_temp._changes;
 
     INSERT INTO _file_ids
     SELECT v_file_id, _id_bucket(id), array_agg(id) FROM unnest(v_ids) AS id GROUP BY 2

@@ -6,7 +6,7 @@ AS $$
 DECLARE
     -- Each kind of lock is keyed by the table it guards, so copies of the pipeline never collide.
     v_kind integer := '_hours'::regclass::oid;
-    v_key integer := as_epoch(lower(_hour_span(p_hour))) / 3600000;
+    v_key integer := _hour_number(lower(_hour_span(p_hour)));
 BEGIN
     PERFORM _lock_out_install();
     IF NOT p_wait THEN

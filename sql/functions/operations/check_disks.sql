@@ -20,7 +20,7 @@ AS $$
         needed,
         settings,
         -- The feeder starts in the server's data directory.
-        _ask_feeder('machine', '.', output_dir) AS machine,
+        _ask_program('machine', '.', output_dir) AS machine,
         LATERAL (VALUES ('database disk', '.'), ('output disk', output_dir)) AS disk (subject, folder),
         CAST(machine -> 'free_bytes' -> disk.folder AS numeric) AS free
     WHERE free IS NOT NULL AND (disk.folder = '.' OR export_format <> 'off');

@@ -10,6 +10,7 @@ BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
     RETURN QUERY SELECT * FROM _check_setup();
     RETURN QUERY SELECT * FROM _check_disks();
+    RETURN QUERY SELECT * FROM _check_workers();
 EXCEPTION
     WHEN invalid_table_definition THEN
         GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;

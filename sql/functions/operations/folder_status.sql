@@ -10,7 +10,7 @@ BEGIN
     PERFORM _list_files(_day_span(NULL, NULL));
     RETURN (
         WITH pending AS (
-            SELECT hour FROM pg_temp.changed_files
+            SELECT hour FROM pg_temp._changed_files
             EXCEPT
             SELECT hour FROM _hours WHERE error IS NOT NULL
         ),
@@ -18,7 +18,7 @@ BEGIN
             SELECT hour::date AS day, count(*) AS hours FROM pending WHERE hour < v_lookback_start GROUP BY 1
         ),
         ignored AS (
-            SELECT path FROM pg_temp.listing WHERE hour IS NULL AND path IS NOT NULL
+            SELECT path FROM pg_temp._listing WHERE hour IS NULL AND path IS NOT NULL
         )
         SELECT jsonb_build_object(
             'pending_hours', (SELECT count(*) FROM pending),

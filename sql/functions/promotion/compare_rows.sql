@@ -9,7 +9,7 @@ SET enable_hashjoin = off
 SET enable_sort = off
 AS $$
 BEGIN
-    INSERT INTO pg_temp.changes
+    INSERT INTO pg_temp._changes
     SELECT CASE WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END, m.message_id, ROW(m.*)::final_db
     FROM pg_temp.merged_table AS m
     LEFT JOIN final_db AS f

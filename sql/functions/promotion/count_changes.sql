@@ -6,7 +6,7 @@ AS $$
         count(*) FILTER (WHERE change = 'add'),
         count(*) FILTER (WHERE change = 'change'),
         count(*) FILTER (WHERE change = 'remove')
-    FROM pg_temp.changes;
+    FROM pg_temp._changes;
 $$;
 
 COMMENT ON FUNCTION _count_changes IS 'The changes table in three numbers.';

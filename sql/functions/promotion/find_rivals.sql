@@ -5,7 +5,7 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_buckets bigint[] := ARRAY(
-        SELECT bucket FROM pg_temp.staged_ids
+        SELECT bucket FROM pg_temp._staged_ids
         UNION
         SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
     );
@@ -19,15 +19,14 @@ BEGIN
         WHERE bucket = ANY (v_buckets) AND hour IS DISTINCT FROM p_hour
     LOOP
         WITH holders AS (
-            -- This ordering is the precedence across hours.
-            SELECT *, row_number() OVER (ORDER BY feed, hour, path) AS rank
+            SELECT *, row_number() OVER (ORDER BY _precedence(feed, hour, path)) AS rank
             FROM (
                 SELECT CASE WHEN hour = p_hour THEN 'old' ELSE 'rival' END AS side, file_id, feed, hour, path, ids
                 FROM _file_ids JOIN _files USING (file_id)
                 WHERE bucket = v_bucket
                 UNION ALL
                 SELECT 'new', NULL, feed, hour, path, ids
-                FROM pg_temp.staged_ids JOIN pg_temp.staged_files USING (file_no)
+                FROM pg_temp._staged_ids JOIN pg_temp._staged_files USING (file_rank)
                 WHERE bucket = v_bucket
             ) AS holder
         ),
@@ -44,12 +43,14 @@ BEGIN
             ) AS copies
             GROUP BY id
         )
-        INSERT INTO pg_temp.rivals
+        INSERT INTO pg_temp._rivals
         SELECT b.id, h.file_id, b.is_imported, (b.new < b.rival) IS TRUE, (b.old < b.rival) IS TRUE
         FROM best AS b JOIN holders AS h ON h.rank = b.rival
         WHERE b.rival IS NOT NULL AND coalesce(b.new, b.old) IS NOT NULL;
     END LOOP;
-    ANALYZE pg_temp.rivals (message_id);
+    IF (SELECT count(*) FROM pg_temp._rivals) > 100 THEN
+        ANALYZE pg_temp._rivals (message_id);
+    END IF;
 END
 $$;
 

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION _insert_new_hour()
+CREATE OR REPLACE FUNCTION _insert_new_hour(p_hour timestamp)
 RETURNS bigint
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -7,24 +7,18 @@ SET plan_cache_mode = force_custom_plan  -- Only so are the arrays hashed.
 AS $$
 DECLARE
     v_added bigint;
-    v_contested bigint[] := ARRAY(SELECT message_id FROM pg_temp.rivals);
+    v_contested bigint[];
 BEGIN
-    -- Provenance says that final_db has none of these ids, so no row needs a look first.
+    IF EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+        RETURN NULL;
+    END IF;
+    -- Provenance says that final_db has none of the other ids, so no row needs a look first.
+    v_contested := ARRAY(SELECT message_id FROM pg_temp._rivals);
     INSERT INTO final_db SELECT * FROM pg_temp.merged_table WHERE message_id <> ALL (v_contested);
     GET DIAGNOSTICS v_added = ROW_COUNT;
 
-    INSERT INTO _added_tweets
-    SELECT CASE
-        WHEN r.ids IS NULL THEN s.ids ELSE ARRAY(SELECT unnest(s.ids) EXCEPT SELECT unnest(r.ids))
-    END
-    FROM pg_temp.staged_ids AS s
-    LEFT JOIN (
-        SELECT _id_bucket(message_id) AS bucket, array_agg(message_id) AS ids FROM pg_temp.rivals GROUP BY 1
-    ) AS r USING (bucket)
-    WHERE (SELECT track_changes FROM settings);
-
     PERFORM _compare_rows(min(message_id), max(message_id), array_agg(message_id))
-    FROM pg_temp.rivals
+    FROM pg_temp._rivals
     WHERE we_win
     HAVING count(*) > 0;
     RETURN v_added;
@@ -34,4 +28,4 @@ END
 $$;
 
 COMMENT ON FUNCTION _insert_new_hour IS
-'The quick way for an hour that was never loaded. Gives the rows added, or NULL if _find_changes is needed.';
+'The quick way for an hour that was never loaded. Gives the rows added, or NULL if every row must be compared.';

@@ -10,13 +10,13 @@ AS $$
         SELECT unnest(i.ids)
         EXCEPT
         SELECT unnest(s.ids)
-        FROM pg_temp.staged_ids AS s JOIN pg_temp.staged_files AS sf USING (file_no)
+        FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
         WHERE s.bucket = i.bucket AND sf.feed = f.feed
     ) AS lost (id)
     WHERE f.hour = p_hour
         -- Most buckets are just as they were, which is far quicker to see.
         AND NOT EXISTS (
-            SELECT FROM pg_temp.staged_ids AS s JOIN pg_temp.staged_files AS sf USING (file_no)
+            SELECT FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
             WHERE s.bucket = i.bucket AND sf.feed = f.feed AND array_send(s.ids) = array_send(i.ids)
             OFFSET 0
         );

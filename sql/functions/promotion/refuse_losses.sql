@@ -11,7 +11,7 @@ BEGIN
             l.path,
             count(*) AS tweets,
             min(l.message_id) AS example,
-            NOT EXISTS (SELECT FROM pg_temp.staged_files AS s WHERE s.path = l.path AND NOT s.missing) AS is_gone
+            NOT EXISTS (SELECT FROM pg_temp._staged_files AS s WHERE s.path = l.path AND NOT s.missing) AS is_gone
         FROM _lost_ids(p_hour) AS l
         GROUP BY l.path
         ORDER BY is_gone DESC, l.path

@@ -6,7 +6,7 @@ AS $$
     SELECT f.path, f.feed::text, f.hour, row_number() OVER precedence = 1
     FROM _file_ids AS i JOIN _files AS f USING (file_id)
     WHERE i.bucket = _id_bucket(p_message_id) AND p_message_id = ANY (i.ids)
-    WINDOW precedence AS (ORDER BY f.feed, f.hour, f.path)
+    WINDOW precedence AS (ORDER BY _precedence(f.feed, f.hour, f.path))
     ORDER BY row_number() OVER precedence;
 $$;
 

@@ -10,8 +10,8 @@ BEGIN
     PERFORM _list_files(_day_span(p_first_day, p_last_day));
     RETURN QUERY
     SELECT l.hour, count(*), sum(greatest(l.size, 0))::bigint
-    FROM pg_temp.listing AS l
-    WHERE l.hour IN (SELECT c.hour FROM pg_temp.changed_files AS c)
+    FROM pg_temp._listing AS l
+    WHERE l.hour IN (SELECT c.hour FROM pg_temp._changed_files AS c)
     GROUP BY l.hour
     ORDER BY l.hour;
 END

@@ -1,21 +1,19 @@
-CREATE OR REPLACE FUNCTION _start_run(p_span tsrange, p_reprocess boolean)
-RETURNS void
+CREATE OR REPLACE FUNCTION _start_run(p_span tsrange, p_reprocess boolean, p_jobs integer)
+RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
+    v_call _calls := _queue_hours('_run_hour', p_span, p_reprocess, p_jobs);
     v_found record;
 BEGIN
-    PERFORM _lock_out_install();
-    PERFORM _queue_hours(p_span, p_reprocess);
-
     SELECT
         count(hour) AS files,
         count(path) - count(hour) AS ignored,
         min(path) FILTER (WHERE hour IS NULL) AS example,
         min(feed) FILTER (WHERE path IS NULL) AS absent
     INTO v_found
-    FROM pg_temp.listing;
+    FROM pg_temp._listing;
 
     IF v_found.absent IS NOT NULL THEN
         RAISE WARNING 'the data folder has no %/', v_found.absent;
@@ -28,9 +26,10 @@ BEGIN
             WHEN p_span = _day_span(NULL, NULL) THEN 'in the data folder'
             ELSE format('from %s to %s', _hour_label(lower(p_span)), _hour_label(upper(p_span) - interval '1 hour'))
         END;
-    ELSIF NOT EXISTS (SELECT FROM pg_temp.queue) THEN
+    ELSIF NOT EXISTS (SELECT FROM _tasks WHERE call_id = v_call.call_id) THEN
         RAISE NOTICE 'nothing new: all % files are loaded', v_found.files;
     END IF;
+    RETURN v_call.call_id;
 END
 $$;
 

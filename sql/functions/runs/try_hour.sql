@@ -1,39 +1,27 @@
-CREATE OR REPLACE FUNCTION _try_hour(
-    p_hour timestamp, p_reprocess boolean, p_changed boolean, OUT news text, OUT is_bad boolean
-)
+CREATE OR REPLACE FUNCTION _try_hour(p_call _calls, p_hour timestamp)
+RETURNS _history
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_state text;
+    v_reprocess boolean := (p_call.arguments -> 'reprocess')::boolean;
+    v_started timestamptz := clock_timestamp();
+    v_code text;
+    v_error text;
     v_hint text;
 BEGIN
-    CALL promote_hour(p_hour, p_reprocess);
-    is_bad := FALSE;
-    SELECT format(
-        '%s %s: %s read = %s kept + %s duplicate + %s rejected; %s added, %s changed, %s removed (%s s)',
-        _hour_label(hour), state, read, kept, duplicate, rejected, added, changed, removed, round(seconds::numeric, 1)
-    )
-    INTO news
-    FROM hour_status
-    WHERE hour = p_hour AND merged_at >= now();
-EXCEPTION WHEN OTHERS THEN
-    -- Whatever went wrong, it is undone, and must not stop the other hours.
-    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-    v_hint := coalesce(nullif(v_hint, ''), 'Remove the cause, and run the hour again.');
-    v_state := CASE SQLSTATE WHEN 'GT003' THEN 'held' ELSE 'failed' END;
-    INSERT INTO pg_temp.unfinished VALUES (p_hour, v_state, SQLERRM, v_hint);
-
-    -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
-    IF p_changed THEN
-        INSERT INTO _hours (hour, state, error, hint, attempted_at)
-        VALUES (p_hour, v_state, SQLERRM, v_hint, clock_timestamp())
-        ON CONFLICT (hour) DO UPDATE
-        SET state = excluded.state, error = excluded.error, hint = excluded.hint, attempted_at = excluded.attempted_at;
-    END IF;
-    is_bad := TRUE;
-    news := _for_client(format('%s %s: %s', _hour_label(p_hour), v_state, SQLERRM));
+    FOR v_try IN 1..3 LOOP
+        BEGIN
+            CALL promote_hour(p_hour, v_reprocess, p_call.call_id);
+            RETURN (SELECT h FROM _history AS h WHERE hour = p_hour AND at >= v_started ORDER BY entry DESC LIMIT 1);
+        EXCEPTION WHEN OTHERS THEN
+            -- Whatever went wrong, it is undone, and must not stop the other hours.
+            GET STACKED DIAGNOSTICS v_code = RETURNED_SQLSTATE, v_error = MESSAGE_TEXT, v_hint = PG_EXCEPTION_HINT;
+        END;
+        EXIT WHEN v_code NOT IN ('GT002', 'GT003') OR NOT _relist_if_changed(p_hour);
+    END LOOP;
+    RETURN _log_failure(p_call, p_hour, CASE v_code WHEN 'GT003' THEN 'held' ELSE 'failed' END, v_error, v_hint);
 END
 $$;
 
-COMMENT ON FUNCTION _try_hour IS 'Promotes an hour or records why not, and puts the outcome in one line.';
+COMMENT ON FUNCTION _try_hour IS 'Promotes an hour or logs why not. A file that has changed meanwhile is read again.';

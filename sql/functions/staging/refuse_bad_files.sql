@@ -10,12 +10,12 @@ DECLARE
     v_commonest text;
 BEGIN
     FOR v_file IN
-        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, a.path IS NOT NULL AS accepted
-        FROM pg_temp.staged_files AS f
+        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, a.path IS NOT NULL AS is_accepted
+        FROM pg_temp._staged_files AS f
         LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
         -- A file that was moved away is a matter for _refuse_losses.
-        WHERE NOT f.missing OR f.path IN (SELECT l.path FROM pg_temp.listing AS l WHERE l.hour = f.hour)
-        ORDER BY f.file_no
+        WHERE NOT f.missing OR f.path IN (SELECT l.path FROM pg_temp._listing AS l WHERE l.hour = f.hour)
+        ORDER BY f.file_rank
     LOOP
         IF v_file.error IS NOT NULL THEN
             RAISE '%: %', v_file.path, v_file.error
@@ -25,15 +25,15 @@ BEGIN
         v_fault := concat_ws('; ', v_file.damage, CASE
             WHEN v_file.read > 0 AND v_file.rows = 0 THEN
                 format('none of its %s records is readable', v_file.read)
-            WHEN v_file.bad > 10 AND v_file.bad * 100 > v_file.read * (SELECT max_bad_percent FROM settings) THEN
+            WHEN _has_too_many_bad(v_file.bad, v_file.read) THEN
                 format('%s of its %s records are rejected or repaired', v_file.bad, v_file.read)
         END);
-        CONTINUE WHEN v_fault = '' OR v_file.accepted;
+        CONTINUE WHEN v_fault = '' OR v_file.is_accepted;
 
         SELECT format('; commonest cause: %s (first in line %s: %s)', cause, line, detail)
         INTO v_commonest
-        FROM pg_temp.staged_bad_records
-        WHERE file_no = v_file.file_no AND cause <> 'record is cut'
+        FROM pg_temp._staged_bad_records
+        WHERE file_rank = v_file.file_rank AND cause <> 'record is cut'
         ORDER BY count(*) OVER (PARTITION BY cause) DESC, line
         LIMIT 1;
         RAISE '%: %', v_file.path, concat(v_fault, v_commonest) USING

@@ -22,6 +22,7 @@ COMMANDS = {
     "backfill": "backfill",
     "schedule": "schedule",
     "status": "status",
+    "history": "history",
     "doctor": "doctor",
     "reprocess": "reprocess",
     "accept-file": "accept_file",

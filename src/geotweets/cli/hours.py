@@ -1,18 +1,34 @@
-"""Runs a procedure that works through hours, and shows its progress and its closing table."""
+"""Calls a procedure that works through hours, and shows its progress and its closing table."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 
-from .. import config
+import psycopg2
+
 from ..database import Database, Row
-from ..shared_call import Outcome, call_shared, outcome_in
 from .output import Exit, counted, explain, printable, say, show, show_json, show_table
 
+_HOURS_UNFINISHED = "GT001"
 _COUNTS = ["read", "kept", "duplicate", "rejected", "repaired", "added", "changed", "removed"]
 _FINISHED = ("done", "partial")
+_ATTEMPTS = """
+    SELECT
+        h.hour, h.state, h.detail AS error, h.hint, h.added, h.changed, h.removed,
+        s.files, s.bytes, s.read, s.kept, s.duplicate, s.rejected, s.repaired,
+        _hour_news(h.hour, h.state, h.detail) AS news
+    FROM history AS h
+    LEFT JOIN LATERAL (SELECT * FROM hour_status WHERE hour = h.hour OFFSET 0) AS s ON TRUE
+    WHERE h.pid = %s AND h.at >= %s AND h.hour IS NOT NULL AND h.state IS NOT NULL
+    ORDER BY h.hour
+"""
+_ANNOUNCED_BY = """
+    SELECT hour, state FROM history
+    WHERE pid = %s AND at >= %s AND _hour_news(hour, state, detail) = %s
+    ORDER BY at DESC
+    LIMIT 1
+"""
 
 
 def run_hours(
@@ -20,32 +36,35 @@ def run_hours(
 ) -> None:
     """`plan` lists the `hour` and `bytes` of the work. Only the progress bar needs it."""
     started = time.monotonic()
-    jobs = jobs or min(db.value("SELECT _server_cores()"), config.MAX_DEFAULT_JOBS)
-    tried: dict[datetime, Outcome] = {}
+    [(since, jobs)] = db.execute("SELECT now(), coalesce(%s, jobs) FROM settings", jobs)
     notices: list[str] = []
+    error = None
 
-    with _progress_bar(plan) if sys.stderr.isatty() else _plain_lines() as display:
+    with _progress_bar(db, plan) if sys.stderr.isatty() else _plain_lines() as display:
 
         def on_notice(notice: str) -> None:
-            # Every connection makes the same remarks, and may try the same failing hour.
-            if outcome := outcome_in(notice):
-                if outcome.hour not in tried:
-                    tried[outcome.hour] = outcome
-                    display(notice)
-            elif notice not in notices:
-                notices.append(notice)
-                display(notice)
+            notices.append(notice)
+            display(notice)
 
-        error = call_shared(db, statement, jobs, on_notice)
+        try:
+            with db.live_notices(on_notice):
+                db.execute(statement)
+        except psycopg2.Error as raised:
+            if raised.pgcode != _HOURS_UNFINISHED:
+                raise
+            error = raised
 
-    summary = _summary(db, tried)
+    attempts = db.rows(_ATTEMPTS, db.value("SELECT pg_backend_pid()"), since)
+    summary = _summary(attempts)
     seconds = round(time.monotonic() - started, 2)
     if as_json:
+        news = {attempt["news"] for attempt in attempts}
+        remarks = [notice for notice in notices if notice not in news]
         message = error.diag.message_primary if error else None
         show_json(
-            summary | {"jobs": jobs, "seconds": seconds, "notices": notices, "error": message}
+            summary | {"jobs": jobs, "seconds": seconds, "notices": remarks, "error": message}
         )
-    elif tried:
+    elif any(summary["hours"].values()):
         _show_summary(summary, seconds)
     elif not error:
         show("No hour to merge.")
@@ -54,17 +73,9 @@ def run_hours(
         sys.exit(Exit.ATTENTION)
 
 
-def _summary(db: Database, tried: dict[datetime, Outcome]) -> Row:
-    hours = db.rows(
-        "SELECT * FROM hour_status WHERE hour = ANY(%s::timestamp[]) ORDER BY hour", list(tried)
-    )
-    for hour in hours:
-        # A reprocess that was refused leaves the log as it was, so only its notice tells.
-        if (outcome := tried[hour["hour"]]).state not in _FINISHED and not hour["error"]:
-            hour.update(state=outcome.state, error=outcome.detail)
-    # An unfinished hour still shows the counts of its last good merge, which are not this run's.
-    finished = [hour for hour in hours if hour["state"] in _FINISHED]
-    states = [hour["state"] for hour in hours]
+def _summary(attempts: list[Row]) -> Row:
+    finished = [hour for hour in attempts if hour["state"] in _FINISHED]
+    states = [hour["state"] for hour in attempts]
     return {
         "hours": {state: states.count(state) for state in (*_FINISHED, "failed", "held")},
         **{
@@ -72,8 +83,8 @@ def _summary(db: Database, tried: dict[datetime, Outcome]) -> Row:
         },
         "unfinished": [
             {name: hour[name] for name in ("hour", "state", "error", "hint")}
-            for hour in hours
-            if hour["state"] not in _FINISHED
+            for hour in attempts
+            if hour["state"] in ("failed", "held")
         ],
     }
 
@@ -92,7 +103,7 @@ def _plain_lines() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def _progress_bar(plan: Callable[[], list[Row]]) -> Iterator[Callable[[str], None]]:
+def _progress_bar(db: Database, plan: Callable[[], list[Row]]) -> Iterator[Callable[[str], None]]:
     """For a terminal: finished hours move the bar, and other notices appear above it."""
     from rich import progress
     from rich.console import Console
@@ -111,15 +122,16 @@ def _progress_bar(plan: Callable[[], list[Row]]) -> Iterator[Callable[[str], Non
         transient=True,
     )
     task = bar.add_task(f"0/{total_hours:,} hours", total=sum(sizes.values()))
+    [(pid, since)] = db.execute("SELECT pg_backend_pid(), now()")
 
     def display(notice: str) -> None:
-        outcome = outcome_in(notice)
-        if outcome:
-            size = sizes.pop(outcome.hour, 0)
+        attempt = next(iter(watcher.rows(_ANNOUNCED_BY, pid, since, notice)), None)
+        if attempt:
+            size = sizes.pop(attempt["hour"], 0)
             description = f"{total_hours - len(sizes):,}/{total_hours:,} hours"
             bar.update(task, advance=size, description=description)
-        if not outcome or outcome.state not in _FINISHED:
+        if not attempt or attempt["state"] not in _FINISHED:
             bar.console.out(printable(notice), highlight=False)
 
-    with bar:
+    with db.open_another() as watcher, bar:
         yield display

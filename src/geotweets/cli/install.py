@@ -32,6 +32,12 @@ from .target import Target, pass_target
     help="For a trial, load only the first N records of each file. 0 lifts the limit.",
 )
 @click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Connections that share the work of one call.  [at first: the server's cores, up to 4]",
+)
+@click.option(
     "--python",
     type=click.Path(readable=False, path_type=Path),
     help="The Python with which the server runs the feeder.  [default: one that it can reach]",
@@ -46,6 +52,7 @@ def install(
     export_format: str | None,
     max_bad_percent: float | None,
     max_rows: int | None,
+    jobs: int | None,
     python: Path | None,
     as_json: bool,
 ) -> None:
@@ -57,6 +64,7 @@ def install(
     wanted = installer.InstallOptions(
         data_dir=data_dir or target.site.data_dir,
         output_dir=output_dir or target.site.output_dir,
+        jobs=jobs,
         python=python,
         export_format=export_format,
         max_rows=max_rows,
@@ -81,6 +89,7 @@ def describe(db: Database, installation: installer.Installation) -> str:
         f"of database {db.connection.info.dbname}.",
         f"  data     {settings['data_dir']}",
         f"  exports  {settings['output_dir']} ({settings['export_format']})",
+        f"  jobs     {settings['jobs']}",
         f"  feeder   {settings['feeder_command'][0]}",
     ]
     if settings["max_rows"]:

@@ -50,7 +50,7 @@ def load_days(
     if dry_run:
         _show_pending(pending(), as_json)
     else:
-        statement = db.bind("CALL run_range(%s, %s)", first_day, last_day)
+        statement = db.bind("CALL run_range(%s, %s, %s)", first_day, last_day, jobs)
         run_hours(db, statement, pending, jobs, as_json)
 
 

@@ -38,7 +38,7 @@ jobs = click.option(
     type=click.IntRange(min=1),
     metavar="N",
     envvar="GEOTWEETS_JOBS",
-    help="Connections that share the hours.  [default: the server's cores, up to 8]",
+    help="Connections that share the hours.  [default: as installed]",
 )
 
 

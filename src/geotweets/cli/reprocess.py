@@ -40,10 +40,12 @@ def reprocess(
 
     if hour:
         routine = db.bind("reprocess_hour(%s)", hour)
+        statement = f"CALL {routine}"
         hours = db.bind("hour = %s", hour)
         jobs = 1
     else:
         routine = db.bind("reprocess(%s, %s)", first_day, last_day)
+        statement = db.bind("CALL reprocess(%s, %s, %s)", first_day, last_day, jobs)
         hours = db.bind("hour::date BETWEEN %s AND %s", first_day, last_day)
 
     def plan() -> list[Row]:
@@ -55,4 +57,4 @@ def reprocess(
         if any(row["error"] for row in preview):
             sys.exit(Exit.ATTENTION)
     else:
-        run_hours(db, f"CALL {routine}", plan, jobs, as_json)
+        run_hours(db, statement, plan, jobs, as_json)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from psycopg2.sql import SQL, Identifier
 
+from .. import config
 from ..database import Database, Row
 from ..errors import GeotweetsError
 from ..feeder import __version__
@@ -25,6 +26,7 @@ class InstallOptions:
     export_format: str | None = None
     max_rows: int | None = None  # 0 lifts the limit
     max_bad_percent: float | None = None
+    jobs: int | None = None
     overwrite_exports: bool = False
 
 
@@ -65,6 +67,11 @@ def install(
         _save_settings(db, options, data_dir, output_dir)
         checks = feeder_command.choose(db, options.python, previous.get("feeder_command"))
         folders.refuse_unusable(checks)
+        db.execute(
+            "UPDATE settings SET jobs = coalesce(%s, jobs, least(_server_cores(), %s))",
+            options.jobs,
+            config.MAX_DEFAULT_JOBS,
+        )
         is_new_output = not previous or not folders.same(output_dir, previous["output_dir"])
         if is_new_output and not options.overwrite_exports:
             folders.refuse_foreign_exports(db, output_dir)

@@ -10,14 +10,17 @@ from ..database import Database, Row
 from ..errors import GeotweetsError
 
 _PACKAGE = Path(__file__).parent.parent
-_FEEDER_LIBRARIES = ["isal", "numpy", "pgpq", "pyarrow", "zlib_ng"]
+_FEEDER_LIBRARIES = ["isal", "numpy", "pgpq", "psycopg2", "pyarrow", "xxhash", "zlib_ng"]
+_START = "from geotweets.programs import main; main()"
 _SYSTEM_BIN_DIRS = [Path("/usr/bin"), Path("/usr/local/bin")]
 
 
 def choose(db: Database, python: Path | None, previous: list[str] | None) -> list[Row]:
     """Save the first command that works, and return the rows of _check_setup() with it."""
     # The server's user may not write bytecode here, and would compile the feeder at every start.
-    compileall.compile_dir(_PACKAGE / "feeder", quiet=2)
+    compileall.compile_file(_PACKAGE / "__init__.py", quiet=2)
+    for folder in ("feeder", "programs"):
+        compileall.compile_dir(_PACKAGE / folder, quiet=2)
     failures: dict[str, str] = {}
     for command in _candidates(python, previous):
         db.execute("UPDATE settings SET feeder_command = %s", command)
@@ -39,19 +42,18 @@ def _candidates(python: Path | None, previous: list[str] | None) -> list[list[st
     name = f"python{sys.version_info.major}.{sys.version_info.minor}"
     system = [folder / name for folder in _SYSTEM_BIN_DIRS if (folder / name).exists()]
     commands = [_with_our_packages(program) for program in [Path(sys.executable), *system]]
-    return [*commands, previous] if previous else commands
+    if previous:
+        commands += [previous, _with_its_own_packages(Path(previous[0]))]
+    return commands
 
 
 def _with_its_own_packages(python: Path) -> list[str]:
-    return [str(python), "-I", "-X", "utf8", "-m", "geotweets.feeder"]
+    return [str(python), "-I", "-X", "utf8", "-c", _START]
 
 
 def _with_our_packages(python: Path) -> list[str]:
     # -S skips the search for packages, which the feeder would pay for several times an hour.
-    start = (
-        f"import runpy, sys; sys.path += {[str(folder) for folder in _package_dirs()]!r}; "
-        "runpy.run_module('geotweets.feeder', run_name='__main__', alter_sys=True)"
-    )
+    start = f"import sys; sys.path += {[str(folder) for folder in _package_dirs()]!r}; {_START}"
     return [str(python), "-I", "-S", "-X", "utf8", "-c", start]
 
 

@@ -1,0 +1,31 @@
+CREATE OR REPLACE FUNCTION _publish_if_unchanged(p_files jsonb, p_draft text, p_export text, p_superseded text)
+RETURNS text
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_data_dir text := (SELECT data_dir || '/' FROM settings);
+    v_portion record;
+    v_changed text;
+BEGIN
+    -- One program does both, because its start is much of a small hour's time.
+    FOR v_portion IN SELECT * FROM _in_portions(p_files) LOOP
+        v_changed := _run_program(
+            _program(VARIADIC
+                ARRAY['publish', CASE WHEN v_portion.is_last THEN p_draft ELSE '' END, p_export, p_superseded] || ARRAY(
+                    SELECT unnest(ARRAY[v_data_dir || path, size, mtime_ns])
+                    FROM jsonb_to_recordset(v_portion.files) AS (path text, size text, mtime_ns text)
+                )
+            ),
+            CASE p_draft WHEN '' THEN 'look at the files' ELSE 'publish ' || p_export END
+        );
+        IF starts_with(v_changed, v_data_dir) THEN
+            RETURN substr(v_changed, length(v_data_dir) + 1);
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+
+COMMENT ON FUNCTION _publish_if_unchanged IS
+'Gives a file that no longer has this size and mtime. If there is none, it syncs and renames the draft, if any.';

@@ -1,0 +1,26 @@
+CREATE OR REPLACE FUNCTION _workers_command(p_call bigint)
+RETURNS text
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_wanted integer := (_own_call(p_call)).jobs;
+    v_jobs integer;
+BEGIN
+    PERFORM pg_stat_clear_snapshot();
+    v_jobs := least(
+        v_wanted,
+        (SELECT count(DISTINCT batch) FROM _tasks WHERE call_id = p_call AND NOT is_taken),
+        -- Workers connect as a superuser, but must leave the slots that are kept for one.
+        current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer
+            - (SELECT count(datid) FROM pg_stat_activity)
+    );
+    -- Role 10 is the superuser that initdb made, whom the server's OS user can usually connect as.
+    RETURN CASE WHEN v_jobs > 1 THEN _piped(_program(
+        'workers', current_database(), pg_get_userbyid(10), session_user, current_setting('role'),
+        current_schema(), p_call::text, v_jobs::text
+    )) END;
+END
+$$;
+
+COMMENT ON FUNCTION _workers_command IS 'Starts workers with the caller''s rights. NULL if one connection will do.';

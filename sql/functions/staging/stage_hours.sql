@@ -1,0 +1,29 @@
+CREATE OR REPLACE FUNCTION _stage_hours(p_hours timestamp[], p_may_give_up boolean DEFAULT TRUE)
+RETURNS void
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+BEGIN
+    PERFORM _clear_staging();
+    -- A logged file is asked for even if it is not listed: it may be newer than the listing.
+    PERFORM _pull_files(jsonb_agg(wanted ORDER BY file_rank))
+    FROM (
+        SELECT
+            _hour_number(hour) AS hour_number,
+            row_number() OVER (ORDER BY hour, _precedence(feed, hour, path)) AS file_rank,
+            path,
+            feed,
+            hour,
+            s.max_rows,
+            a.path IS NOT NULL AS accepted,
+            a.path IS NULL AND p_may_give_up AS may_give_up
+        FROM (SELECT * FROM pg_temp._listing WHERE hour = ANY (p_hours)) AS l
+        LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
+        FULL JOIN (SELECT path, feed, hour FROM _files WHERE hour = ANY (p_hours)) AS f USING (path, feed, hour)
+        CROSS JOIN settings AS s
+    ) AS wanted
+    HAVING count(*) > 0;
+END
+$$;
+
+COMMENT ON FUNCTION _stage_hours IS 'Replaces the staging with the files of these hours, ranked by precedence.';

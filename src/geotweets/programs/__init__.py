@@ -1,0 +1,44 @@
+"""The programs that Postgres starts through COPY: the feeder, and the small ones beside it.
+
+Several start for each hour, so each imports only what it needs.
+"""
+
+import sys
+
+from ..feeder import __version__
+
+# Each program is the function of its name in one of these modules.
+_MODULES = {
+    "feeder": "feeding",
+    "workers": "workers",
+    "reach": "workers",
+    "publish": "publishing",
+    "exports": "exports",
+    "compress": "exports",
+    "compare": "exports",
+    "check": "checks",
+    "machine": "checks",
+}
+
+
+def main() -> None:
+    """The arguments are the version of the SQL, the program's name, and its own."""
+    version, name, *arguments = sys.argv[1:]
+    if version != __version__:
+        sys.exit(
+            f"the feeder is version {__version__} and the SQL is version {version}: "
+            "run `geotweets install`"
+        )
+    try:
+        module = __import__(f"{__name__}.{_MODULES[name]}", fromlist=[name])
+        answer = getattr(module, name)(*arguments)
+    except BrokenPipeError:  # The call was cancelled.
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(": ".join(filter(None, [error.filename, error.strerror])) or str(error))
+    except ImportError as error:
+        sys.exit(f"the feeder lacks a library: {error}")
+    if answer is not None:
+        import json
+
+        print(json.dumps(answer))

@@ -1,0 +1,39 @@
+"""Handles the bytes of exports. Postgres makes the CSV, and decides what is published."""
+
+import os
+import re
+import shutil
+import sys
+from functools import partial
+
+from isal import igzip, isal_zlib
+
+from ..feeder.folder import hour_of
+
+_NAME = re.compile(r"\d{4}_\d\d_\d\d_\d\d\.csv(\.gz)?")
+_PIECE = 1 << 20
+
+
+def exports(folder: str) -> list[dict[str, str]]:
+    hours = {name: hour_of(name, "sbg") for name in os.listdir(folder) if _NAME.fullmatch(name)}
+    return [{"name": name, "hour": hour.isoformat()} for name, hour in hours.items() if hour]
+
+
+def compress(path: str) -> None:
+    """Gzip stdin, with no name or time in the header: the same rows give the same bytes."""
+    with open(path, "wb") as file, igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as packed:
+        shutil.copyfileobj(sys.stdin.buffer, packed, _PIECE)
+
+
+def compare(path: str) -> None:
+    """Exit with 1 unless the export, gzipped or not, holds the bytes of stdin."""
+    opener = igzip.IGzipFile if path.endswith(".gz") else open
+    pieces = iter(partial(sys.stdin.buffer.read, _PIECE), b"")
+    try:
+        with opener(path, "rb") as export:
+            same = all(export.read(len(piece)) == piece for piece in pieces) and not export.read(1)
+    except (OSError, EOFError, isal_zlib.IsalError):  # type: ignore[misc]
+        same = False
+    for _ in pieces:  # Postgres would take a closed pipe for a fault of its own.
+        pass
+    sys.exit(not same)

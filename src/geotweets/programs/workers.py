@@ -1,0 +1,172 @@
+"""Connects back to the server that started it, so that one CALL can work on several cores.
+
+Each connection starts as a superuser, drops to the caller, and makes one fixed call. Their notices
+go to stdout as lines of JSON, which sql/functions/sharing/relay.sql passes on.
+"""
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from collections import deque
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psycopg2
+from psycopg2.extensions import POLL_OK
+from psycopg2.extras import wait_select
+from psycopg2.sql import SQL, Identifier
+
+# The caller holds a snapshot for as long as this program runs, which keeps vacuum waiting.
+ROUND_SECONDS = 45
+# COPY reads 64 KiB at a time, and only then looks at the lines, or for a cancel.
+_FILLER = " " * (1 << 16)
+# These override whatever is set for the database or the superuser.
+_SETTINGS = {
+    "search_path": "pg_catalog,pg_temp",
+    "role": "none",
+    "statement_timeout": "0",
+    "lock_timeout": "0",
+    "idle_session_timeout": "0",
+    "default_transaction_read_only": "off",
+    "client_min_messages": "notice",
+    "client_connection_check_interval": "1s",
+}
+
+Message = dict[str, str | None]
+
+
+def workers(
+    database: str, superuser: str, user: str, role: str, schema: str, call: str, jobs: str
+) -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    try:
+        with ExitStack() as cleanup:
+            team: list[_Worker] = []
+            try:
+                while len(team) < int(jobs):
+                    team.append(_Worker(database, superuser))
+                    cleanup.callback(team[-1].close)
+            except psycopg2.OperationalError as error:
+                if not team:
+                    _send({"level": "UNREACHABLE", "message": _in_one_line(error)})
+                    return
+            cleanup.callback(_cancel, team)
+            for worker in team:
+                worker.start(user, role, schema, int(call))
+            _relay(team, signals)
+    except psycopg2.Error as error:
+        message = error.diag.message_primary or f"a worker was lost: {_in_one_line(error)}"
+        code, hint = error.pgcode or "08006", error.diag.message_hint
+        _send({"level": "ERROR", "message": message, "code": code, "hint": hint})
+    if signals:
+        _send({"level": "ERROR", "message": "the workers were stopped", "code": "57014"})
+
+
+def reach(database: str, superuser: str) -> Message:
+    """Whether workers could connect."""
+    try:
+        _Worker(database, superuser).close()
+    except psycopg2.OperationalError as error:
+        return {"problem": _in_one_line(error)}
+    return {"problem": None}
+
+
+class _Worker:
+    def __init__(self, database: str, superuser: str) -> None:
+        for name in [name for name in os.environ if name.startswith("PG")]:
+            del os.environ[name]
+        # COPY starts its programs in the data directory, where the server notes its address.
+        port, socket_dir, address = Path("postmaster.pid").read_text().splitlines()[3:6]
+        self.connection = psycopg2.connect(
+            host=socket_dir or ("localhost" if address in ("*", "0.0.0.0", "::") else address),
+            port=port,
+            dbname=database,
+            user=superuser,
+            options=" ".join(f"-c {name}={value}" for name, value in _SETTINGS.items()),
+            application_name="geotweets worker",
+            client_encoding="UTF8",
+            async_=True,
+        )
+        wait_select(self.connection)
+        self.is_busy = False
+        self._cursor = self.connection.cursor()
+        # psycopg2 would cut a list down to its last 50 notices.
+        self.notices: deque[str] = deque()
+        self.connection.notices = self.notices  # type: ignore[assignment]
+
+    def fileno(self) -> int:
+        return self.connection.fileno()
+
+    def start(self, user: str, role: str, schema: str, call: int) -> None:
+        self._cursor.execute(
+            "SELECT set_config('session_authorization', %s, FALSE);"
+            "SELECT set_config('role', %s, FALSE)",
+            (user, role),
+        )
+        wait_select(self.connection)
+        statement = SQL("CALL {}._work(%s, %s)").format(Identifier(schema))
+        self._cursor.execute(statement, (call, ROUND_SECONDS))
+        self.is_busy = True
+
+    def advance(self) -> None:
+        """Take in what the server has sent, and raise the call's error if it ended in one."""
+        self.is_busy = False
+        self.is_busy = self.connection.poll() != POLL_OK
+
+    def close(self) -> None:
+        """A backend keeps its socket open until it has ended, so this can wait for that."""
+        if not self.connection.closed:
+            with suppress(OSError), socket.socket(fileno=os.dup(self.fileno())) as twin:
+                self.connection.close()
+                twin.settimeout(30)
+                while twin.recv(1 << 16):
+                    pass
+
+
+def _relay(team: list[_Worker], signals: list[int]) -> None:
+    while not signals and (busy := [worker for worker in team if worker.is_busy]):
+        if not (ready := select.select(busy, [], [], 0.2)[0]):
+            _send()
+        for worker in ready:
+            try:
+                worker.advance()
+            finally:
+                _send(*map(_message_of, worker.notices))
+                worker.notices.clear()
+
+
+def _cancel(team: list[_Worker]) -> None:
+    # A cancel that arrives before its call has begun is lost, so it is repeated.
+    again_at = 0.0
+    while busy := [worker for worker in team if worker.is_busy]:
+        if time.monotonic() > again_at:
+            again_at = time.monotonic() + 2
+            for worker in busy:
+                with suppress(psycopg2.Error):
+                    worker.connection.cancel()
+        for worker in select.select(busy, [], [], 0.2)[0]:
+            with suppress(psycopg2.Error):
+                worker.advance()
+
+
+def _message_of(notice: str) -> Message:
+    level, _, message = notice.partition(":  ")
+    return {"level": "WARNING" if level == "WARNING" else "NOTICE", "message": message.strip()}
+
+
+def _send(*messages: Message) -> None:
+    """Even without a message this writes, which shows when the caller has gone."""
+    lines = [*map(json.dumps, messages), _FILLER, ""]
+    unsent = "\n".join(lines).encode()
+    while unsent:
+        unsent = unsent[os.write(sys.stdout.fileno(), unsent) :]
+
+
+def _in_one_line(error: psycopg2.Error) -> str:
+    return " ".join(str(error).split())
