@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +14,20 @@ from .buffers import bytes_of, slices_of
 from .faults import DamagedFileError
 from .feeds import COLUMNS
 from .header import BOM, Header
+from .quoting import pack, positions
 from .records import Block
 from .values import TEXT, TIME, only
 
 _NUL, _LF, _CR = b"\0\n\r"
+_MARKERS = {"NA", "\\N"}
 _RECORDS_THAT_SHOW_NULL = 1000
 _NUMBERS_IDS_AND_FLAGS = {column.name for column in COLUMNS if column.kind not in (TEXT, TIME)}
+
+
+class Fields(NamedTuple):
+    block: Block
+    texts: dict[str, pa.StringArray]  # By the columns of final_db. An empty field is null.
+    repaired: list[int]
 
 
 def repair(records: pa.BinaryArray) -> tuple[pa.BinaryArray, list[int]]:
@@ -32,11 +41,16 @@ def repair(records: pa.BinaryArray) -> tuple[pa.BinaryArray, list[int]]:
     return pa.array(mended, pa.binary()), damaged
 
 
-def split_fields(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]:
-    """The text of each column of final_db that the header has. An empty field is null."""
-    data = bytes_of(records)
+def split_fields(block: Block, header: Header) -> Fields:
+    if not len(block.records):
+        return Fields(block, {}, [])
+    records, repaired = repair(block.records)
+    return Fields(block, _texts(bytes_of(records), header), repaired)
+
+
+def _texts(data: NDArray[np.uint8], header: Header) -> dict[str, pa.StringArray]:
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
-    crs = np.flatnonzero(data == _CR)
+    crs = positions(pack(data == _CR))
     bare_crs = crs[data[crs + 1 + (data[crs + 1] == _CR)] != _LF]
     if len(bare_crs):
         data = data.copy()
@@ -69,23 +83,20 @@ def split_fields(records: pa.BinaryArray, header: Header) -> dict[str, pa.String
     return columns
 
 
-def null_markers(blocks: Iterator[Block], header: Header) -> tuple[str, ...]:
+def null_markers(start: Iterator[Fields]) -> tuple[str, ...]:
     """R writes NA for NULL, and a database dump \\N. Such a file has no empty numbers."""
-    header = header._replace(
-        columns=[c if c in _NUMBERS_IDS_AND_FLAGS else None for c in header.columns]
-    )
     seen: set[str] = set()
     left = _RECORDS_THAT_SHOW_NULL
     with suppress(DamagedFileError):  # The reader will get there too.
-        while left and (block := next(blocks, None)):
-            block = block.head(left)
+        while left and (fields := next(start, None)):
+            block = fields.block.head(left)
             left -= len(block.records) + len(block.torn)
-            if len(block.records):
-                for texts in split_fields(repair(block.records)[0], header).values():
-                    if texts.null_count:
-                        return ()
-                    seen.update(texts.tolist())
-    return tuple(marker for marker in ("NA", "\\N") if marker in seen)
+            names = _NUMBERS_IDS_AND_FLAGS & fields.texts.keys()
+            columns = [fields.texts[name][: len(block.records)] for name in names]
+            if any(texts.null_count for texts in columns):
+                return ()
+            seen.update(*(_MARKERS.intersection(texts.tolist()) for texts in columns))
+    return tuple(sorted(seen))
 
 
 def _not_text(records: pa.BinaryArray, first: int) -> Iterator[int]:

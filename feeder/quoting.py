@@ -17,22 +17,20 @@ Positions = NDArray[Any]
 class Quoting:
     def __init__(self, chunk: bytearray, separator: str) -> None:
         data = np.frombuffer(chunk, np.uint8)
-        is_line_end = data == ord("\n")
+        line_ends = pack(data == ord("\n"))
         #: Where each line starts, and then where the chunk ends.
-        self.offsets: Positions = np.append(0, np.flatnonzero(is_line_end) + 1)
-
-        line_ends = _pack(is_line_end)
-        quotes = _pack(data == ord('"'))
-        self._separators = _pack(data == ord(separator))
+        self.offsets: Positions = np.concatenate(([0], positions(line_ends) + 1))
+        quotes = pack(data == ord('"'))
+        self._separators = pack(data == ord(separator))
         edges = self._separators | line_ends | quotes
         self._cannot_open = quotes & ~_following(edges)
-        if b"\r" in chunk:
-            crs = _pack(data == ord("\r"))
+        if chunk.endswith(b"\r\n"):  # Else a quote before a CR just gets a closer look.
+            crs = pack(data == ord("\r"))
             edges |= crs & _preceding(line_ends | crs & _preceding(line_ends))
         self._cannot_close = quotes & ~_preceding(edges)
         self._odd = _running_parity(quotes)
         #: Of the quotes before each offset.
-        self.parity: Positions = _count_before(quotes, self.offsets) & 1
+        self.parity: Positions = np.concatenate(([0], _at(self._odd, self.offsets[1:] - 1)))
 
     def records(self, parity: int, fields: int) -> tuple[Positions, NDArray[np.bool_]]:
         """The lines that start a record under this parity, and which but the last are sound."""
@@ -47,11 +45,23 @@ class Quoting:
         return lines, sound
 
 
-def _pack(flags: NDArray[np.bool_]) -> Bits:
+def pack(flags: NDArray[np.bool_]) -> Bits:
     bits = np.zeros(len(flags) // 64 + 1, np.uint64)
     packed = np.packbits(flags, bitorder="little")
     bits.view(np.uint8)[: len(packed)] = packed
     return bits
+
+
+def positions(bits: Bits) -> Positions:
+    octets = bits.view(np.uint8)
+    marked = (octets != 0).nonzero()[0]
+    within = np.unpackbits(octets[marked], bitorder="little").view(bool).nonzero()[0]
+    return marked[within >> 3] * 8 + (within & 7)
+
+
+def _at(bits: Bits, offsets: Positions) -> Positions:
+    found: Positions = bits.view(np.uint8)[offsets >> 3] >> (offsets & 7) & 1
+    return found
 
 
 def _following(bits: Bits) -> Bits:

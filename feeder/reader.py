@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from .chunks import Chunks
 from .faults import BadRecord, DamagedFileError
-from .fields import null_markers
+from .fields import null_markers, split_fields
 from .folder import version
 from .header import Header, find_header
 from .records import Block, blocks
@@ -22,6 +22,7 @@ GIVE_UP_RECORDS = 100_000
 GIVE_UP_BYTES = 64 << 20
 COUNTS = ("rows", "rejected", "repaired", "rounded_ids", "corrected_times")
 _HELD_BLOCKS = 6
+_SWAP: dict[str | None, str] = {"latitude": "longitude", "longitude": "latitude"}
 
 
 @dataclass
@@ -110,16 +111,21 @@ class FileReader:
         self.notes += filter(found.get, found)
 
     def _rows(self, source: Iterator[Block], limit: int | None) -> Iterator[Rows]:
-        first = list(islice(source, 1))
-        markers = null_markers(chain(first, self._later_blocks()), self.header)
-        header = self.header._replace(null_markers=markers)
-        self.notes += [f"NULL is written as {marker}" for marker in markers]
-        for block in chain(first, source):
+        header = self.header
+        if self.swapped:
+            header = header._replace(columns=[_SWAP.get(name, name) for name in header.columns])
+        first = next(source)
+        unmarked = split_fields(first, header)
+        later = (split_fields(block, header) for block in self._later_blocks())
+        if markers := null_markers(chain([unmarked], later)):
+            header = header._replace(null_markers=markers)
+            self.notes.append(f"NULL is written as {' or '.join(markers)}")
+        for block in chain([first], source):
             if limit:
                 block = block.head(limit - self._records_read())
-            rows = typed_rows(
-                block, header, self.tally, swapped=self.swapped, shortened=self._shortened
-            )
+            is_split = block is first and not markers
+            fields = unmarked if is_split else split_fields(block, header)
+            rows = typed_rows(fields, header, self.tally, self._shortened)
             bad = [record for record in rows.bad if not _is_title(record, header)]
             self.tally.update(record.outcome for record in bad)
             self.tally["titles"] += len(rows.bad) - len(bad)

@@ -19,6 +19,7 @@ from .feeds import REQUIRED
 from .header import BOM, TWEET_DATA, Header, parse_header
 from .quoting import Positions, Quoting
 
+_ID_NAME = re.compile(rb"(?i)[_ -]id")
 _QUOTED = re.compile(rb'"[^"]*(?:""[^"]*)*"(?!")')
 
 
@@ -160,18 +161,20 @@ def _record_end(chunk: bytearray, start: int, header: Header) -> int:
 
 def _is_skipped(raw: bytes, header: Header) -> bool:
     """Whether a line is blank, or the header in any spelling."""
-    if not raw.removeprefix(BOM).replace(b'""', b"").strip(f" \t\r\n{header.separator}".encode()):
-        return True
-    again = parse_header(header.feed, raw)
-    return again is not None and (again.separator, again.columns) == (
-        header.separator,
-        header.columns,
-    )
+    if again := _as_header(raw, header.feed):
+        return again.separator == header.separator and again.columns == header.columns
+    blanks = f" \t\r\n{header.separator}".encode()
+    return not raw.removeprefix(BOM).replace(b'""', b"").strip(blanks)
+
+
+def _as_header(raw: bytes, feed: str) -> Header | None:
+    header = parse_header(feed, raw) if _ID_NAME.search(raw) else None
+    return header if header and not header.lacking(REQUIRED) else None
 
 
 def _other_header(raw: bytes, header: Header) -> Header | None:
-    other = parse_header(header.feed, raw)
-    if other is None or other.lacking(REQUIRED) or _is_skipped(raw, header):
+    other = _as_header(raw, header.feed)
+    if other is None or _is_skipped(raw, header):
         return None
     is_cut_in_last_name = len(other.names) == len(header.names) and header.raw.startswith(other.raw)
     return None if is_cut_in_last_name else other
@@ -181,7 +184,7 @@ def _fits(chunk: bytearray, start: int, header: Header) -> bool:
     try:
         if start < len(chunk):
             record = bytes(chunk[start : _record_end(chunk, start, header)])
-            return parse_header(header.feed, record) is None
+            return not _as_header(record, header.feed)
     except _UnfinishedError:
         pass
     except _TornError:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .faults import BadRecord, excerpt
 from .feeds import COLUMNS, REQUIRED
-from .fields import repair, split_fields
+from .fields import Fields
 from .header import Header
 from .records import Block
 from .values import convert
@@ -31,26 +31,20 @@ class Rows(NamedTuple):
     block: Block
 
 
-def typed_rows(
-    block: Block, header: Header, tally: Counter[str], *, swapped: bool, shortened: bool
-) -> Rows:
-    """Adds to `tally`. Whether positions are `swapped` or keys `shortened` shows only in that."""
-    if not len(block.records):
+def typed_rows(fields: Fields, header: Header, tally: Counter[str], shortened: bool) -> Rows:
+    """Adds to `tally`, which shows in the end whether a spreadsheet has `shortened` the keys."""
+    block, texts, repaired = fields
+    if not texts:
         return Rows({}, block.torn, block)
-    records, repaired = repair(block.records)
-    if swapped:
-        swap: dict[str | None, str] = {"latitude": "longitude", "longitude": "latitude"}
-        header = header._replace(columns=[swap.get(name, name) for name in header.columns])
-    texts = split_fields(records, header)
     columns = {"line": pa.array(block.lines.astype(np.int32))}
-    rounded = np.zeros(len(records), int)
+    rounded = np.zeros(len(block.lines), int)
     faults: dict[int, tuple[str, str]] = {}
 
     for name, kind, *_ in COLUMNS:
         if name in texts:
             columns[name], unreadable, is_rounded = convert(texts[name], kind)
             faults = {row: (name, fault) for row, fault in unreadable.items()} | faults
-            if is_rounded is not None:
+            if is_rounded is not False:
                 rounded += is_rounded
 
     ids, times = (_integers(columns[name]) for name in REQUIRED)
@@ -85,10 +79,10 @@ def typed_rows(
             record(row, "NUL or bytes that are not UTF-8", where)._replace(outcome="repaired")
         )
 
-    keep = np.ones(len(records), bool)
+    keep = np.ones(len(block.lines), bool)
     keep[list(faults)] = False
     tally.update(
-        rows=len(records) - len(faults),
+        rows=len(block.lines) - len(faults),
         rounded_ids=int(rounded[keep].sum()),
         corrected_times=int(np.count_nonzero(keep & (checked_times != times))),
         keys=int(np.count_nonzero(ids > 0)),

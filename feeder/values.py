@@ -27,10 +27,23 @@ class Kind(NamedTuple):
 class Converted(NamedTuple):
     values: pa.Array
     faults: dict[int, str]  # By row.
-    rounded: NDArray[np.bool_] | None = None
+    rounded: NDArray[np.bool_] | bool = False
 
 
 def convert(texts: pa.StringArray, kind: Kind) -> Converted:
+    if kind is not ID or ord("e") not in bytes_of(texts):
+        return _convert(texts, kind)
+    # pandas writes ids as doubles where a column has gaps.
+    doubles = only(texts, pc.match_substring_regex(texts, r"^[1-8]\.\d{1,17}e\+1[6-8]$"))
+    values = doubles.cast(pa.float64()).cast(pa.int64())
+    is_rounded = doubles.is_valid().to_numpy(zero_copy_only=False)
+    if doubles.null_count == texts.null_count:
+        return Converted(values, {}, is_rounded)
+    rest = _convert(only(texts, doubles.is_null()), kind)
+    return Converted(pc.coalesce(values, rest.values), rest.faults, is_rounded | rest.rounded)
+
+
+def _convert(texts: pa.StringArray, kind: Kind) -> Converted:
     usual = None
     if kind.read_usual:
         usual = kind.read_usual(texts)
@@ -55,7 +68,7 @@ def convert(texts: pa.StringArray, kind: Kind) -> Converted:
     return Converted(
         values if usual is None else pc.coalesce(usual, values),
         {row: faults[codes[row]] for row in bad_rows},
-        np.array([*rounded, False])[codes] if any(rounded) else None,
+        np.array([*rounded, False])[codes] if any(rounded) else False,
     )
 
 
