@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import spellings
 from .buffers import bytes_of
 
-_NULLS = {"na", "\\n", "null", "nan", "none"}  # Text never gets as far as these.
+_NULLS = {"", "na", "\\n", "null", "nan", "none"}  # Text never gets as far as these.
 
 
 class Kind(NamedTuple):
@@ -93,6 +93,10 @@ def _reals(texts: pa.StringArray) -> pa.Array:
     return only(numbers, pc.is_finite(numbers))
 
 
+def _place_ids(texts: pa.StringArray) -> pa.StringArray:
+    return only(texts, pc.and_(pc.ascii_is_alnum(texts), pc.greater(pc.binary_length(texts), 4)))
+
+
 def _times(texts: pa.StringArray) -> pa.Array:
     try:
         return texts.cast(pa.timestamp("ms"))
@@ -115,7 +119,7 @@ TEXT = Kind(pa.string(), str, lambda texts: texts)
 KEY = Kind(pa.int64(), spellings.key, _integers)
 ID = Kind(pa.int64(), spellings.identifier, _integers)
 ID_AS_TEXT = Kind(pa.string(), spellings.identifier_as_text, _digits)
-PLACE_ID = Kind(pa.string(), str, lambda ids: only(ids, pc.greater(pc.binary_length(ids), 4)))
+PLACE_ID = Kind(pa.string(), str.strip, _place_ids)
 COUNT = Kind(pa.int64(), spellings.count, _integers)
 DEGREES = Kind(pa.float64(), spellings.real, _reals)
 METRES = Kind(pa.float64(), spellings.metres, _reals)

@@ -56,8 +56,11 @@ def test_cga_has_gps_and_an_error_of_10_metres_only_with_a_position(archive):
 def test_every_id_finds_its_partition_and_stays_unique(archive):
     october = tweet_id(0, hour(20 * 24))
     ids = [1, 24_800_000_000, october - 1, october, 2**63 - 1]
+    times = ["2006-03-21", "2010-09-17", hour(20 * 24), hour(20 * 24), "2080-07-10"]
     for number, feed in enumerate(["cga", "sbg"]):
-        deliver(archive, feed, hour(number), [tweet(0, feed, message_id=each) for each in ids])
+        pairs = zip(ids, times, strict=True)
+        records = [tweet(0, feed, message_id=each, tweet_date=time) for each, time in pairs]
+        deliver(archive, feed, hour(number), records)
 
     archive.call(RUN_DAY)
 

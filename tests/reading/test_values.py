@@ -21,7 +21,7 @@ def test_text_stays_as_written_and_only_an_empty_field_is_null(feed):
     assert reading.bad == []
 
 
-@pytest.mark.parametrize("marker", ["NA", "\\N", "NULL", "nan", "None", "NaN"])
+@pytest.mark.parametrize("marker", ["NA", "\\N", "NULL", "nan", "None", "NaN", " "])
 def test_a_word_for_null_is_null_in_numbers_ids_and_flags(marker):
     for feed, columns in {
         "sbg": ["retweets", "quoted_status_id", "user_id", "latitude", "gps", "data_source"],
