@@ -138,8 +138,11 @@ def test_a_routine_can_change_its_form(archive, next_release, new_role, new_form
     archive.call(f"GRANT EXECUTE ON FUNCTION answer TO {role}")
     archive.call("CREATE VIEW public.theirs AS SELECT answer(1)")
     with pytest.raises(GeotweetsError, match=r"public\.theirs depends on function answer\(integer"):
-        release(new_form, 2)
+        release("(p int) RETURNS text", "'2'")
     assert archive.value("TABLE theirs") == 1
+    for answer in (3, 4):
+        release(new_form, answer)
+        assert archive.value("TABLE theirs") == answer
 
     archive.call("DROP VIEW theirs")
     release(new_form, 2)

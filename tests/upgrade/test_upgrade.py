@@ -20,6 +20,7 @@ DEFINITIONS = f"""
     WITH objects (definition, acl) AS (
         SELECT pg_get_functiondef(oid), proacl FROM pg_proc
         WHERE pronamespace = 'geotweets'::regnamespace
+            AND proname !~ '_old_[0-9]+$'  -- These serve the site's views.
         UNION ALL
         SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull),
             relacl || attacl

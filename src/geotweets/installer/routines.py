@@ -2,7 +2,7 @@
 
 import re
 
-from psycopg2.errors import DependentObjectsStillExist
+from psycopg2.errors import DependentObjectsStillExist, InvalidFunctionDefinition, UndefinedFunction
 
 from ..database import Database, Row
 from ..errors import GeotweetsError
@@ -28,6 +28,26 @@ _TRIGGERS = """
     FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
     WHERE tgfoid = ANY (%s::oid[]) AND tgparentid = 0 AND relowner = 'geotweets_owner'::regrole
 """
+# A site's views and indexes hold a function by its oid, so a form that they use lives on.
+_FORWARD = """
+    SELECT format(
+        'CREATE OR REPLACE FUNCTION %%I(%%s) RETURNS %%s LANGUAGE sql %%s PARALLEL %%s AS %%L',
+        proname, pg_get_function_arguments(oid), pg_get_function_result(oid),
+        CASE provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' END,
+        CASE proparallel WHEN 's' THEN 'SAFE' ELSE 'UNSAFE' END,
+        format(
+            'SELECT %%s %%I.%%I(%%s)', CASE WHEN proretset THEN '* FROM' END, current_schema(), %s,
+            (SELECT string_agg('$' || n, ', ') FROM generate_series(1, pronargs) AS n)
+        )
+    )
+    FROM pg_proc WHERE oid = %s
+"""
+_IN_USE = """
+    SELECT DISTINCT refobjid FROM pg_depend
+    WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (%s::oid[])
+        AND NOT (classid = 'pg_proc'::regclass AND objid = ANY (%s::oid[]))
+"""
+_STAND_IN = re.compile(r"_(\w+)_old_\d+")
 _ASIDE = re.compile(r"_old_\d+(?=\()")
 
 
@@ -62,6 +82,9 @@ class EarlierRoutines:
             for old in retired.values():
                 if old["name"].lstrip("_") == new["name"].lstrip("_"):
                     self._pass_on_grants(old, new)
+        for oid in self._db.column(_IN_USE, list(retired), list(retired)):
+            if self._forward(present[oid], retired[oid]["name"]):
+                del retired[oid]
         if retired:
             self._drop([present[oid] for oid in retired])
         for routine in self._present().values():
@@ -74,6 +97,23 @@ class EarlierRoutines:
         same_name = old["name"] == new["name"]
         for grant in self._db.column(_GRANTS, new["signature"], old["oid"], same_name):
             self._db.execute(grant)
+
+    def _forward(self, routine: Row, name: str) -> bool:
+        """Make a public function call its successor. False if there is none that fits."""
+        stand_in = _STAND_IN.fullmatch(name)
+        successor = stand_in[1] if stand_in else name
+        if successor.startswith("_"):
+            return False
+        try:
+            with self._db.savepoint():
+                self._db.execute("SET LOCAL check_function_bodies = on")
+                if not stand_in:
+                    new_name = f"_{name}_old_{routine['oid']}"
+                    self._db.execute(f"ALTER ROUTINE {routine['signature']} RENAME TO {new_name}")
+                self._db.execute(self._db.value(_FORWARD, successor, routine["oid"]))
+        except (InvalidFunctionDefinition, UndefinedFunction):
+            return False
+        return True
 
     def _drop(self, routines: list[Row]) -> None:
         for statement in self._db.column(_TRIGGERS, [routine["oid"] for routine in routines]):
