@@ -1,10 +1,13 @@
-CREATE OR REPLACE FUNCTION first_id_at(p_time timestamp)
+CREATE OR REPLACE FUNCTION first_id_at(p_time anycompatible)
 RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN least(
-    greatest(extract(EPOCH FROM p_time) * 1000 - 1288834974657, 0) * 4194304,
-    9223372036854775807
-)::bigint;
+AS $$
+    SELECT least(
+        greatest(extract(EPOCH FROM @schema@._utc(p_time)) * 1000 - 1288834974657, 0) * 4194304,
+        9223372036854775807
+    )::bigint;
+$$;
 
-COMMENT ON FUNCTION first_id_at IS 'The lowest tweet id of a UTC time, held within the range of ids.';
+COMMENT ON FUNCTION first_id_at IS
+'The lowest tweet id of a time, held within the range of ids. Without an offset the time is UTC.';
 GRANT EXECUTE ON FUNCTION first_id_at TO geotweets_reader;

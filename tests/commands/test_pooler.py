@@ -42,6 +42,7 @@ def test_no_command_leaves_state_on_a_shared_connection(loaded):
         ["backfill", "--dry-run"],
         ["reprocess", DAY, "--dry-run"],
         ["extract", loaded.folder / "all.csv"],
+        ["count", "--word", "hello"],
         ["report", loaded.folder / "report.html"],
         ["subset", loaded.folder / "ids", loaded.folder / "subset"],
         ["install", "--max-bad-percent", 3],

@@ -22,7 +22,12 @@ PLACES = {
     "stray": tweet_at("2020-09-12", tweet_lang="en", user_id="12") | {"message_id": 5},
     "epoch": tweet_at("2020-09-14") | {"tweet_date": -1},
 }
-TEXTS = {"fiji": "RAIN 100% it's", "samoa": "a train", "graz": "$AAPL c++", "stray": "ÉTÉ axb"}
+TEXTS = {
+    "fiji": "RAIN 100% it's",
+    "samoa": "a train #snow",
+    "graz": "$AAPL c++",
+    "stray": "ÉTÉ axb",
+}
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +55,12 @@ def places(open_archive):
         ("--match $aapl", "graz"),
         ("--match c++,a.b,%", "fiji graz"),
         (r"--match /\brain\b|a.b/", "fiji stray"),
+        ("--word rain", "fiji"),
+        ("--word c++,été", "graz stray"),
+        ("--word rain,100 --all", "fiji"),
+        ("--word rain,été --all", ""),
+        ("--match rain,it --all", "fiji"),
+        ("--hashtag #Snow", "samoa"),
         ("--user 12,@ann_b", "graz stray"),
         ("--gps-only", "fiji"),
         ("--max-error 900", "fiji samoa"),
@@ -74,6 +85,9 @@ def test_filters(places, extract, filters, expected):
         ("a.csv --bbox nan,0,1,1", 2, "The order is"),
         ("a.csv --match rain,", 2, "empty item"),
         ("a.csv --match a --match b", 2, "Give it once"),
+        ("a.csv --all", 2, "--all goes with"),
+        ("a.csv --hashtag #", 3, "is empty"),
+        ("a.csv --ids nowhere.txt", 2, "does not exist"),
         ("a.csv --match /(/ --from 2030-01-01", 3, "invalid regular expression"),
         ("a.csv --from 2020-09-12 --to 2020-09-11", 2, "after the last"),
         ("nowhere/a.csv", 3, "nowhere is missing"),
@@ -119,16 +133,19 @@ def test_ctrl_c_while_the_receiver_starts_still_cancels_the_copy(archive, monkey
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "server"])
-def test_an_interrupted_extract_leaves_nothing_that_looks_complete(archive, tmp_path, stop):
+def test_an_interrupted_extract_leaves_nothing_that_looks_complete(
+    archive, new_role, tmp_path, stop
+):
     insert_tweets(archive, [tweet_at("2020-08-11"), tweet_at("2020-09-11", tweet_text="slow")])
     # August's file is whole by the time that September's tweet makes the server wait.
     archive.call("""
-        ALTER TABLE final_db ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+        ALTER TABLE final_db ENABLE ROW LEVEL SECURITY;
         CREATE POLICY slow ON final_db USING (
-            tweet_text IS NULL OR current_query() NOT LIKE 'COPY%2020-09%' OR pg_sleep(600) IS NULL
+            tweet_text IS NULL OR current_query() NOT LIKE 'COPY%2020-10%' OR pg_sleep(600) IS NULL
         )
     """)
-    command = [*COMMAND, "--dsn", archive.dsn, "extract", tmp_path / "months"]
+    dsn = archive.server.dsn(archive.name, new_role("geotweets_reader"))
+    command = [*COMMAND, "--dsn", dsn, "extract", tmp_path / "months"]
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=hear_ctrl_c)
     sleepers = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
     wait_until(lambda: archive.rows(f"SELECT pid {sleepers}"))

@@ -1,12 +1,14 @@
-"""Runs every command and query of docs/research.md, as a reader wherever the page says so."""
+"""Runs the commands, queries and Python of docs/research.md, as a reader wherever it says so."""
 
+import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from geotweets.sample import Sample, write_sample
-from support.archive import CHECKOUT, geotweets
+from support.archive import CHECKOUT
 
 PAGE, POSTGIS_PART = (CHECKOUT / "docs/research.md").read_text().split("This needs PostGIS")
 
@@ -28,16 +30,33 @@ def reader(new_role):
     return new_role("geotweets_reader")
 
 
-def test_every_block_is_of_a_kind_that_is_run():
-    assert set(re.findall(r"```(\w+)", PAGE + POSTGIS_PART)) == {"sh", "sql"}
+def test_every_block_is_of_a_known_kind():
+    assert set(re.findall(r"```(\w+)", PAGE + POSTGIS_PART)) == {"sh", "sql", "python", "r"}
 
 
-@pytest.mark.parametrize("line", "".join(blocks(PAGE + POSTGIS_PART, "sh")).splitlines())
-def test_command(day, reader, tmp_path, line):
-    _, *args = shlex.split(line)
-    done = geotweets("--dsn", day.server.dsn(day.name, reader), *args, cwd=tmp_path)
-    assert re.match(r"Wrote (?!0 tweets)", done.stdout)
-    assert list(tmp_path.iterdir()) == [tmp_path / args[-1]]
+def test_commands_and_python(day, reader, as_reader, capsys):
+    ring = [[-75, 40], [-73, 40], [-74, 42], [-75, 40]]
+    Path("regions.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    for line in "".join(blocks(PAGE + POSTGIS_PART, "sh")).splitlines():
+        _, *args = shlex.split(line)
+        said = as_reader(day, *args)
+        if args[0] == "count":
+            assert re.search(r"^2020-09-11.*[ ,][1-9]\d*$", said, re.MULTILINE), line
+        else:
+            assert re.search(r"Wrote (?!0 tweets)", said), line
+            assert Path(args[-1]).exists()
+
+    dsn = day.server.dsn(day.name, reader)
+    names = {}
+    exec(re.sub('dsn = ".*"', f"dsn = {dsn!r}", "".join(blocks(PAGE, "python"))), names)
+    stored = dict(day.rows("SELECT message_id::text, tweet_text FROM final_db"))
+    for name in ("points", "weather", "tweets"):
+        read = dict(
+            zip(map(str, names[name]["message_id"]), names[name]["tweet_text"], strict=True)
+        )
+        assert read
+        assert read.items() <= stored.items()
+    assert "2020-09-11 01:00" in capsys.readouterr().out
 
 
 def test_queries(day, reader, new_role):

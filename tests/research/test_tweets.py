@@ -53,6 +53,7 @@ def test_derived_times_ignore_the_callers_settings(archive, new_role):
         ("#One, #two_2!\n#café", ["One", "two_2", "café"]),
         ("#भारत। #ฝนตก #مصر، ＃東京タワー。#서울🔥", ["भारत", "ฝนตก", "مصر", "東京タワー", "서울"]),
         ("#1 C# a#b &#39; http://x.example/#part # #️⃣", []),
+        ("https://x.example/a-#b https://x.example/?q=#c (#d)", ["d"]),
         (None, []),
     ],
 )
@@ -112,3 +113,24 @@ def test_tweets_between_reads_no_tweet_far_from_the_range(archive):
 
     assert plan["Plan"]["Actual Rows"] == 720
     assert rows_read(plan["Plan"]) == 722
+
+
+def test_a_day_locks_only_its_own_month(archive, new_role):
+    insert_tweets(archive, [tweet_at(f"2020-{month:02}-11") for month in range(1, 13)])
+    archive.call("CALL index_months()")
+    cursor = archive.connect(new_role("geotweets_reader")).cursor()
+    cursor.execute("BEGIN; SELECT count(*) FROM tweets_between('2020-09-11', '2020-09-12')")
+    assert cursor.fetchall() == [(1,)]
+    cursor.execute("""
+        SELECT DISTINCT substring(relation::regclass::text FROM 'final_db_(\\d+_\\d+)')
+        FROM pg_locks WHERE pid = pg_backend_pid()
+    """)
+    assert set(cursor.fetchall()) == {("2020_09",), (None,)}
+
+
+def test_a_prepared_query_finds_an_off_time_tweet_that_came_later(archive):
+    insert_tweets(archive, [tweet_at("2020-09-11"), tweet_at("2015-01-01")])
+    archive.call("PREPARE day AS SELECT count(*) FROM tweets_between('2020-09-11', '2020-09-12')")
+    assert archive.value("EXECUTE day") == 1
+    insert_tweets(archive, [tweet_at("2020-09-11") | {"message_id": id_at("2015-01-02")}])
+    assert archive.value("EXECUTE day") == 2

@@ -1,37 +1,70 @@
--- Inlined like tweets_between, so a filter that is not given costs nothing.
+-- Inlined like tweets_between, and in two forms for the same reason.
 CREATE OR REPLACE FUNCTION find_tweets(
-    p_from timestamp,
-    p_to timestamp,
+    p_from anycompatible,
+    p_to anyelement,
     p_bbox double precision[] DEFAULT NULL,
     p_languages text[] DEFAULT NULL,
     p_pattern text DEFAULT NULL,
     p_user_ids text[] DEFAULT NULL,
     p_user_names text[] DEFAULT NULL,
     p_gps_only boolean DEFAULT FALSE,
-    p_max_error double precision DEFAULT NULL
+    p_max_error double precision DEFAULT NULL,
+    p_words text[] DEFAULT NULL,
+    p_hashtags text[] DEFAULT NULL,
+    p_all_words boolean DEFAULT FALSE,
+    p_ids bigint[] DEFAULT NULL
 )
 RETURNS SETOF tweets
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT * FROM @schema@.tweets_between(p_from, p_to)
-    WHERE (p_gps_only IS NOT TRUE OR gps)
-        AND (p_max_error IS NULL OR spatialerror <= p_max_error)
-        AND (
-            p_languages IS NULL
-            OR lower(tweet_lang COLLATE "C") = ANY (lower(p_languages::text COLLATE "C")::text[])
-        )
-        AND (p_bbox IS NULL OR latitude BETWEEN p_bbox[2] AND p_bbox[4] AND CASE
-            WHEN p_bbox[1] <= p_bbox[3] THEN longitude BETWEEN p_bbox[1] AND p_bbox[3]
-            ELSE longitude >= p_bbox[1] OR longitude <= p_bbox[3]
-        END)
-        AND (
-            p_user_ids IS NULL AND p_user_names IS NULL
-            OR user_id = ANY (p_user_ids)
-            OR lower(user_name COLLATE "C") = ANY (lower(p_user_names::text COLLATE "C")::text[])
-        )
-        AND (p_pattern IS NULL OR tweet_text ~* p_pattern);
+    SELECT t.*
+    FROM
+        @schema@._text_patterns(p_pattern, p_words, p_hashtags, p_all_words) AS patterns,
+        @schema@._text_sieve(p_pattern, p_words, p_hashtags) AS sieve,
+        @schema@.tweets_between(p_from, p_to) AS t
+    WHERE (p_ids IS NULL OR message_id = ANY (p_ids))
+        AND @schema@._passes_filters(
+            tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
+            p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error, patterns, sieve
+        );
 $$;
 
-COMMENT ON FUNCTION find_tweets IS
-'tweets_between with the filters of `geotweets extract`. p_bbox is west, south, east, north.';
-GRANT EXECUTE ON FUNCTION find_tweets TO geotweets_reader;
+CREATE OR REPLACE FUNCTION find_tweets(
+    p_from anycompatible,
+    p_to text,
+    p_bbox double precision[] DEFAULT NULL,
+    p_languages text[] DEFAULT NULL,
+    p_pattern text DEFAULT NULL,
+    p_user_ids text[] DEFAULT NULL,
+    p_user_names text[] DEFAULT NULL,
+    p_gps_only boolean DEFAULT FALSE,
+    p_max_error double precision DEFAULT NULL,
+    p_words text[] DEFAULT NULL,
+    p_hashtags text[] DEFAULT NULL,
+    p_all_words boolean DEFAULT FALSE,
+    p_ids bigint[] DEFAULT NULL
+)
+RETURNS SETOF tweets
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$
+    SELECT * FROM @schema@.find_tweets(
+        p_from, @schema@._utc(p_to), p_bbox, p_languages, p_pattern, p_user_ids, p_user_names, p_gps_only,
+        p_max_error, p_words, p_hashtags, p_all_words, p_ids
+    );
+$$;
+
+COMMENT ON FUNCTION find_tweets(
+    anycompatible, anyelement,
+    float8[], text[], text, text[], text[], boolean, float8, text[], text[], boolean, bigint[]
+) IS 'tweets_between with the filters of `geotweets extract`. p_bbox is west, south, east, north.';
+COMMENT ON FUNCTION find_tweets(
+    anycompatible, text,
+    float8[], text[], text, text[], text[], boolean, float8, text[], text[], boolean, bigint[]
+) IS 'The same, for an end that is written as a literal.';
+GRANT EXECUTE ON FUNCTION find_tweets(
+    anycompatible, anyelement,
+    float8[], text[], text, text[], text[], boolean, float8, text[], text[], boolean, bigint[]
+), find_tweets(
+    anycompatible, text,
+    float8[], text[], text, text[], text[], boolean, float8, text[], text[], boolean, bigint[]
+) TO geotweets_reader;

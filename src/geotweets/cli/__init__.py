@@ -32,6 +32,8 @@ COMMANDS = {
     "compare": "compare",
     "subset": "subset",
     "extract": "extract",
+    "count": "count",
+    "index": "index",
     "report": "report",
     "inspect": "inspect",
     "sample": "sample",

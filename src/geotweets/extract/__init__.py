@@ -5,10 +5,10 @@ from pathlib import Path
 
 from .excel import write_xlsx
 from .parquet import write_parquet, write_parquet_folder
-from .selection import Filters, Selection
+from .selection import Selection
 from .text import write_csv, write_csv_gz, write_geojson, write_lines
 
-__all__ = ["FOLDER", "WRITERS", "Filters", "Selection", "format_of"]
+__all__ = ["FOLDER", "WRITERS", "Selection", "format_of"]
 
 Writer = Callable[[Selection, Path], None]
 

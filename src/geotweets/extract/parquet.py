@@ -1,10 +1,8 @@
 """GeoParquet, as one file or as a folder of months."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +23,7 @@ _GEO = {
 _WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
 
 
-def write_parquet(selection: Selection, path: Path, days: Sequence[date] | None = None) -> None:
+def write_parquet(selection: Selection, path: Path) -> None:
     schema = tweet_schema(selection.types)
     has_positions = "longitude" in schema.names
     if has_positions:
@@ -33,7 +31,7 @@ def write_parquet(selection: Selection, path: Path, days: Sequence[date] | None 
         schema = schema.with_metadata({"geo": json.dumps(_GEO)})
     with (
         pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer,
-        selection.csv(days) as chunks,
+        selection.csv() as chunks,
     ):
         tables = tweet_tables(chunks, selection.types)
         _write_in_background(writer, map(_with_geometry, tables) if has_positions else tables)
@@ -42,11 +40,11 @@ def write_parquet(selection: Selection, path: Path, days: Sequence[date] | None 
 def write_parquet_folder(selection: Selection, folder: Path) -> None:
     """In Hive's layout, from which pandas, DuckDB and Spark take the columns year and month."""
     folder.mkdir()
-    for (year, month), days in groupby(selection.days, lambda day: (day.year, day.month)):
+    for month, tweets in selection.by_month():
         scratch = folder.with_name("month")
-        write_parquet(selection, scratch, list(days))
+        write_parquet(tweets, scratch)
         if pq.read_metadata(scratch).num_rows:
-            partition = folder / f"year={year}" / f"month={month}"
+            partition = folder / f"year={month.year}" / f"month={month.month}"
             partition.mkdir(parents=True)
             scratch.rename(partition / "tweets.parquet")
 

@@ -33,6 +33,9 @@ _STATEMENTS = """
     SELECT format('DROP TYPE %s', oid::regtype), TRUE FROM pg_type, ours
     WHERE (typnamespace, typowner) = (namespace, owner) AND typtype = 'e'
     UNION ALL
+    SELECT format('DROP COLLATION %s', oid::regcollation), TRUE FROM pg_collation, ours
+    WHERE (collnamespace, collowner) = (namespace, owner)
+    UNION ALL
     SELECT format('DROP SCHEMA %I', current_schema()), TRUE
 """
 

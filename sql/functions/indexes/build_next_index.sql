@@ -1,0 +1,46 @@
+CREATE OR REPLACE FUNCTION _build_next_index()
+RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET default_tablespace = ''
+AS $$
+DECLARE
+    v_started timestamptz := clock_timestamp();
+    v_index record;
+    v_tablespace name;
+BEGIN
+    PERFORM _lock_out_install();
+    PERFORM pg_advisory_xact_lock('final_db_off_time'::regclass::oid::integer, 0);  -- Two calls take turns.
+    SELECT * INTO v_index FROM _missing_indexes() ORDER BY month, name LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN FALSE;
+    END IF;
+
+    -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
+    EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_index.partition);
+    SELECT spcname INTO v_tablespace
+    FROM pg_class AS c JOIN pg_tablespace AS t ON t.oid = c.reltablespace
+    WHERE c.oid = v_index.partition;
+    IF NOT has_tablespace_privilege(v_tablespace::text, 'CREATE') THEN
+        RAISE '% lies in tablespace %, where the pipeline may not make its indexes', v_index.partition, v_tablespace
+            USING
+                ERRCODE = 'object_not_in_prerequisite_state',
+                HINT = format('As a superuser: GRANT CREATE ON TABLESPACE %I TO geotweets_owner.', v_tablespace);
+    END IF;
+    EXECUTE format(
+        'CREATE INDEX %I ON %s (%s) %s',
+        v_index.name, v_index.partition, v_index.columns, 'TABLESPACE ' || quote_ident(v_tablespace)
+    );
+    -- Autovacuum never looks at a finished month again, and the planner needs the cells' statistics.
+    IF NOT EXISTS (SELECT FROM _missing_indexes() WHERE partition = v_index.partition) THEN
+        EXECUTE format('ANALYZE %s', v_index.partition);
+    END IF;
+    RAISE NOTICE 'built % (%, % s)',
+        v_index.name, pg_size_pretty(pg_relation_size(quote_ident(v_index.name))),
+        round(extract(EPOCH FROM clock_timestamp() - v_started), 1);
+    RETURN TRUE;
+END
+$$;
+
+COMMENT ON FUNCTION _build_next_index IS 'A step of index_months: builds one index. False when none was missing.';
+GRANT EXECUTE ON FUNCTION _build_next_index TO geotweets_operator;

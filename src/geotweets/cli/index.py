@@ -1,0 +1,28 @@
+import click
+
+from . import options
+from .output import counted, say, show, show_json
+from .target import Target, pass_target
+
+
+@click.command()
+@options.as_json
+@pass_target
+def index(target: Target, as_json: bool) -> None:
+    """Index each month that is over, by user id and by position.
+
+    Queries go on meanwhile, and a load into the month in hand waits. If this is interrupted, run
+    it again. After a backfill is the best time, as indexes slow the loading of their month.
+    """
+    db = target.connect()
+    months = db.column(
+        "SELECT DISTINCT to_char(month, 'YYYY-MM') FROM _missing_indexes() ORDER BY 1"
+    )
+    with db.live_notices(say):
+        db.execute("CALL index_months()")
+    if as_json:
+        show_json({"indexed_months": months})
+    elif months:
+        show(f"Indexed {counted(len(months), 'month')}.")
+    else:
+        show("Every month that is over has its indexes.")

@@ -1,0 +1,185 @@
+"""Id order, --ids and --within, on the command line and in Python."""
+
+import gzip
+import json
+import random
+import sys
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import geotweets
+from geotweets.errors import GeotweetsError
+from geotweets.extract import selection
+from support.archive import run
+from support.deliveries import deliver, hour, tweet
+from support.tweets import id_at, insert_tweets, milliseconds, tweet_at
+
+POSITIONS = {
+    "ring": (1, 1),
+    "hole": (5, 5),
+    "edge": (10, 3),
+    "outside": (11, 3),
+    "fiji": (179, -17),
+    "samoa": (-179, -17),
+    "greenwich": (0, -17),
+    "nowhere": (None, None),
+}
+
+
+def square(west, south, east, north):
+    return [[west, south], [east, south], [east, north], [west, north], [west, south]]
+
+
+REGIONS = {
+    "type": "MultiPolygon",
+    "coordinates": [
+        [square(0, 0, 10, 10), square(4, 4, 6, 6)],
+        [square(178, -18, 180, -16)],
+        [square(-180, -18, -178, -16)],
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def spread(open_archive):
+    """Tweets of four months, stored in no order, and some with an id of another year."""
+    rng = random.Random(4)
+    days = ["2020-08-31 23:59:50", "2020-09-01", "2020-09-20", "2020-10-05", "2021-02-01"]
+    tweets = [
+        tweet_at(day, serial, place=place, longitude=x, latitude=y)
+        for day in days
+        for serial, (place, (x, y)) in enumerate(POSITIONS.items())
+    ]
+    for stray in (7, id_at("2020-09-10"), id_at("2022-01-01")):
+        tweets.append(tweet_at("2020-09-20", place="stray") | {"message_id": stray})
+    rng.shuffle(tweets)
+    with open_archive() as archive:
+        insert_tweets(archive, tweets)
+        yield archive, sorted(tweets, key=lambda tweet: tweet["message_id"])
+
+
+@pytest.fixture(autouse=True)
+def _few_ids_a_statement(monkeypatch):
+    monkeypatch.setattr(selection, "IDS_A_STATEMENT", 3)
+
+
+def ids_in(name):
+    return [int(line) for line in Path(name).read_text().splitlines()]
+
+
+def test_tweets_come_in_id_order(spread, extract):
+    archive, tweets = spread
+    extract(archive, "--ids-only", "all.txt")
+    assert ids_in("all.txt") == [t["message_id"] for t in tweets]
+    extract(archive, "--ids-only", "--from", "2020-09-20", "--to", "2020-10-05", "some.txt")
+    start, end = milliseconds("2020-09-20"), milliseconds("2020-10-06")
+    assert ids_in("some.txt") == [t["message_id"] for t in tweets if start <= t["tweet_date"] < end]
+
+
+@pytest.mark.parametrize("name", ["ids.txt", "ids.csv", "ids.csv.gz", "ids.parquet", "ids"])
+def test_ids_is_the_reverse_of_ids_only(spread, extract, name):
+    archive, _ = spread
+    extract(archive, "--bbox", "0,0,6,6", "whole.csv")
+    extract(archive, "--bbox", "0,0,6,6", "--ids-only", name)
+    assert "Of 10 ids, 0 not found" in extract(archive, "--ids", name, "again.csv")
+    assert Path("again.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_ids_as_a_spreadsheet_saves_them_and_those_not_found(spread, extract):
+    archive, tweets = spread
+    last = tweets[-1]["message_id"]
+    Path("ids.csv").write_text(f'\ufeffTweet ID\r\n"{last}"\r\n 7\r\n\r\n8\r\n7\r\n{2**63 - 1}')
+    summary = json.loads(extract(archive, "--ids", "ids.csv", "--ids-only", "--json", "a.txt"))
+    assert (summary["tweets"], summary["ids_not_found"]) == (2, 2)
+    assert ids_in("a.txt") == [7, last]
+    Path("none.txt").touch()
+    assert "Wrote 0 tweets" in extract(archive, "--ids", "none.txt", "b.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"7\n1.30421E+18\n", "line 2 has '1.30421E+18', which is no tweet id.\nHint: Floats"),
+        (b"7,8\n", "Give one id a line"),
+        (b"9223372036854775808\n", "no tweet id"),
+        ("7\n".encode("utf-16"), "not UTF-8"),
+        (gzip.compress(b"7"), "not UTF-8"),
+    ],
+)
+def test_a_bad_list_of_ids_is_refused(spread, extract, content, message):
+    Path("ids.txt").write_bytes(content)
+    assert message in extract(spread[0], "--ids", "ids.txt", "a.csv", exit_code=3)
+
+
+def test_within_knows_holes_parts_and_the_180th_meridian(spread, extract):
+    archive, tweets = spread
+    Path("a.geojson").write_text(json.dumps(REGIONS))
+    inside = [t["message_id"] for t in tweets if t["place"] in ("ring", "edge", "fiji", "samoa")]
+    extract(archive, "--within", "a.geojson", "--ids-only", "a.txt")
+    assert ids_in("a.txt") == inside
+    extract(archive, "--within", "a.geojson", "--from", "2020-09-01", "months")
+    assert sorted(pd.read_parquet("months")["message_id"]) == inside[4:]
+    extract(archive, "--within", "a.geojson", "--ids", "a.txt", "--bbox", "170,-20,0,0", "a.xlsx")
+    assert set(pd.read_excel("a.xlsx")["place"]) == {"fiji", "samoa"}
+
+
+def test_within_names_another_projection(spread, extract):
+    crs = {"type": "name", "properties": {"name": "EPSG:3857"}}
+    Path("a.geojson").write_text(json.dumps(REGIONS | {"crs": crs}))
+    assert "another projection" in extract(spread[0], "--within", "a.geojson", "a.csv", exit_code=3)
+
+
+def test_read_gives_what_parquet_holds(spread, extract):
+    archive, tweets = spread
+    extract(archive, "a.parquet")
+    table = geotweets.read(archive.dsn)
+    assert table.to_pandas().equals(pd.read_parquet("a.parquet").drop(columns="geometry"))
+    batches = list(geotweets.read_batches(archive.dsn))
+    assert len(batches) > 1
+    assert [row for batch in batches for row in batch.to_pylist()] == table.to_pylist()
+
+    found = geotweets.read(
+        archive.dsn, ids=["7", 8], first_day="2020-09-20", last_day=date(2020, 9, 20)
+    )
+    assert found["created_at"].to_pylist() == [datetime(2020, 9, 20, tzinfo=UTC)]
+    assert len(geotweets.read(archive.dsn, ids=table["message_id"])) == len(tweets)
+    assert geotweets.read(archive.dsn, words="rain") == table.schema.empty_table()
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"ids": [1.3e18]}, "no tweet id"),
+        ({"user_ids": [1.3e18]}, "floats"),
+        ({"first_day": "11/09/2020"}, "is no day"),
+        ({"last_day": datetime(2020, 9, 11, 5)}, "is a time"),
+        ({"bbox": (24, -125, 50, -66)}, "The order is"),
+    ],
+)
+def test_read_refuses(spread, filters, message):
+    with pytest.raises(GeotweetsError, match=message):
+        geotweets.read(spread[0].dsn, **filters)
+
+
+def test_a_reader_that_is_left_half_way_lets_python_end(spread):
+    script = """
+import sys, geotweets, geotweets.extract.copy_out
+geotweets.extract.copy_out.CHUNK_BYTES = 100
+batches = geotweets.read_batches(sys.argv[1])
+print(len(next(batches)))
+"""
+    done = run([sys.executable, "-c", script, spread[0].dsn], timeout=60)
+    assert (int(done.stdout) > 0, done.stderr) == (True, "")
+
+
+def test_a_month_that_was_dropped_is_named(archive, extract):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CALL run_range()")
+    archive.call("DROP TABLE final_db_2020_09")
+    assert "2020-09" in extract(archive, "a.csv", exit_code=1)
+    extract(archive, "--from", "2020-10-01", "b.csv")
+    with pytest.warns(UserWarning, match="2020-09"):
+        geotweets.read(archive.dsn)
