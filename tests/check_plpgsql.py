@@ -18,7 +18,7 @@ FINDINGS = """
     JOIN pg_language AS l ON l.oid = p.prolang AND l.lanname = 'plpgsql'
     LEFT JOIN pg_trigger AS t ON t.tgfoid = p.oid
     CROSS JOIN public.plpgsql_check_function_tb(
-        p.oid, coalesce(t.tgrelid, 0), fatal_errors => FALSE
+        p.oid, coalesce(t.tgrelid, 0), fatal_errors => FALSE, anycompatibletype => 'timestamp'
     ) AS c
     WHERE p.pronamespace = current_schema()::regnamespace
     ORDER BY routine, c.lineno

@@ -1,15 +1,16 @@
-CREATE OR REPLACE PROCEDURE export_hour(p_hour timestamp)
+CREATE OR REPLACE PROCEDURE export_hour(p_hour anycompatible)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
+    v_hour timestamp := _utc(p_hour);
     v_format text;
     v_files jsonb;
 BEGIN
-    PERFORM _lock_hour(p_hour);
-    CALL merge_hour(p_hour);
-    PERFORM _refuse_losses(p_hour, p_reprocess => FALSE);
+    PERFORM _lock_hour(v_hour);
+    CALL merge_hour(v_hour);
+    PERFORM _refuse_losses(v_hour, p_reprocess => FALSE);
 
     v_format := (SELECT export_format FROM settings);
     v_files := (SELECT jsonb_agg(f) FROM pg_temp._staged_files AS f WHERE NOT missing);
@@ -19,10 +20,10 @@ BEGIN
         RAISE NOTICE 'exports are turned off in settings.export_format';
     END IF;
     BEGIN
-        PERFORM _draft_export(p_hour, v_format);
-        PERFORM _publish_export(p_hour, v_format, v_files);
+        PERFORM _draft_export(v_hour, v_format);
+        PERFORM _publish_export(v_hour, v_format, v_files);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
-        PERFORM _discard_draft(p_hour);
+        PERFORM _discard_draft(v_hour);
         RAISE;
     END;
 END

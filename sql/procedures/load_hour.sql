@@ -1,28 +1,30 @@
-CREATE OR REPLACE PROCEDURE load_hour(p_hour timestamp, p_call bigint DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE load_hour(p_hour anycompatible, p_call bigint DEFAULT NULL)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
 AS $$
+DECLARE
+    v_hour timestamp := _utc(p_hour);
 BEGIN
     PERFORM _prepare_staging();
     -- A run has listed the files, and may have read this hour together with earlier ones.
     IF p_call IS NULL THEN
-        PERFORM _list_files(_hour_span(p_hour));
+        PERFORM _list_files(_hour_span(v_hour));
     END IF;
-    DELETE FROM pg_temp._fed_files WHERE hour_number < _hour_number(p_hour);
+    DELETE FROM pg_temp._fed_files WHERE hour_number < _hour_number(v_hour);
 
-    IF NOT _is_staged(p_hour) THEN
-        PERFORM _stage_hours(ARRAY[p_hour]);
+    IF NOT _is_staged(v_hour) THEN
+        PERFORM _stage_hours(ARRAY[v_hour]);
     END IF;
     -- The feeder gives up on a file after very many bad records, but a huge file may have that many.
     IF EXISTS (
         SELECT FROM pg_temp._staged_files WHERE gave_up AND NOT _has_too_many_bad(rejected + repaired, rows + rejected)
     ) THEN
-        PERFORM _stage_hours(ARRAY[p_hour], p_may_give_up => FALSE);
+        PERFORM _stage_hours(ARRAY[v_hour], p_may_give_up => FALSE);
     END IF;
 
     IF p_call IS NULL AND NOT EXISTS (SELECT FROM pg_temp._staged_files) THEN
-        RAISE NOTICE 'no files for %', _hour_label(p_hour);
+        RAISE NOTICE 'no files for %', _hour_label(v_hour);
     END IF;
     PERFORM _refuse_bad_files();
 END

@@ -1,5 +1,5 @@
 CREATE OR REPLACE PROCEDURE promote_hour(
-    p_hour timestamp, p_reprocess boolean DEFAULT FALSE, p_call bigint DEFAULT NULL
+    p_hour anycompatible, p_reprocess boolean DEFAULT FALSE, p_call bigint DEFAULT NULL
 )
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -7,38 +7,39 @@ SET jit = off
 SET work_mem = '64MB'
 AS $$
 DECLARE
+    v_hour timestamp := _utc(p_hour);
     v_started timestamptz := clock_timestamp();
     v_format text;
     v_inserted bigint;
 BEGIN
-    PERFORM _lock_hour(p_hour);
-    CALL merge_hour(p_hour, p_call);
-    PERFORM _refuse_losses(p_hour, p_reprocess IS TRUE);
+    PERFORM _lock_hour(v_hour);
+    CALL merge_hour(v_hour, p_call);
+    PERFORM _refuse_losses(v_hour, p_reprocess IS TRUE);
     IF NOT EXISTS (SELECT FROM pg_temp._staged_files WHERE NOT missing) THEN
-        PERFORM _settle_empty_hour(p_hour, p_reprocess IS TRUE, p_call);
+        PERFORM _settle_empty_hour(v_hour, p_reprocess IS TRUE, p_call);
         RETURN;
     END IF;
 
     v_format := (SELECT export_format FROM settings);
     BEGIN
         -- First, while the staging is this hour's alone and no other hour waits for our ids.
-        PERFORM _draft_export(p_hour, v_format);
+        PERFORM _draft_export(v_hour, v_format);
 
-        PERFORM _find_rivals(p_hour);
+        PERFORM _find_rivals(v_hour);
         PERFORM _ensure_partitions(ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids));
-        v_inserted := _insert_new_hour(p_hour);
+        v_inserted := _insert_new_hour(v_hour);
         IF v_inserted IS NULL THEN
-            PERFORM _stage_successors(p_hour, p_call);
-            PERFORM _plan_changes(p_hour);
+            PERFORM _stage_successors(v_hour, p_call);
+            PERFORM _plan_changes(v_hour);
         END IF;
         PERFORM _apply_changes(p_after_insert => v_inserted IS NOT NULL);
 
-        PERFORM _log_files(p_hour);
-        PERFORM _log_merge(p_hour, coalesce(v_inserted, 0), p_reprocess IS TRUE, v_started, p_call);
+        PERFORM _log_files(v_hour);
+        PERFORM _log_merge(v_hour, coalesce(v_inserted, 0), p_reprocess IS TRUE, v_started, p_call);
         PERFORM _unstage_hour();
-        PERFORM _publish_export(p_hour, v_format, (SELECT jsonb_agg(f) FROM _files AS f WHERE hour = p_hour));
+        PERFORM _publish_export(v_hour, v_format, (SELECT jsonb_agg(f) FROM _files AS f WHERE hour = v_hour));
     EXCEPTION WHEN OTHERS OR query_canceled THEN
-        PERFORM _discard_draft(p_hour);
+        PERFORM _discard_draft(v_hour);
         RAISE;
     END;
 END

@@ -1,8 +1,8 @@
-CREATE OR REPLACE PROCEDURE reprocess_hour(p_hour timestamp)
+CREATE OR REPLACE PROCEDURE reprocess_hour(p_hour anycompatible)
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_hours(@schema@._hour_span(p_hour), p_reprocess => TRUE, p_jobs => 1);
+    CALL @schema@._run_hours(@schema@._hour_span(@schema@._utc(p_hour)), p_reprocess => TRUE, p_jobs => 1);
 END
 $$;
 

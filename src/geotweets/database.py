@@ -60,8 +60,10 @@ class Database:
     caller may rely on state that outlasts one: use SET LOCAL within `transaction()`.
     """
 
-    def __init__(self, dsn: str, schema: str = config.SCHEMA) -> None:
+    def __init__(self, dsn: str, schema: str = config.SCHEMA, beside_threads: bool = False) -> None:
+        """With `beside_threads` others may start a COPY at any time, and Ctrl-C cancels nothing."""
         check_schema_name(schema)
+        self._beside_threads = beside_threads
         self._dsn = dsn
         self.schema = schema
         self.connection = _connect(dsn)
@@ -183,6 +185,9 @@ class Database:
 
     def _send(self, query: Query, *params: object) -> cursor:
         result = self.connection.cursor()
+        if self._beside_threads:
+            result.execute(query, params or None)
+            return result
         # The callback is global and rules out COPY, so it is set for this statement only.
         set_wait_callback(_wait)
         try:

@@ -62,7 +62,7 @@ def count(
 @contextmanager
 def _selection(dsn: str | None, schema: str, given: dict[str, Any]) -> Iterator[Selection]:
     filters = Filters.of(**given)
-    with Database(Target(dsn, schema, None).dsn(), schema) as db:
+    with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
         selection = Selection(db, filters)
         for month in selection.missing_months():

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -162,6 +163,13 @@ def test_read_gives_what_parquet_holds(spread, extract):
 def test_read_refuses(spread, filters, message):
     with pytest.raises(GeotweetsError, match=message):
         geotweets.read(spread[0].dsn, **filters)
+
+
+def test_readers_in_several_threads(spread):
+    archive, tweets = spread
+    with ThreadPoolExecutor(4) as pool:
+        sizes = set(pool.map(lambda _: len(geotweets.read(archive.dsn)), range(12)))
+    assert sizes == {len(tweets)}
 
 
 def test_a_reader_that_is_left_half_way_lets_python_end(spread):

@@ -4,7 +4,9 @@ from datetime import datetime
 from itertools import product
 
 import pytest
+from psycopg2.errors import AmbiguousFunction, InvalidDatetimeFormat
 
+from support.deliveries import deliver, hour, tweet
 from support.released import restore
 from support.tweets import id_at, insert_tweets, milliseconds, tweet_at
 
@@ -74,6 +76,43 @@ def test_every_spelling_is_inlined_and_reads_one_partition(archive):
         )
         assert "final_db_2020_09" in plan
         assert not any(name in plan for name in ("2020_08", "2020_10", "_passes_", "_utc("))
+
+
+@pytest.mark.parametrize("step", ["load", "merge", "export", "promote", "reprocess"])
+def test_the_steps_of_an_hour(archive, step):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CREATE DOMAIN public.moment AS timestamp; SET TimeZone = 'Asia/Tokyo'")
+    seen = "salzburg_table" if step in ("load", "merge", "export") else "final_db"
+    for time in midnights(11)[2:]:
+        notices = archive.call(f"CALL {step}_hour({time})")
+        assert "no files" not in str(notices), time
+        assert archive.value(f"SELECT count(*) FROM {seen}") == 1, time
+
+
+def test_a_preview_and_the_command_line(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("SET TimeZone = 'Asia/Tokyo'")
+    for time in ("'2020-09-10 20:00-04'", "date '2020-09-11'"):
+        assert archive.rows(f"SELECT hour, added FROM preview_reprocess_hour({time})") == [
+            (hour(0), 1)
+        ]
+    assert archive.cli("reprocess", "--hour", "2020-09-11T05:00+05:30", check=False).returncode == 2
+    archive.cli("reprocess", "--hour", "2020-09-10T20-04")
+    assert archive.rows("SELECT hour, state FROM hour_status") == [(hour(0), "done")]
+
+
+@pytest.mark.parametrize("target", ["timestamp", "timestamptz", "text"])
+def test_a_callers_cast_never_runs_with_the_owners_rights(archive, new_role, target):
+    operator = archive.connect(new_role("geotweets_operator")).cursor()
+    operator.execute(f"""
+        CREATE TYPE pg_temp.own AS ENUM ('value');
+        CREATE FUNCTION pg_temp.convert(pg_temp.own) RETURNS {target} LANGUAGE plpgsql
+        AS 'BEGIN RAISE ''ran as %'', current_user; END';
+        CREATE CAST (pg_temp.own AS {target}) WITH FUNCTION pg_temp.convert(pg_temp.own) AS IMPLICIT
+    """)
+    for call in ("CALL promote_hour", "SELECT preview_reprocess_hour"):
+        with pytest.raises((AmbiguousFunction, InvalidDatetimeFormat)):
+            operator.execute(f"{call}('value'::pg_temp.own)")
 
 
 def test_a_sites_views_and_indexes_on_the_released_functions_live_on(uninstalled):

@@ -1,9 +1,9 @@
-CREATE OR REPLACE FUNCTION preview_reprocess_hour(p_hour timestamp)
+CREATE OR REPLACE FUNCTION preview_reprocess_hour(p_hour anycompatible)
 RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, error text)
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT * FROM _preview_hours(_hour_span(p_hour));
+    SELECT * FROM _preview_hours(_hour_span(_utc(p_hour)));
 $$;
 
 COMMENT ON FUNCTION preview_reprocess_hour IS 'What reprocess_hour would add, change and remove. It changes nothing.';

@@ -1,6 +1,7 @@
 """Options and argument types that several commands share."""
 
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,18 @@ class _Day(click.DateTime):
         return moment.date()
 
 
+class _Hour(click.DateTime):
+    """In UTC, unless it is written with an offset."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with suppress(OverflowError, TypeError, ValueError):
+            if (moment := datetime.fromisoformat(value)).tzinfo:
+                value = moment.astimezone(UTC).replace(tzinfo=None).isoformat()
+        return super().convert(value, param, ctx)
+
+
 DAY = _Day(["%Y-%m-%d"])
-HOUR = click.DateTime(
-    [f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", ":00", ":00:00")]
-)
+HOUR = _Hour([f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", ":00", ":00:00")])
 # Not checked here: the folders are on the server's machine, which may be another.
 _FOLDER = click.Path(readable=False, path_type=Path)
 
