@@ -3,7 +3,7 @@
 import re
 import select
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -250,4 +250,6 @@ def _wait(waiting: connection) -> None:
                 select.select([], [waiting], [])
     except KeyboardInterrupt:
         waiting.cancel()
+        with suppress(psycopg2.Error):  # The command ends only once the server has stopped.
+            _wait(waiting)
         raise
