@@ -1,7 +1,12 @@
-"""The feeder's commands. Postgres runs all but `show`, which is for people."""
+"""The feeder's commands, which Postgres runs. People use `geotweets inspect`.
 
-import argparse
+rows DATA_DIR FILES_JSON        files as binary COPY data
+list DATA_DIR START END         the files of these hours, and ignored ones, as text COPY data
+checksums DATA_DIR PATHS_JSON   one line of JSON with each file's version and checksum
+"""
+
 import fcntl
+import gc
 import json
 import os
 import sys
@@ -14,54 +19,42 @@ from . import folder
 _COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="feeder", description=__doc__)
-    command = top.add_subparsers(dest="command", required=True).add_parser
-
-    show = command("show", help="print one file's rows, bad records and counts")
-    show.add_argument("file")
-    show.add_argument("--feed", choices=folder.FEEDS, help="default: told from the path")
-    show.add_argument("--limit", type=int, default=5, help="of rows, and of bad records")
-
-    rows = command("rows", help="write files as binary COPY data")
-    rows.add_argument("data_dir")
-    rows.add_argument("files", type=json.loads)
-
-    listing = command("list", help="write a data folder's files as text COPY data")
-    listing.add_argument("data_dir")
-    listing.add_argument("start", type=datetime.fromisoformat)
-    listing.add_argument("end", type=datetime.fromisoformat)
-    return top
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str]) -> None:
     """Imports wait for their command: most must start in far less time than Arrow does."""
+    match arguments:
+        case "rows", data_dir, files:
+            _write_rows(data_dir, files)
+        case "list", data_dir, start, end:
+            span = map(datetime.fromisoformat, (start, end))
+            sys.stdout.writelines(map(_copy_line, folder.entries(data_dir, *span)))
+        case "checksums", data_dir, paths:
+            from .stored import fingerprint
+
+            print(json.dumps([fingerprint(data_dir, path) for path in json.loads(paths)]))
+        case _:
+            sys.exit(__doc__)
+
+
+def _write_rows(data_dir: str, files: str) -> None:
     sys.meta_path.insert(0, _HidePandas())
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's other threads would only spin.
+    gc.disable()  # Imports make many objects, and no garbage.
+    from .stream import stream
 
-    args = parser().parse_args(arguments)
-    match args.command:
-        case "rows":
-            from .stream import stream
-
-            if sys.platform == "linux":
-                with suppress(OSError):  # A larger pipe means fewer switches between processes.
-                    fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
-            sys.stdout.buffer.writelines(stream(args.data_dir, args.files))
-        case "list":
-            sys.stdout.writelines(
-                map(_copy_line, folder.entries(args.data_dir, args.start, args.end))
-            )
-        case "show":
-            from .show import show
-
-            sys.exit(not show(args.file, args.feed, args.limit))
+    gc.freeze()
+    gc.enable()
+    if sys.platform == "linux":
+        with suppress(OSError):  # A larger pipe means fewer switches between processes.
+            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
+    sys.stdout.buffer.writelines(stream(data_dir, json.loads(files)))
+    sys.stdout.flush()
+    os._exit(0)  # COPY would wait while Python takes the libraries apart.
 
 
 def _copy_line(entry: folder.Entry) -> str:
-    path, feed, hour, size, mtime_ns = entry
+    path, feed, hour, size, mtime_ns, *_ = entry
     if path and hour and path.isprintable() and "\\" not in path:  # Nearly all, and far quicker.
-        return f"{path}\t{feed}\t{hour.isoformat()}\t{size}\t{mtime_ns}\n"
+        return f"{path}\t{feed}\t{hour.isoformat()}\t{size}\t{mtime_ns}\t\\N\t\\N\n"
     path = path and path.translate(_COPY_ESCAPES)
     return "\t".join(r"\N" if value is None else str(value) for value in (path, *entry[1:])) + "\n"
 
@@ -75,4 +68,4 @@ class _HidePandas:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -51,7 +51,7 @@ def split_fields(block: Block, header: Header) -> Fields:
 def _texts(data: NDArray[np.uint8], header: Header) -> dict[str, pa.StringArray]:
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
     crs = positions(pack(data == _CR))
-    bare_crs = crs[data[crs + 1 + (data[crs + 1] == _CR)] != _LF]
+    bare_crs = crs[data[1:][crs + (data[1:][crs] == _CR)] != _LF]
     if len(bare_crs):
         data = data.copy()
         data[bare_crs] = _NUL

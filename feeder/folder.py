@@ -4,25 +4,26 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-_HOUR = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)\.[ct]sv(?:\.gz|\.zst|\.bz2|\.xz)?\Z"
-_FIND_HOUR = {
-    "cga": re.compile(_HOUR, re.ASCII | re.IGNORECASE).search,  # after any prefix
-    "sbg": re.compile(_HOUR, re.ASCII | re.IGNORECASE).match,
-}
+_HOUR = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)"
+_NAME = re.compile(rf"{_HOUR}\.[ct]sv(?:\.gz|\.zst|\.bz2|\.xz)?\Z", re.ASCII | re.IGNORECASE)
+_FIND_HOUR = {"cga": _NAME.search, "sbg": _NAME.match}  # CGA's may follow any prefix.
+_ANY_HOUR = re.compile(_HOUR.replace("_", "[-_]") + r"(?!\d)", re.ASCII)
 FEEDS = tuple(_FIND_HOUR)
 _HIDDEN = (".", "~$")  # Snapshots, and what macOS and Office leave behind.
 
 
 class Entry(NamedTuple):
-    """A feed file; or with no hour an ignored file, and with no path a feed without a folder."""
+    """A feed file; or with no hour an ignored file, and with no path a feed that is absent."""
 
     path: str | None
     feed: str | None
     hour: datetime | None = None
     size: int | None = None
     mtime_ns: int | None = None
+    named_hour: datetime | None = None  # In an ignored file's name.
+    absence: Literal["missing", "empty"] | None = None
 
 
 def version(path: str) -> tuple[int, int]:
@@ -35,7 +36,10 @@ def version(path: str) -> tuple[int, int]:
 
 
 def hour_of(name: str, feed: str) -> datetime | None:
-    found = _FIND_HOUR[feed](name)
+    return _hour(_FIND_HOUR[feed](name))
+
+
+def _hour(found: re.Match[str] | None) -> datetime | None:
     if not found or not "1970" <= found[1] < "9999":
         return None
     try:
@@ -54,15 +58,19 @@ def entries(
     yield from (Entry(_printable(name), None) for name in names if name not in FEEDS)
     for feed in FEEDS:
         if feed not in names:
-            yield Entry(None, feed)
+            yield Entry(None, feed, absence="missing")
             continue
-        for path, file in _walk(os.path.join(root, feed), feed, parents=()):
+        folder = os.path.join(root, feed)
+        with os.scandir(folder) as found:
+            if next(found, None) is None:
+                yield Entry(None, feed, absence="empty")
+        for path, file in _walk(folder, feed, parents=()):
             hour = hour_of(file.name, feed)
             if "." not in file.name and file.is_symlink() and not os.path.exists(file):
                 # It may well be a year's folder, on a disk that is not mounted.
                 raise OSError(f"{file.path} links to {os.readlink(file)}, which is not there")
             if hour is None or not (path.isascii() or path == _printable(path)):
-                yield Entry(_printable(path), feed)
+                yield Entry(_printable(path), feed, named_hour=_hour(_ANY_HOUR.search(file.name)))
             elif start <= hour < end:
                 yield Entry(path, feed, hour, *version(file.path))
 

@@ -56,7 +56,8 @@ def positions(bits: Bits) -> Positions:
     octets = bits.view(np.uint8)
     marked = (octets != 0).nonzero()[0]
     within = np.unpackbits(octets[marked], bitorder="little").view(bool).nonzero()[0]
-    found: Positions = marked[within >> 3] * 8 + (within & 7)
+    found: Positions = (marked * 8)[within >> 3]
+    found += within & 7
     return found
 
 

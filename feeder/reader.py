@@ -4,9 +4,9 @@ import os
 import re
 import stat
 import traceback
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, InitVar, dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain, islice
 
 from .chunks import Chunks
@@ -21,7 +21,8 @@ from .rows import Rows, typed_rows
 GIVE_UP_RECORDS = 100_000
 GIVE_UP_BYTES = 64 << 20
 COUNTS = ("rows", "rejected", "repaired", "rounded_ids", "corrected_times")
-_HELD_BLOCKS = 6
+_HELD_BLOCKS = 5
+_HELD_BAD_BYTES = 1 << 20
 _SWAP: dict[str | None, str] = {"latitude": "longitude", "longitude": "latitude"}
 
 
@@ -30,14 +31,11 @@ class FileReader:
     path: str
     feed: str
     max_rows: int | None = None
-    max_bad_percent: InitVar[float | None] = 0
     _: KW_ONLY
     accepted: bool = False  # Slower, but yields all that is readable in a bad file.
     may_give_up: bool = False
 
-    def __post_init__(self, max_bad_percent: float | None) -> None:
-        self.accepted |= max_bad_percent is None
-        self.may_give_up |= bool(max_bad_percent)
+    def __post_init__(self) -> None:
         self.swapped = self._shortened = False
         self.error: str | None = None
         self._reset()
@@ -80,12 +78,15 @@ class FileReader:
 
     def _read_mended(self) -> Iterator[Rows]:
         """Only the whole file shows what needs mending. A usual one is held, and read just once."""
-        held = deque(self._read(max_rows=None), maxlen=_HELD_BLOCKS)
+        held: list[Rows] = []
+        for count, rows in enumerate(self._read(max_rows=None)):
+            is_usual = count < _HELD_BLOCKS and self.tally["bad_bytes"] < _HELD_BAD_BYTES
+            held = [*held, rows] if is_usual else []
         lats, lons = self.tally["latitude_beyond_90"], self.tally["longitude_beyond_90"]
         self.swapped = self.feed == "cga" and lats >= max(10, 10 * lons)
         self._shortened = self._has_shortened_keys()
-        if self.swapped or self._shortened or self.max_rows or len(held) == _HELD_BLOCKS:
-            held.clear()
+        if self.swapped or self._shortened or self.max_rows or not held:
+            held = []
             self._reset()
             yield from self._read(self.max_rows)
         else:
@@ -115,16 +116,16 @@ class FileReader:
         if self.swapped:
             header = header._replace(columns=[_SWAP.get(name, name) for name in header.columns])
         first = next(source)
-        unmarked = split_fields(first, header)
+        fields = split_fields(first, header)
         later = (split_fields(block, header) for block in self._later_blocks())
-        if markers := null_markers(chain([unmarked], later)):
+        if markers := null_markers(chain([fields], later)):
             header = header._replace(null_markers=markers)
             self.notes.append(f"NULL is written as {' or '.join(markers)}")
         for block in chain([first], source):
             if limit:
                 block = block.head(limit - self._records_read())
-            is_split = block is first and not markers
-            fields = unmarked if is_split else split_fields(block, header)
+            if markers or block is not first:
+                fields = split_fields(block, header)
             rows = typed_rows(fields, header, self.tally, self._shortened)
             bad = [record for record in rows.bad if not _is_title(record, header)]
             self.tally.update(record.outcome for record in bad)

@@ -46,25 +46,28 @@ class _UnfinishedError(_TornError):
     """The chunk ends before the record does."""
 
 
+class _OtherHeaderError(DamagedFileError):
+    """The records after it would be misread."""
+
+
 def blocks(chunks: Iterator[bytearray], header: Header) -> Iterator[Block]:
-    line, unfinished = 1, bytearray()
-    while True:
-        try:
-            chunk = next(chunks, None)
-        except DamagedFileError as damage:
-            line, _ = yield from _split(unfinished, line, header, at_end=True)
-            if damage.cut_line:
-                cut = BadRecord(line, "record is cut", str(damage), damage.cut_line)
-                yield Block(slices_of(b"", [0]), np.arange(0), [cut])
-            raise
-        if chunk is None:
-            break
-        if unfinished:
-            chunk = unfinished + chunk
-        if chunk.isspace():
-            line += chunk.count(b"\n")
-        else:
-            line, unfinished = yield from _split(chunk, line, header, at_end=False)
+    line, unfinished, seen = 1, bytearray(), 0
+    try:
+        for chunk in chunks:
+            unfinished = unfinished + chunk if unfinished else chunk
+            if unfinished.isspace():
+                line, unfinished = line + unfinished.count(b"\n"), bytearray()
+            elif len(unfinished) >= 2 * seen:  # Else a long record would be scanned over and over.
+                line, unfinished = yield from _split(unfinished, line, header, at_end=False)
+                seen = len(unfinished)
+    except _OtherHeaderError:
+        raise
+    except DamagedFileError as damage:
+        line, _ = yield from _split(unfinished, line, header, at_end=True)
+        if damage.cut_line:
+            cut = BadRecord(line, "record is cut", str(damage), damage.cut_line)
+            yield Block(slices_of(b"", [0]), np.arange(0), [cut])
+        raise
     if unfinished:
         yield from _split(unfinished, line, header, at_end=True)
 
@@ -78,7 +81,9 @@ def _split(
     lines = slices_of(chunk, offsets)
     has_data = np.append(pc.match_substring_regex(lines, TWEET_DATA).to_numpy(False), True)
     skipped = np.zeros(len(offsets), bool)
-    skipped[~has_data] = [_is_skipped(raw, header) for raw in lines.filter(~has_data[:-1]).tolist()]
+    others = lines.filter(~has_data[:-1]).dictionary_encode()
+    is_skipped = np.array([_is_skipped(raw, header) for raw in others.dictionary.tolist()], bool)
+    skipped[~has_data] = is_skipped[others.indices.to_numpy()]
     unskipped = offsets[~skipped]
 
     @cache
@@ -128,7 +133,7 @@ def _split(
         records if keep.all() else records.filter(keep), first_line + starts[:-1][keep], torn
     )
     if damage:
-        raise DamagedFileError(damage)
+        raise _OtherHeaderError(damage)
     return first_line + line, chunk[offsets[line] :]
 
 

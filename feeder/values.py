@@ -61,7 +61,9 @@ def _convert(texts: pa.StringArray, kind: Kind) -> Converted:
             faults[len(readings)] = str(fault)
             readings.append(None)
 
-    values = pa.array(readings, kind.type).take(distinct.indices)
+    values = pa.DictionaryArray.from_arrays(distinct.indices, pa.array(readings, kind.type))
+    if kind is not CODES:  # The stream encodes each distinct list only once.
+        values = values.dictionary_decode()
     codes = distinct.indices.fill_null(len(readings)).to_numpy()
     rounded = [isinstance(one, spellings.Rounded | spellings.RoundedText) for one in readings]
     bad_rows = np.flatnonzero(np.isin(codes, list(faults))).tolist() if faults else []

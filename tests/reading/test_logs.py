@@ -54,6 +54,16 @@ def test_rejects_has_the_path_line_reason_and_bytes_until_the_file_is_mended(arc
     assert archive.rows(query) == []
 
 
+def test_lists_of_codes_arrive_as_arrays(archive):
+    written = ["{1,3}", "{}", None, "NA", "{3}", "?"]
+    deliver(archive, "sbg", hour(0), [tweet(n, data_source=each) for n, each in enumerate(written)])
+
+    archive.call(RUN_DAY)
+
+    query = "SELECT data_source::text FROM final_db ORDER BY message_id"
+    assert archive.rows(query) == [("{1,3}",), ("{}",), (None,), (None,), ("{3}",)]
+
+
 def test_a_nul_in_a_columns_name_does_not_break_the_log(archive):
     path = deliver(archive, "cga", hour(0), [tweet(1), b'1,2,3,4,"open\n'])
     path.write_bytes(path.read_bytes().replace(b"goog_x", b"goog\0x"))

@@ -11,7 +11,7 @@ BEGIN
         count(hour) AS files,
         count(path) - count(hour) AS ignored,
         min(path) FILTER (WHERE hour IS NULL) AS example,
-        min(feed) FILTER (WHERE path IS NULL) AS absent
+        min(feed) FILTER (WHERE absence = 'missing') AS absent
     INTO v_found
     FROM pg_temp._listing;
 

@@ -7,8 +7,16 @@ BEGIN
     CREATE TEMP TABLE _staging (maker text NOT NULL);
     CREATE TEMP TABLE _program_output (place bigserial, line text COLLATE "C");
 
-    -- What the feeder found. An ignored file has no hour, and a feed without a folder no path.
-    CREATE TEMP TABLE _listing (path text COLLATE "C", feed _feed, hour timestamp, size bigint, mtime_ns bigint);
+    -- What the feeder found. An ignored file has no hour, and a feed that is absent no path.
+    CREATE TEMP TABLE _listing (
+        path text COLLATE "C",
+        feed _feed,
+        hour timestamp,
+        size bigint,
+        mtime_ns bigint,
+        named_hour timestamp,  -- In an ignored file's name.
+        absence text  -- The feed's folder is 'missing', or wholly 'empty'.
+    );
     CREATE INDEX ON _listing (hour);
 
     -- What the feeder delivered, for one hour or several. A row is a tweet, a report or padding.

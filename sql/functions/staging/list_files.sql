@@ -22,7 +22,7 @@ BEGIN
 
     SELECT l.feed INTO v_absent
     FROM pg_temp._listing AS l
-    WHERE l.hour IS NULL AND l.path IS NULL AND EXISTS (SELECT FROM _files AS f WHERE f.feed = l.feed);
+    WHERE l.hour IS NULL AND l.absence = 'missing' AND EXISTS (SELECT FROM _files AS f WHERE f.feed = l.feed);
     IF FOUND THEN
         RAISE 'the folder %/% is gone, though files were loaded from it', v_data_dir, v_absent
             USING ERRCODE = 'GT004', HINT = 'Mount its disk, or make it again as an empty folder.';
