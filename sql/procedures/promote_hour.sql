@@ -26,7 +26,9 @@ BEGIN
         PERFORM _draft_export(v_hour, v_format);
 
         PERFORM _find_rivals(v_hour);
-        PERFORM _ensure_partitions(ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids));
+        PERFORM _ensure_partitions(
+            ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids), p_may_refill => p_reprocess IS TRUE
+        );
         v_inserted := _insert_new_hour(v_hour);
         IF v_inserted IS NULL THEN
             PERFORM _stage_successors(v_hour, p_call);

@@ -17,6 +17,7 @@ BEGIN
     IF v_unfinished.message IS NOT NULL THEN
         RAISE USING ERRCODE = 'GT001', MESSAGE = v_unfinished.message, HINT = v_unfinished.hint;
     END IF;
+    PERFORM @schema@._report_missing_months(p_span, p_as_error => NOT p_reprocess);
 END
 $$;
 

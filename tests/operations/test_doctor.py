@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.archive import geotweets
+from support.deliveries import deliver, hour, tweet
 
 
 def problems(dsn):
@@ -22,7 +23,7 @@ def test_an_operator_gets_a_clean_bill(archive, new_role):
     lines = geotweets("--dsn", dsn, "doctor").stdout.splitlines()
     assert [line[:21].split(None, 1)[1].strip() for line in lines] == [
         *("connection", "server", "schema", "roles", "feeder", "data folder", "output folder"),
-        *("database disk", "output disk", "pg_cron"),
+        *("database disk", "output disk", "workers", "pg_cron"),
     ]
 
 
@@ -72,6 +73,17 @@ def test_both_folders_are_tried(archive):
     found = problems(archive.dsn)
     assert set(found) == {"data folder", "output folder"}
     assert str(archive.output) in found["output folder"][1]
+
+
+def test_a_feed_folder_that_is_missing_is_a_finding(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CALL run_range()")
+    (archive.data / "cga").rmdir()
+    assert problems(archive.dsn)["data folder"][0] == f"{archive.data} has no cga/"
+    (archive.data / "cga").mkdir()
+    assert problems(archive.dsn) == {}
+    shutil.rmtree(archive.data / "sbg")
+    assert "sbg is gone" in problems(archive.dsn)["data folder"][0]
 
 
 def test_disks_need_room_for_two_more_weeks(archive):

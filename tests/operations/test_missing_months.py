@@ -5,7 +5,8 @@ from datetime import date, datetime
 
 import pytest
 
-from support.deliveries import deliver, hour, tweet, tweets
+from support.deliveries import deliver, hour, tweet, tweet_id, tweets
+from support.outcomes import assert_as_if_freshly_loaded, failure
 
 REMOVALS = {
     "dropped": "DROP TABLE final_db_2020_09",
@@ -58,6 +59,46 @@ def test_status_and_the_report_notice_and_the_way_back_works(loaded, state):
     [month] = json.loads(loaded.cli("status", "--json").stdout)["missing_months"]
     assert month["fix"] in shown
     follow(loaded, month["fix"])
+    assert (loaded.rows(ROWS), missing(loaded)) == (rows, [])
+
+
+@pytest.mark.parametrize("state", REMOVALS)
+def test_a_run_and_doctor_notice_and_a_run_writes_nothing_into_it(loaded, state):
+    loaded.call(REMOVALS[state])
+    [(fix,)] = loaded.rows("SELECT fix FROM doctor() WHERE NOT ok")
+    assert f"2020-09: its partition was {state}\n{fix}" in failure(loaded, "CALL run_range()")
+
+    deliver(loaded, "sbg", hour(2), [tweet(6)])
+    deliver(loaded, "sbg", hour(600), [tweet(7, at=hour(600))])
+    assert f"of 2020-09 was {state}\n{fix}" in failure(loaded, "CALL run_range()")
+    assert (len(loaded.rows(ROWS)), missing(loaded)) == (2, [(date(2020, 9, 1), state)])
+
+    follow(loaded, fix)
+    loaded.call("CALL run_range()")
+    assert_as_if_freshly_loaded(loaded)
+
+
+def test_a_reprocess_does_not_replace_a_detached_month(loaded):
+    loaded.call(REMOVALS["detached"])
+    assert "ATTACH PARTITION" in failure(loaded, "CALL reprocess('2020-09-11')")
+
+
+@pytest.mark.parametrize("state", ["dropped", "emptied"])
+def test_a_month_is_missing_until_its_last_file_and_import_are_back(loaded, state):
+    loaded.call("CREATE TABLE public.old (LIKE final_db)")
+    loaded.call("INSERT INTO public.old VALUES (%s, as_epoch(%s))", tweet_id(9), hour(0))
+    loaded.call("CALL import_table('public.old')")
+    rows = loaded.rows(ROWS)
+    loaded.call(REMOVALS[state])
+
+    notices = loaded.call("CALL reprocess('2020-09-01', '2020-09-30', 2)")
+    assert "its partition was partly restored" in notices[-1]
+    fix = loaded.value("SELECT fix FROM missing_months()")
+    assert fix == (
+        "Load it again: CALL geotweets.reprocess('2020-10-01', '2020-10-01'); "
+        "CALL geotweets.import_table('public.old');"
+    )
+    follow(loaded, fix)
     assert (loaded.rows(ROWS), missing(loaded)) == (rows, [])
 
 

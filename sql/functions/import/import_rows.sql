@@ -27,7 +27,7 @@ BEGIN
     RETURNING file_id INTO STRICT v_file_id;
 
     PERFORM _lock_buckets(v_buckets);
-    PERFORM _ensure_partitions(v_ids);
+    PERFORM _ensure_partitions(v_ids, p_may_refill => TRUE);
 
     -- Against a file that outranks it, an imported row is only set aside.
     INSERT INTO pg_temp._changes

@@ -5,21 +5,38 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
+    v_feeds record;
     v_fix text;
 BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
-    RETURN QUERY SELECT * FROM _check_setup();
+    RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m;
+    FOR subject, ok, detail, fix IN SELECT * FROM _check_setup() LOOP
+        IF subject = 'data folder' AND ok THEN
+            v_feeds := _feed_folder_problem();
+            ok := v_feeds.problem IS NULL;
+            detail := coalesce(v_feeds.problem, detail);
+            fix := v_feeds.fix;
+        END IF;
+        RETURN NEXT;
+    END LOOP;
     RETURN QUERY SELECT * FROM _check_disks();
     RETURN QUERY SELECT * FROM _check_workers();
+    RAISE SQLSTATE 'GT099';  -- Rolling back leaves no staging on the connection, which may be a shared one.
 EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN
+        RETURN;
     WHEN invalid_table_definition THEN
         GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;
         RETURN QUERY SELECT 'final_db', FALSE, SQLERRM, v_fix;
+    WHEN read_only_sql_transaction THEN
+        RETURN QUERY SELECT 'further checks', FALSE, 'this connection is read-only',
+            'Ask the primary server, in a transaction that may write.';
     WHEN insufficient_privilege OR SQLSTATE 'GT004' THEN
         -- Each check needs what the one before it tries, so a row that was returned names the cause.
         RETURN QUERY SELECT 'further checks', FALSE, SQLERRM, 'Mend the above, and ask again.';
 END
 $$;
 
-COMMENT ON FUNCTION doctor IS 'Checks the roles, the feeder, the folders and the disks, and names each fix.';
+COMMENT ON FUNCTION doctor IS
+'Checks the roles, the months, the feeder, the folders, the disks and the workers, and names each fix.';
 GRANT EXECUTE ON FUNCTION doctor TO geotweets_operator;
