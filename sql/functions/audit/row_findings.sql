@@ -14,11 +14,13 @@ AS $$
             WHEN 'remove' THEN 'its file no longer has it'
             ELSE (
                 SELECT 'it differs from its file in ' || string_agg(stored.key, ', ')
-                FROM _stored_row(c.message_id) AS f, json_each_text(to_json(f)) AS stored
+                FROM json_each_text(to_json(f)) AS stored
                 WHERE stored.value IS DISTINCT FROM to_json(c.tweet) ->> stored.key
             )
         END
     FROM pg_temp._changes AS c
+    LEFT JOIN _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change = 'change')) AS f
+        USING (message_id)
     ORDER BY c.message_id;
 $$;
 

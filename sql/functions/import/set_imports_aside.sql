@@ -7,9 +7,9 @@ AS $$
 BEGIN
     IF EXISTS (SELECT FROM pg_temp._rivals WHERE is_imported) THEN
         INSERT INTO _displaced_imports
-        SELECT f.*
-        FROM pg_temp._changes JOIN pg_temp._rivals AS r USING (message_id), _stored_row(r.message_id) AS f
-        WHERE r.is_imported
+        SELECT * FROM _stored_rows(ARRAY(
+            SELECT message_id FROM pg_temp._changes JOIN pg_temp._rivals USING (message_id) WHERE is_imported
+        ))
         ON CONFLICT DO NOTHING;
         DELETE FROM _displaced_imports AS d USING pg_temp._rivals AS r
         WHERE r.message_id = d.message_id AND r.we_won AND NOT r.we_win;

@@ -20,7 +20,8 @@ BEGIN
     INSERT INTO _added_tweets
     SELECT array_agg(message_id) FROM pg_temp._changes WHERE change = 'add' GROUP BY _id_bucket(message_id);
     INSERT INTO _replaced_tweets
-    SELECT f.message_id, f.tweet_date FROM pg_temp._changes AS c, _stored_row(c.message_id) AS f;
+    SELECT message_id, tweet_date
+    FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'));
 END
 $$;
 

@@ -18,9 +18,8 @@ BEGIN
     END IF;
     PERFORM _set_imports_aside();
 
-    -- By bucket, so that each statement concerns one partition.
     FOR v_ids IN
-        SELECT array_agg(message_id) FROM pg_temp._changes WHERE change = 'remove' GROUP BY _id_bucket(message_id)
+        SELECT ids FROM _id_portions(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change = 'remove'))
     LOOP
         DELETE FROM final_db WHERE message_id = ANY (v_ids);
     END LOOP;

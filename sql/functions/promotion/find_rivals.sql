@@ -9,25 +9,31 @@ DECLARE
         UNION
         SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
     );
-    v_bucket bigint;
+    v_portion bigint[];
 BEGIN
     PERFORM _lock_buckets(v_buckets);
 
-    -- One bucket at a time, so that memory does not grow with the hour.
-    FOR v_bucket IN
-        SELECT DISTINCT bucket FROM _file_ids JOIN _files USING (file_id)
-        WHERE bucket = ANY (v_buckets) AND hour IS DISTINCT FROM p_hour
+    -- The buckets that other hours have too, 64 kB of their ids at a time, to bound the memory.
+    FOR v_portion IN
+        SELECT array_agg(bucket)
+        FROM (
+            SELECT bucket, sum(sum(pg_column_size(ids))) OVER (ORDER BY bucket) AS bytes
+            FROM _file_ids JOIN _files USING (file_id)
+            WHERE bucket = ANY (v_buckets) AND hour IS DISTINCT FROM p_hour
+            GROUP BY bucket
+        ) AS shared
+        GROUP BY div(bytes, 65536)
     LOOP
         WITH holders AS (
-            SELECT *, row_number() OVER (ORDER BY _precedence(feed, hour, path)) AS rank
+            SELECT *, dense_rank() OVER (ORDER BY _precedence(feed, hour, path), side) AS rank
             FROM (
                 SELECT CASE WHEN hour = p_hour THEN 'old' ELSE 'rival' END AS side, file_id, feed, hour, path, ids
                 FROM _file_ids JOIN _files USING (file_id)
-                WHERE bucket = v_bucket
+                WHERE bucket = ANY (v_portion)
                 UNION ALL
                 SELECT 'new', NULL, feed, hour, path, ids
                 FROM pg_temp._staged_ids JOIN pg_temp._staged_files USING (file_rank)
-                WHERE bucket = v_bucket
+                WHERE bucket = ANY (v_portion)
             ) AS holder
         ),
         best AS (
@@ -44,9 +50,14 @@ BEGIN
             GROUP BY id
         )
         INSERT INTO pg_temp._rivals
-        SELECT b.id, h.file_id, b.is_imported, (b.new < b.rival) IS TRUE, (b.old < b.rival) IS TRUE
-        FROM best AS b JOIN holders AS h ON h.rank = b.rival
-        WHERE b.rival IS NOT NULL AND coalesce(b.new, b.old) IS NOT NULL;
+        SELECT
+            id,
+            (ARRAY(SELECT coalesce(min(file_id), 0) FROM holders GROUP BY rank ORDER BY rank))[rival],
+            is_imported,
+            (new < rival) IS TRUE,
+            (old < rival) IS TRUE
+        FROM best
+        WHERE rival IS NOT NULL AND coalesce(new, old) IS NOT NULL;
     END LOOP;
     IF (SELECT count(*) FROM pg_temp._rivals) > 100 THEN
         ANALYZE pg_temp._rivals (message_id);

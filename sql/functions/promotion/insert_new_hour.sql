@@ -17,10 +17,7 @@ BEGIN
     INSERT INTO final_db SELECT * FROM pg_temp.merged_table WHERE message_id <> ALL (v_contested);
     GET DIAGNOSTICS v_added = ROW_COUNT;
 
-    PERFORM _compare_rows(min(message_id), max(message_id), array_agg(message_id))
-    FROM pg_temp._rivals
-    WHERE we_win
-    HAVING count(*) > 0;
+    PERFORM _compare_rows(array_agg(message_id)) FROM pg_temp._rivals WHERE we_win HAVING count(*) > 0;
     RETURN v_added;
 EXCEPTION WHEN unique_violation THEN
     RETURN NULL;  -- Someone wrote to final_db by hand.
