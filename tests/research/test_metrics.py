@@ -29,7 +29,10 @@ FROM_SCRATCH = {
         SELECT week, place, count(*) FROM tweets WHERE place IS NOT NULL GROUP BY 1, 2
     """,
 }
-COLUMNS = "message_id,tweet_date,user_id,user_name,followers,place,tweet_lang,latitude,longitude\n"
+COLUMNS = (
+    "message_id,tweet_date,user_id,user_name,followers,place,tweet_lang,latitude,longitude,"
+    "tweet_text\n"
+)
 # Either side of a Monday's midnight.
 HOURS = ["2020-09-13 22", "2020-09-13 23", "2020-09-14 00", "2020-09-14 01"]
 _versions = itertools.count(1)
@@ -42,7 +45,7 @@ def deliver(archive, feed, hour, *tweets):
     for serial, time, user, *rest in tweets:
         name, place = rest or ("name", "Graz")
         message_id = id_at(f"{HOURS[serial % 4]}:30", serial)
-        lines.append(f"{message_id},{time}:00,{user},{name},{len(name)},{place},de,47,15\n")
+        lines.append(f"{message_id},{time}:00,{user},{name},{len(name)},{place},de,47,15,hi\n")
     path.write_text(COLUMNS + "".join(lines))
     os.utime(path, (0, next(_versions)))
 
