@@ -33,7 +33,7 @@ def read(dsn: str | None = None, *, schema: str = config.SCHEMA, **filters: Any)
 def read_batches(
     dsn: str | None = None, *, schema: str = config.SCHEMA, **filters: Any
 ) -> Iterator[pa.Table]:
-    """Like `read`, as tables of about 50,000 tweets, so that memory stays small."""
+    """Like `read`, as tables of about 10,000 tweets, so that memory stays small."""
     with _selection(dsn, schema, filters) as selection, selection.csv() as chunks:
         yield from tweet_tables(chunks, selection.types)
 

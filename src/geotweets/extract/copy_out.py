@@ -11,8 +11,8 @@ from typing import IO, Any
 
 from psycopg2.extensions import connection
 
-# A chunk becomes one row group of Parquet: about 50,000 tweets.
-CHUNK_BYTES = 16 << 20
+# About 10,000 tweets. Larger chunks parse more slowly, as they outgrow the CPU's cache.
+CHUNK_BYTES = 4 << 20
 
 
 @dataclass
@@ -45,7 +45,7 @@ class _Receiver(io.RawIOBase):
     def __init__(self, server: connection, progress: Progress) -> None:
         self._server = server
         self._progress = progress
-        self._chunks: Queue[bytes | None] = Queue(maxsize=1)
+        self._chunks: Queue[bytes | None] = Queue(maxsize=4)
         self._error: Exception | None = None
         self._is_wanted = True
         self._running = Lock()

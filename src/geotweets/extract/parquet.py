@@ -14,6 +14,8 @@ from .tables import tweet_schema, tweet_tables
 
 # Columns such as the text never repeat, and giving up on them early saves a fifth of the writing.
 _DICTIONARY_BYTES = 32 << 10
+# About 85,000 tweets.
+_ROW_GROUP_BYTES = 32 << 20
 # Without a `crs`, GeoParquet means longitude and latitude in WGS 84.
 _GEO = {
     "version": "1.1.0",
@@ -29,11 +31,15 @@ def write_parquet(selection: Selection, path: Path) -> None:
     if has_positions:
         schema = schema.append(pa.field("geometry", pa.binary()))
         schema = schema.with_metadata({"geo": json.dumps(_GEO)})
+    # The least and greatest text of a row group cost time, and let no reader skip it.
+    numbers = [field.name for field in schema if pa.types.is_primitive(field.type)]
     with (
-        pq.ParquetWriter(path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer,
+        pq.ParquetWriter(
+            path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_statistics=numbers
+        ) as writer,
         selection.csv() as chunks,
     ):
-        tables = tweet_tables(chunks, selection.types)
+        tables = _row_groups(tweet_tables(chunks, selection.types))
         _write_in_background(writer, map(_with_geometry, tables) if has_positions else tables)
 
 
@@ -47,6 +53,19 @@ def write_parquet_folder(selection: Selection, folder: Path) -> None:
             partition = folder / f"year={month.year}" / f"month={month.month}"
             partition.mkdir(parents=True)
             scratch.rename(partition / "tweets.parquet")
+
+
+def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Chunks are small to parse fast, but small row groups would compress and read badly."""
+    group, size = [], 0
+    for table in tables:
+        group.append(table)
+        size += table.get_total_buffer_size()
+        if size >= _ROW_GROUP_BYTES:
+            yield pa.concat_tables(group)
+            group, size = [], 0
+    if group:
+        yield pa.concat_tables(group)
 
 
 def _write_in_background(writer: pq.ParquetWriter, tables: Iterator[pa.Table]) -> None:
