@@ -10,3 +10,5 @@ END
 $$;
 
 COMMENT ON COLLATION _unicode IS 'Knows the letters of every script, and their cases.';
+
+ALTER TABLE schedule ADD COLUMN indexes boolean NOT NULL DEFAULT FALSE;

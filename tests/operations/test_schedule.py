@@ -17,6 +17,8 @@ from support.archive import administer, geotweets, run, wait_until
 from support.deliveries import deliver, tweet
 from support.servers import PASSWORD_ROLE
 
+AN_OLD_MONTH = "SET ROLE geotweets_owner; SELECT _ensure_partitions('{1}'); RESET ROLE"
+
 
 def days_ago(days):
     return datetime.combine(datetime.now(UTC).date() - timedelta(days), time())
@@ -57,7 +59,9 @@ def one_minute(server, open_archive):
         deliver_days(failing, 2)
         (failing.data / f"sbg/{days_ago(3):%Y_%m_%d_%H}.csv.gz").write_bytes(b"no gzip")
         for archive in (sound, failing):
-            archive.cli("schedule", "--cron", "* * * * *", "--jobs", 2, "--metrics", "--no-trial")
+            archive.call(AN_OLD_MONTH)
+            afterwards = ["--metrics", "--index"]
+            archive.cli("schedule", "--cron", "* * * * *", "--jobs", 2, *afterwards, "--no-trial")
             cleanup.callback(archive.cli, "schedule", "--off")
         administer(server, f"CREATE ROLE locked LOGIN IN ROLE geotweets_operator, {PASSWORD_ROLE}")
         cleanup.callback(administer, server, "DROP ROLE locked")
@@ -68,7 +72,7 @@ def one_minute(server, open_archive):
         ended = "(SELECT * FROM cron.job_run_details WHERE status IN ('succeeded', 'failed')) AS r"
         wait_until(
             lambda: all(
-                len(from_pg_cron(a, "DISTINCT jobid", ended)) == 3 for a in (sound, failing)
+                len(from_pg_cron(a, "DISTINCT jobid", ended)) == 4 for a in (sound, failing)
             ),
             seconds=120,
         )
@@ -83,7 +87,8 @@ def test_jobs_fire_as_an_operator_and_load_the_lookback(one_minute):
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 2
     users = from_pg_cron(archive, "DISTINCT username", "cron.job_run_details")
     assert users == [("geotweets_cron",)]
-    assert pg_cron_check(archive)["ok"]
+    check = pg_cron_check(archive)
+    assert check["ok"], check["detail"]
 
 
 def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute):
@@ -91,9 +96,10 @@ def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute
     runs = from_pg_cron(archive, "status, return_message", "cron.job_run_details")
     failures = [message for status, message in runs if status == "failed"]
     assert failures
-    assert all(".csv.gz: the gzip data is" in message for message in failures), failures
+    assert all(".csv.gz: its name says gzip" in message for message in failures), failures
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 1
-    assert ".csv.gz: the gzip data is" in pg_cron_check(archive)["detail"]
+    assert archive.value("SELECT _unindexed_months()") == []
+    assert ".csv.gz: its name says gzip" in pg_cron_check(archive)["detail"]
 
 
 def test_after_its_trial_the_default_is_one_daily_job(one_minute):
@@ -165,10 +171,13 @@ def test_a_job_that_is_left_over_loads_nothing(archive):
 
 def test_the_crontab_line_does_the_same_job_and_holds_no_password(archive, new_role, tmp_path):
     deliver_days(archive, 9, 2, -1)
+    archive.call(AN_OLD_MONTH)
     (archive.data / f"sbg/{days_ago(3):%Y_%m_%d_%H}.csv.gz").write_bytes(b"no gzip")
     role = new_role("geotweets_operator", password="hunter2")
     dsn = f"{archive.server.dsn(archive.name, role)} password=hunter2"
-    printed = geotweets("--dsn", dsn, "schedule", "--crontab", "--lookback", 5, "--metrics")
+    printed = geotweets(
+        "--dsn", dsn, "schedule", "--crontab", "--lookback", 5, "--metrics", "--index"
+    )
     assert "hunter2" not in printed.stdout + printed.stderr
 
     pgpass = tmp_path / "pgpass"
@@ -178,6 +187,7 @@ def test_the_crontab_line_does_the_same_job_and_holds_no_password(archive, new_r
     job = run(["/bin/sh", "-c", command], check=False, env={"PGPASSFILE": pgpass}, cwd="/")
     assert job.returncode == 1, job.stderr
     assert texts(archive) == ["2 days ago"]
+    assert archive.value("SELECT _unindexed_months()") == []
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 1
 
 

@@ -113,7 +113,9 @@ def test_queries_use_the_indexes_and_are_exact_without_them(archive):
 
 
 def test_the_command(summer):
+    assert "Not indexed  2020-07, 2020-08; `geotweets index`" in summer.cli("status").stdout
     done = summer.cli("index")
+    assert "Not indexed" not in summer.cli("status").stdout
     assert done.stdout == "Indexed 2 months.\n"
     assert all(f"built {name} (" in done.stderr for name in SUMMER)
     assert summer.cli("index").stdout == "Every month that is over has its indexes.\n"

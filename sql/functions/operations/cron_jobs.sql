@@ -16,6 +16,8 @@ AS $$
             SELECT 'load ' || n, 'run_scheduled' FROM generate_series(1, s.jobs) AS n
             UNION ALL
             SELECT 'metrics', 'refresh_metrics_after_run' WHERE s.metrics
+            UNION ALL
+            SELECT 'index', 'index_months_after_run' WHERE s.indexes
         ) AS job (name, routine);
 $$;
 

@@ -41,6 +41,7 @@ BEGIN
             ORDER BY hour::date
         ),
         'missing_months', v_missing_months,
+        'unindexed_months', _unindexed_months(),
         'unfinished', ARRAY(
             SELECT jsonb_build_object('hour', hour, 'state', state, 'error', error, 'hint', hint)
             FROM _hours

@@ -15,9 +15,7 @@ def index(target: Target, as_json: bool) -> None:
     it again. After a backfill is the best time, as indexes slow the loading of their month.
     """
     db = target.connect()
-    months = db.column(
-        "SELECT DISTINCT to_char(month, 'YYYY-MM') FROM _missing_indexes() ORDER BY 1"
-    )
+    months = db.value("SELECT _unindexed_months()")
     with db.live_notices(say):
         db.execute("CALL index_months()")
     if as_json:

@@ -15,11 +15,15 @@ lookback_option = click.option(
 metrics_option = click.option(
     "--metrics", is_flag=True, help="Refresh the metrics afterwards, even if an hour failed."
 )
+index_option = click.option(
+    "--index", is_flag=True, help="Index the months that are over afterwards, likewise."
+)
 
 
 @click.command("run-recent")
 @lookback_option
 @metrics_option
+@index_option
 @options.jobs
 @dry_run_option
 @options.as_json
@@ -28,6 +32,7 @@ def run_recent(
     target: Target,
     lookback: int | None,
     metrics: bool,
+    index: bool,
     jobs: int | None,
     dry_run: bool,
     as_json: bool,
@@ -42,5 +47,8 @@ def run_recent(
     try:
         load_days(db, first_day, last_day, jobs, dry_run, as_json)
     finally:
-        if metrics and not dry_run and not isinstance(sys.exception(), KeyboardInterrupt):
-            db.execute("CALL refresh_metrics()")
+        if not dry_run and not isinstance(sys.exception(), KeyboardInterrupt):
+            if metrics:
+                db.execute("CALL refresh_metrics()")
+            if index:
+                db.execute("CALL index_months()")

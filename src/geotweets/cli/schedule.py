@@ -11,7 +11,7 @@ from ..scheduling.pg_cron import HOW_TO_ENABLE, open_pg_cron
 from ..scheduling.schedule import DEFAULT_ROLE, Schedule, prepare_role, save
 from . import options
 from .output import Exit, counted, say, show, show_json
-from .run_recent import lookback_option, metrics_option
+from .run_recent import index_option, lookback_option, metrics_option
 from .target import Target, pass_target
 
 
@@ -35,6 +35,7 @@ from .target import Target, pass_target
     help="Jobs that share the hours.",
 )
 @metrics_option
+@index_option
 @click.option("--role", metavar="NAME", help=f"The operator to run as.  [default: {DEFAULT_ROLE}]")
 @click.option("--no-trial", is_flag=True, help="Do not wait for proof that pg_cron can log in.")
 @click.option("--crontab", "only_crontab", is_flag=True, help="Only print a line for a crontab.")
@@ -47,6 +48,7 @@ def schedule(
     lookback: int | None,
     jobs: int,
     metrics: bool,
+    index: bool,
     role: str | None,
     no_trial: bool,
     only_crontab: bool,
@@ -63,7 +65,7 @@ def schedule(
         raise click.UsageError("Give either --off or --crontab.")
     db = target.connect()
     days = lookback or db.value("SELECT _default_lookback()")
-    wanted = Schedule(cron, days, jobs, metrics, role or DEFAULT_ROLE)
+    wanted = Schedule(cron, days, jobs, metrics, role or DEFAULT_ROLE, index)
     if only_crontab:
         _show_crontab(target, db, wanted, role, as_json)
         return
@@ -98,6 +100,7 @@ def describe(schedule: Schedule) -> str:
         f"the last {counted(schedule.lookback_days, 'day')} at '{schedule.cron}' "
         f"{schedule.time_zone}, by {counted(schedule.jobs, 'job')} as {schedule.role}"
         + (", then the metrics" if schedule.metrics else "")
+        + (", then the indexes" if schedule.indexes else "")
     )
 
 
@@ -110,7 +113,8 @@ def _show_crontab(
     else:
         words += ["--dsn", crontab.self_contained_dsn(db, target.dsn(), role)]
     words += ["run-recent", "--lookback", str(wanted.lookback_days), "--jobs", str(wanted.jobs)]
-    line = crontab.line(wanted.cron, [*words, "--metrics"] if wanted.metrics else words)
+    words += ["--metrics"] * wanted.metrics + ["--index"] * wanted.indexes
+    line = crontab.line(wanted.cron, words)
     if as_json:
         show_json({"schedule": None, "crontab": line})
         return

@@ -76,7 +76,7 @@ def status(
         show("\n".join([*verdict, *_not_checked(found["folder"])]))
     else:
         sections = [
-            _summary(found),
+            _summary(found, command_for(db.schema)),
             _grid(found["coverage"]),
             _missing_months(found["missing_months"]),
             _unfinished(found["unfinished"], command_for(db.schema)),
@@ -91,7 +91,7 @@ def status(
         sys.exit(Exit.ATTENTION)
 
 
-def _summary(found: Row) -> Iterator[str]:
+def _summary(found: Row, command: str) -> Iterator[str]:
     newest = "none"
     if found["newest_hour"]:
         age = int(found["age_hours"])
@@ -108,6 +108,10 @@ def _summary(found: Row) -> Iterator[str]:
     yield f"Hours        {', '.join(hours) or 'none'}"
     yield f"Running      {', '.join(running) or 'nothing'}"
     yield f"Schedule     {schedule or 'none in pg_cron'}"
+    if months := found["unindexed_months"]:
+        span = f"{len(months)} months from {months[0]} to {months[-1]}"
+        named = ", ".join(months) if len(months) <= 6 else span
+        yield f"Not indexed  {named}; `{command} index` speeds up queries by user and position"
 
 
 def _grid(days: list[Row]) -> Iterator[str]:

@@ -64,7 +64,7 @@ class PgCron:
         return self.cron_db.rows(
             r"""
             SELECT * FROM cron.job
-            WHERE database = %s AND jobname ~ '^geotweets (load \d+|metrics|trial) '
+            WHERE database = %s AND jobname ~ '^geotweets (load \d+|metrics|index|trial) '
                 AND split_part(command, ' ', 2) ^@ (quote_ident(%s) || '.')
             ORDER BY jobid
             """,

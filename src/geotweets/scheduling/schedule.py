@@ -18,6 +18,7 @@ class Schedule:
     jobs: int
     metrics: bool
     role: str
+    indexes: bool = False
     time_zone: str = "UTC"
 
 
