@@ -13,6 +13,7 @@ from .large_hour import large_hour
 from .nothing_new import nothing_new
 from .operations import operations
 from .reprocess import reprocess
+from .research import research, thin_days
 from .shifted_cga import shifted_cga
 from .small_hours import small_hours
 from .wide_rows import wide_rows
@@ -33,4 +34,6 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "operations": operations,
     "disk": disk,
     "extract": extract,
+    "research": research,
+    "thin-days": thin_days,
 }
