@@ -22,22 +22,33 @@ BEGIN
         SELECT hour FROM _hours WHERE hour >= lower(p_span) AND hour < upper(p_span) AND error IS NOT NULL
         UNION
         SELECT hour FROM _files WHERE hour >= lower(p_span) AND hour < upper(p_span) AND p_reprocess
-    ), weighed AS (
+    ), sized AS (
         SELECT
             hour,
             jsonb_agg(l) FILTER (WHERE l.path IS NOT NULL) AS files,
-            -- Compressed text inflates about fourfold, and an empty hour takes as long as half a megabyte.
-            least(v_batch_bytes, 500000 + coalesce(sum(size * CASE WHEN path ~* 'sv$' THEN 1 ELSE 4 END), 0)) AS bytes
+            -- Compressed text inflates about threefold, and an empty hour takes as long as half a megabyte.
+            500000 + coalesce(sum(size * CASE WHEN path ~* 'sv$' THEN 1 ELSE 3 END), 0) AS bytes
         FROM due LEFT JOIN pg_temp._listing AS l USING (hour)
         GROUP BY hour
-    ), shares AS (
-        -- Each job gets as many batches as the others, all of one size.
-        SELECT sum(bytes) / (ceil(sum(bytes) / v_batch_bytes / v_call.jobs) * v_call.jobs) AS batch_bytes FROM weighed
+    ), weighed AS (
+        SELECT *, CASE WHEN bytes > v_batch_bytes / 2 THEN 1 ELSE bytes / v_batch_bytes END AS weight FROM sized
+    ), batched AS (
+        -- Each job gets as many batches as the others, all of one weight.
+        SELECT hour, files, floor(
+            (sum(weight) OVER (ORDER BY hour) - weight / 2) / sum(weight) OVER ()
+            * ceil(sum(weight) OVER () / v_call.jobs) * v_call.jobs
+        )::integer AS batch
+        FROM weighed
     )
+    -- Neighbouring hours share ids and would wait for each other, so two jobs go 0 and 2, then 1 and 3.
     INSERT INTO _tasks (call_id, task, batch, hour, input)
-    SELECT v_call.call_id, row_number() OVER so_far, floor((sum(bytes) OVER so_far - bytes / 2) / batch_bytes), hour, files
-    FROM weighed, shares
-    WINDOW so_far AS (ORDER BY hour);
+    SELECT
+        v_call.call_id,
+        row_number() OVER (ORDER BY hour),
+        batch - batch % (2 * v_call.jobs) + batch % 2 * v_call.jobs + batch % (2 * v_call.jobs) / 2,
+        hour,
+        files
+    FROM batched;
     RETURN v_call;
 END
 $$;
