@@ -46,7 +46,9 @@ def test_run_day_gives_the_rows_and_exports_of_the_reference(archive, sample):
 
     rows = archive.rows("SELECT * FROM final_db ORDER BY message_id")
     assert rows == [tuple(row.values()) for row in expected.final_db]
-    assert {path.name: path.read_bytes() for path in archive.output.iterdir()} == expected.exports
+    assert {
+        path.name: path.read_bytes() for path in archive.output.glob("[!.]*")
+    } == expected.exports
     assert archive.value("SELECT count(*) FROM rejects") == expected.rejected
 
 
@@ -56,7 +58,7 @@ def test_a_second_call_changes_nothing(archive):
             archive.rows("SELECT xmin::text, * FROM final_db ORDER BY message_id"),
             archive.rows("SELECT * FROM hour_status ORDER BY hour"),
             archive.rows("SELECT * FROM file_log ORDER BY path"),
-            {path: path.stat().st_mtime_ns for path in archive.output.iterdir()},
+            {path: path.stat().st_mtime_ns for path in archive.output.glob("[!.]*")},
         )
 
     write_sample(archive.data, MIDDAY)

@@ -18,7 +18,9 @@ BEGIN
         RETURN;
     ELSIF v_format = 'off' THEN
         RAISE NOTICE 'exports are turned off in settings.export_format';
+        RETURN;
     END IF;
+    PERFORM _require_export_folder();
     BEGIN
         PERFORM _draft_export(v_hour, v_format);
         PERFORM _publish_export(v_hour, v_format, v_files);

@@ -20,6 +20,9 @@ BEGIN
         RETURN;
     END IF;
 
+    IF p_call IS NULL THEN
+        PERFORM _require_export_folder();  -- A run has seen to it.
+    END IF;
     v_format := (SELECT export_format FROM settings);
     BEGIN
         -- First, while the staging is this hour's alone and no other hour waits for our ids.

@@ -40,7 +40,7 @@ def test_the_operators_config_file_is_enough_to_install_and_load(uninstalled, ne
     geotweets("--config", write_config(uninstalled, "postgres"), "install")
     operator = new_role("geotweets_operator", password=PASSWORD)
     geotweets("--config", write_config(uninstalled, operator, PASSWORD), "run-day", "2020-09-11")
-    assert len(list(uninstalled.output.iterdir())) == 3
+    assert len(list(uninstalled.output.glob("[!.]*"))) == 3
 
 
 def test_flag_beats_config_beats_environment(archive):

@@ -202,8 +202,8 @@ def test_a_second_copy_leaves_the_bare_names_to_the_first(archive):
     count = "SELECT count(*) > 0 FROM final_db"
     assert archive.psql(count).stdout == "f\n"
     assert archive.cli("--schema", "v2", "psql", "-XAt", "-c", count).stdout == "t\n"
-    assert not list(archive.output.iterdir())
-    assert list(output.iterdir())
+    assert not list(archive.output.glob("[!.]*"))
+    assert list(output.glob("[!.]*"))
 
 
 def test_a_schema_may_be_named_like_a_keyword(uninstalled):

@@ -54,7 +54,7 @@ def test_an_installed_package_runs_a_day(kind, source, uninstalled):
     command = [environment / "bin/geotweets", "--dsn", uninstalled.dsn, "run-day", "2020-09-11"]
     run([*command, "--data-dir", "data", "--output-dir", "output"], cwd=uninstalled.folder)
 
-    assert len(list(uninstalled.output.iterdir())) == 3
+    assert len(list(uninstalled.output.glob("[!.]*"))) == 3
     feeder_command = " ".join(uninstalled.value("SELECT feeder_command FROM geotweets.settings"))
     assert f"['{site_packages}'" in feeder_command
     top_level = {path.name for path in site_packages.iterdir() if path.suffix != ".dist-info"}

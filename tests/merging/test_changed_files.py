@@ -77,7 +77,7 @@ def test_putting_back_the_very_file_releases_a_held_hour(loaded):
 
 def test_a_file_that_was_moved_away_removes_nothing_and_blocks_another_merge(loaded):
     before = lasting(loaded)
-    (loaded.data / SALZBURG).unlink()
+    (loaded.data / SALZBURG).replace(loaded.data / "sbg/.keep")
 
     loaded.call(RUN_DAY)
     assert f"{SALZBURG} is gone" in failure(loaded, "CALL reprocess('2020-09-11')")

@@ -147,7 +147,7 @@ def test_an_hour_whose_changed_file_stood_in_is_unfinished_until_it_is_merged(ar
     deliver(archive, "sbg", hour(1), [b"torn\n"])
     failure(archive, "CALL reprocess('2020-09-11')")
     for path in (changed, archive.data / "sbg/2020_9_11_01.csv.gz"):
-        path.unlink()
+        path.replace(path.with_name(".keep"))
 
     assert "is gone" in failure(archive, RUN_DAY)
 
@@ -156,7 +156,7 @@ def test_a_refused_reprocess_is_not_summed_up_with_the_earlier_load(archive):
     deliver(archive, "sbg", hour(0), [tweet(1)])
     moved = deliver(archive, "cga", hour(0), [tweet(2)])
     archive.call(RUN_DAY)
-    moved.unlink()
+    moved.replace(moved.with_name(".keep"))
 
     summary = json.loads(archive.cli("reprocess", DAY, "--json", check=False).stdout)
 

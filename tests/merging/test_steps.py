@@ -42,7 +42,7 @@ def test_after_merge_hour_the_staging_can_be_queried_and_nothing_lasting_has_cha
 def test_export_hour_publishes_a_readable_file_and_leaves_final_db_alone(delivered):
     step(delivered, "export_hour")
 
-    [export] = delivered.output.iterdir()
+    [export] = delivered.output.glob("[!.]*")
     assert (export.name, stat.S_IMODE(export.stat().st_mode)) == ("2020_09_11_00.csv", 0o644)
     assert (texts(delivered), states(delivered)) == ({}, {})
 

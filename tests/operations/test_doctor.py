@@ -87,6 +87,7 @@ def test_a_feed_folder_that_is_missing_is_a_finding(archive):
 
 
 def test_disks_need_room_for_two_more_weeks(archive):
+    (archive.data / "sbg/.keep").touch()
     archive.call("""
         INSERT INTO _files (path, feed, hour, read, kept)
         VALUES ('sbg/huge', 'sbg', '2020-09-11', 1e14, 1e14)

@@ -25,7 +25,7 @@ def loaded(archive):
 
 
 def exports(archive):
-    return sorted(path.name for path in archive.output.iterdir())
+    return sorted(path.name for path in archive.output.glob("[!.]*"))
 
 
 def test_a_gzipped_export_replaces_the_plain_one_with_the_same_bytes(loaded):

@@ -72,7 +72,7 @@ def test_exports_are_named_and_mended(loaded):
 def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
     for number in range(2, 24):
         (loaded.output / f"2020_09_11_{number:02}.csv").write_text("theirs")
-    calls = [Call(loaded, "SELECT _remove_extras('(,)')") for _ in range(4)]
+    calls = [Call(loaded, f"CALL reprocess('{DAY}')") for _ in range(4)]
 
     assert [call.error() for call in calls] == [None] * 4
     assert len(list(loaded.output.glob("*.extra"))) == 22
@@ -92,7 +92,7 @@ def test_a_delivery_during_the_check_is_not_taken_for_damage(loaded, fate, probl
             deliver(loaded, "sbg", hour(1), [tweet(6)])
             loaded.call("CALL promote_hour(%s)", hour(1))
         elif fate == "moved away":
-            path.unlink()
+            path.replace(path.with_name(".keep"))
 
     assert check.error() is None
     assert loaded.rows("SELECT problem FROM public.found") == problems
@@ -124,7 +124,7 @@ def test_logs_are_named_and_mended(loaded, damage):
 
 
 def test_a_file_that_was_moved_away_is_not_checked_and_no_problem(loaded):
-    (loaded.data / "sbg/2020_9_11_00.csv.gz").unlink()
+    (loaded.data / "sbg/2020_9_11_00.csv.gz").replace(loaded.data / "sbg/.keep")
     assert findings(loaded) == [("not checked", "sbg/2020_9_11_00.csv.gz")]
     assert "Not checked: 1" in loaded.cli("verify").stdout
 

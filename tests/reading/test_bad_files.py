@@ -87,18 +87,20 @@ def test_a_loaded_hour_stays_as_it_was_while_its_new_file_is_bad(archive):
         assert "cut short" in failure(archive, call)
         assert (lasting(archive), states(archive)) == (before, {0: "failed"})
 
-    bad.unlink()
+    bad.replace(bad.with_name(".keep"))
     archive.call(RUN_DAY)
     assert (texts(archive), states(archive)) == ({1: "changed", 2: "changed"}, {0: "done"})
 
 
-def test_a_failed_hour_is_forgotten_once_its_only_file_is_taken_away(archive):
+def test_a_failed_hour_whose_only_file_is_taken_away_stays_so_until_a_reprocess(archive):
     bad = write(archive.data / file_name("sbg", hour(0)), b"")
     failure(archive, RUN_DAY)
 
-    bad.unlink()
-    archive.call(RUN_DAY)
+    bad.replace(bad.with_name(".keep"))
+    assert "its files are gone" in failure(archive, RUN_DAY)
+    assert states(archive) == {0: "failed"}
 
+    archive.call("CALL reprocess('2020-09-11')")
     assert states(archive) == {}
 
 

@@ -84,7 +84,7 @@ def stored_with_text_ids(archive):
 def test_csv_is_the_hourly_export(archive, extract, tmp_path):
     archive.deliver_case("text-stays-text")
     archive.call("CALL run_range()")
-    [export] = archive.output.iterdir()
+    [export] = archive.output.glob("[!.]*")
     extract(archive, "a.csv")
     extract(archive, "a.csv.gz")
     written = (tmp_path / "a.csv").read_bytes()

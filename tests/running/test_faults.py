@@ -125,13 +125,16 @@ def test_an_unwritable_output_folder_fails_every_hour(delivered, export_format):
 def test_a_full_disk_fails_the_hour_and_keeps_its_earlier_export(delivered, export_format, cause):
     delivered.call(RUN_DAY)
     before = exports(delivered), texts(delivered)
-    deliver(delivered, "sbg", hour(1), tweets([10, 11], "changed"))
+    changed = deliver(delivered, "sbg", hour(1), tweets([10, 11], "changed"))
     delivered.call("UPDATE settings SET export_format = %s", export_format)
     draft = delivered.output / ".2020_09_11_01.draft"
-    make_full(draft)
 
-    assert cause in failure(delivered, RUN_DAY)
+    with halted_at_opening(changed) as wait_for_feeder:
+        call = Call(delivered, RUN_DAY)
+        wait_for_feeder()
+        make_full(draft)
 
+    assert cause in str(call.error())
     assert not draft.exists()
     assert (exports(delivered), texts(delivered)) == before
     delivered.call("UPDATE settings SET export_format = 'csv'")

@@ -140,5 +140,5 @@ def test_names_with_quotes_spaces_and_shell_characters_stay_names(archive, expor
 
     assert texts(archive) == {1: names[1]}
     assert archive.rows("SELECT path FROM file_log ORDER BY path") == [(name,) for name in names]
-    written = sorted(path.name for path in archive.output.iterdir())
+    written = sorted(path.name for path in archive.output.glob("[!.]*"))
     assert written == [f"2020_09_11_0{number}.{export_format}" for number in range(2)]

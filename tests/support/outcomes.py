@@ -25,8 +25,9 @@ def states(archive):
 
 
 def exports(archive):
-    """The whole output folder, hidden files included."""
-    return {path.name: path.read_bytes() for path in archive.output.iterdir()}
+    """The whole output folder, drafts included, but for the mark of its owner."""
+    paths = set(archive.output.iterdir()) - {archive.output / ".geotweets-owner"}
+    return {path.name: path.read_bytes() for path in paths}
 
 
 def lasting(archive):

@@ -7,7 +7,7 @@ DECLARE
     v_draft text := _export_path(p_hour, 'draft');
 BEGIN
     IF p_format = 'off' THEN
-        RETURN;
+        PERFORM _skip_export(p_hour);
     ELSIF p_format = 'csv' THEN
         PERFORM _write_merged_csv(v_draft, p_is_program => FALSE);
     ELSE
@@ -20,4 +20,5 @@ EXCEPTION WHEN external_routine_exception OR internal_error OR insufficient_priv
 END
 $$;
 
-COMMENT ON FUNCTION _draft_export IS 'Writes the staged hour beside the exports, under a hidden name.';
+COMMENT ON FUNCTION _draft_export IS
+'Writes the staged hour beside the exports, under a hidden name, unless they are off.';

@@ -4,16 +4,18 @@ LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_changed text := CASE p_format
-        WHEN 'off' THEN _publish_if_unchanged(p_files, '', '', '')
-        ELSE _publish_if_unchanged(
-            p_files,
-            _export_path(p_hour, 'draft'),
-            _export_path(p_hour, p_format),
-            _export_path(p_hour, CASE p_format WHEN 'csv' THEN 'csv.gz' ELSE 'csv' END)
-        )
-    END;
+    v_action text := p_format;
+    v_changed text;
 BEGIN
+    IF p_format <> 'off' THEN
+        DELETE FROM _owed_exports WHERE hour = p_hour;
+    ELSIF EXISTS (SELECT FROM _owed_exports WHERE hour = p_hour) THEN
+        v_action := 'outdate';
+    ELSE
+        v_action := 'check';
+    END IF;
+
+    v_changed := _publish_if_unchanged(p_hour, v_action, p_files);
     IF v_changed IS NOT NULL THEN
         RAISE '%: it changed while it was being loaded', v_changed
             USING ERRCODE = 'GT002', HINT = 'Run the hour again once the file is complete.';
@@ -22,4 +24,4 @@ END
 $$;
 
 COMMENT ON FUNCTION _publish_export IS
-'Renames the draft into place, if these files are still as they were read. No rollback undoes this.';
+'If these files are as they were read, renames the draft into place, or an outdated export to *.stale. For good.';

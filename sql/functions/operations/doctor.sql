@@ -5,17 +5,21 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
-    v_feeds record;
+    v_folder record;
     v_fix text;
 BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
     RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m;
     FOR subject, ok, detail, fix IN SELECT * FROM _check_setup() LOOP
-        IF subject = 'data folder' AND ok THEN
-            v_feeds := _feed_folder_problem();
-            ok := v_feeds.problem IS NULL;
-            detail := coalesce(v_feeds.problem, detail);
-            fix := v_feeds.fix;
+        IF subject IN ('data folder', 'output folder') AND ok THEN
+            IF subject = 'data folder' THEN
+                SELECT f.problem, f.fix INTO v_folder FROM _feed_folder_problem() AS f;
+            ELSE
+                SELECT f.problem, f.fix INTO v_folder FROM _survey_export_folder() AS f;
+            END IF;
+            ok := v_folder.problem IS NULL;
+            detail := coalesce(v_folder.problem, detail);
+            fix := v_folder.fix;
         END IF;
         RETURN NEXT;
     END LOOP;

@@ -10,10 +10,11 @@ BEGIN
         format('Mount its disk. If you have no such feed, make %s/%s as an empty folder.', data_dir, feed)
     INTO problem, fix
     FROM pg_temp._listing, settings
-    WHERE path IS NULL;
+    WHERE absence = 'missing';
 EXCEPTION WHEN SQLSTATE 'GT004' THEN
     GET STACKED DIAGNOSTICS problem = MESSAGE_TEXT, fix = PG_EXCEPTION_HINT;
 END
 $$;
 
-COMMENT ON FUNCTION _feed_folder_problem IS 'A part of doctor: what a run would hold against cga/ or sbg/, if anything.';
+COMMENT ON FUNCTION _feed_folder_problem IS
+'A part of doctor: what a run would hold against cga/ or sbg/, if anything.';

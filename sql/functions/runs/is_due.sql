@@ -12,6 +12,7 @@ BEGIN
         RETURN v_last.attempted_at < p_call.started_at OR v_last.state = 'held' AND v_reprocess;
     END IF;
     RETURN EXISTS (SELECT FROM pg_temp._changed_files WHERE hour = p_hour)
+        OR _is_export_due(p_hour)
         OR v_reprocess AND (v_last.reprocessed AND v_last.merged_at >= p_call.started_at) IS NOT TRUE;
 END
 $$;

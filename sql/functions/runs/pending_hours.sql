@@ -11,7 +11,11 @@ BEGIN
     RETURN QUERY
     SELECT l.hour, count(*), sum(greatest(l.size, 0))::bigint
     FROM pg_temp._listing AS l
-    WHERE l.hour IN (SELECT c.hour FROM pg_temp._changed_files AS c)
+    WHERE l.hour IN (
+        SELECT c.hour FROM pg_temp._changed_files AS c
+        UNION
+        SELECT o.hour FROM _owed_exports AS o, settings WHERE export_format <> 'off' AND _is_export_due(o.hour)
+    )
     GROUP BY l.hour
     ORDER BY l.hour;
 END

@@ -21,6 +21,8 @@ BEGIN
         UNION
         SELECT hour FROM _hours WHERE hour >= lower(p_span) AND hour < upper(p_span) AND error IS NOT NULL
         UNION
+        SELECT hour FROM _owed_exports, settings WHERE hour <@ p_span AND export_format <> 'off' AND _is_export_due(hour)
+        UNION
         SELECT hour FROM _files WHERE hour >= lower(p_span) AND hour < upper(p_span) AND p_reprocess
     ), sized AS (
         SELECT
@@ -54,4 +56,4 @@ END
 $$;
 
 COMMENT ON FUNCTION _queue_hours IS
-'Opens a call with a task for each hour that is new, changed or unfinished, or for a reprocess, each that there is.';
+'Opens a call with a task for each hour that is new, changed, unfinished or owed an export; in a reprocess, for all.';

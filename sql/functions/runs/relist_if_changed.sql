@@ -6,7 +6,7 @@ AS $$
 DECLARE
     v_listed jsonb := (SELECT jsonb_agg(l) FROM pg_temp._listing AS l WHERE hour = p_hour);
 BEGIN
-    IF _publish_if_unchanged(v_listed, '', '', '') IS NULL THEN
+    IF _publish_if_unchanged(p_hour, 'check', v_listed) IS NULL THEN
         RETURN FALSE;
     END IF;
     PERFORM _clear_staging();

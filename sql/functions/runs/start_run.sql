@@ -7,6 +7,9 @@ DECLARE
     v_call _calls := _queue_hours('_run_hour', p_span, p_reprocess, p_jobs);
     v_found record;
 BEGIN
+    PERFORM _sweep_drafts(_require_export_folder());
+    INSERT INTO _used_feeds SELECT DISTINCT feed FROM pg_temp._listing WHERE hour IS NOT NULL ON CONFLICT DO NOTHING;
+
     SELECT
         count(hour) AS files,
         count(path) - count(hour) AS ignored,

@@ -20,6 +20,14 @@ BEGIN
         END;
         EXIT WHEN v_code NOT IN ('GT002', 'GT003') OR NOT _relist_if_changed(p_hour);
     END LOOP;
+
+    -- If a file went after it was listed, its disk may have been unmounted, which ends the run.
+    IF EXISTS (
+        SELECT FROM pg_temp._fed_files AS f JOIN pg_temp._listing AS l USING (hour, path)
+        WHERE hour = p_hour AND f.missing AND l.size >= 0
+    ) THEN
+        PERFORM _list_files(_hour_span(p_hour));
+    END IF;
     RETURN _log_failure(p_call, p_hour, CASE v_code WHEN 'GT003' THEN 'held' ELSE 'failed' END, v_error, v_hint);
 END
 $$;

@@ -8,7 +8,6 @@ DECLARE
     v_command text := _program(
         'feeder', 'list', v_data_dir, _hour_label(lower(p_span)), _hour_label(upper(p_span))
     );
-    v_absent _feed;
 BEGIN
     TRUNCATE pg_temp._listing;
     BEGIN
@@ -20,13 +19,7 @@ BEGIN
     END;
     ANALYZE pg_temp._listing (hour);
 
-    SELECT l.feed INTO v_absent
-    FROM pg_temp._listing AS l
-    WHERE l.hour IS NULL AND l.absence = 'missing' AND EXISTS (SELECT FROM _files AS f WHERE f.feed = l.feed);
-    IF FOUND THEN
-        RAISE 'the folder %/% is gone, though files were loaded from it', v_data_dir, v_absent
-            USING ERRCODE = 'GT004', HINT = 'Mount its disk, or make it again as an empty folder.';
-    END IF;
+    PERFORM _refuse_unmounted(feed, absence = 'empty') FROM pg_temp._listing WHERE hour IS NULL AND absence IS NOT NULL;
 END
 $$;
 

@@ -79,6 +79,9 @@ def install(
 
         settings = db.rows("SELECT * FROM settings")[0]
         notes = bare_names.offer(db)
+        if previous.get("version") == "0.1.0":
+            notes += folders.log_outdated_exports(db)
+        folders.own_output(db, take_over=options.overwrite_exports)
     return Installation(previous.get("version"), migrations, settings, notes)
 
 

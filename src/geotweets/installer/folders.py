@@ -49,3 +49,21 @@ def refuse_foreign_exports(db: Database, output_dir: str) -> None:
             f"{output_dir} already holds hourly exports ({count:,}), which loading would replace.",
             "Choose another --output-dir, or allow that with --overwrite-exports.",
         )
+
+
+def own_output(db: Database, take_over: bool) -> None:
+    """Mark the folder as this archive's. No rollback undoes that, so it comes last."""
+    [folder] = db.rows("SELECT problem, fix FROM _survey_export_folder()")
+    if folder["problem"] and not take_over:
+        raise GeotweetsError(f"{folder['problem']}.", folder["fix"])
+    db.execute("CALL take_over_exports()")
+
+
+def log_outdated_exports(db: Database) -> list[str]:
+    """Catch up on what 0.1.0 did not log, and give a note if there is any."""
+    if count := db.value("SELECT _log_outdated_exports()"):
+        return [
+            f"Exports that are older than their hour's last merge: {count:,}. "
+            "With exports on, `geotweets backfill` writes them again."
+        ]
+    return []

@@ -8,7 +8,7 @@ from functools import partial
 
 from isal import igzip, isal_zlib
 
-from ..feeder.folder import hour_of
+from ..feeder.folder import hour_of, version
 
 _NAME = re.compile(r"\d{4}_\d\d_\d\d_\d\d\.csv(\.gz)?")
 _PIECE = 1 << 20
@@ -17,6 +17,16 @@ _PIECE = 1 << 20
 def exports(folder: str) -> list[dict[str, str]]:
     hours = {name: hour_of(name, "sbg") for name in os.listdir(folder) if _NAME.fullmatch(name)}
     return [{"name": name, "hour": hour.isoformat()} for name, hour in hours.items() if hour]
+
+
+def examine(*paths: str) -> list[dict[str, object]]:
+    """The size and mtime of those that exist."""
+    found = {path: version(path) for path in paths}
+    return [
+        {"path": path, "size": size, "mtime_ns": mtime_ns}
+        for path, (size, mtime_ns) in found.items()
+        if size >= 0
+    ]
 
 
 def compress(path: str) -> None:

@@ -5,16 +5,20 @@ import fcntl
 import os
 import sys
 
+from .export_folder import identity, read_mark
 
-def publish(draft: str, export: str, superseded: str, *versions: str) -> None:
-    """Sync the draft and rename it, unless a file has changed: then print that one's path.
+_FORMATS = ("csv", "csv.gz")
 
-    `versions` has a path, a size and an mtime for each file. Without a draft this only checks them.
+
+def publish(archive: str, action: str, draft: str, stem: str, *versions: str) -> None:
+    """Carry out `action`, unless a file has changed: then print that one's path.
+
+    The action is the format under which to publish the draft, 'outdate' or 'check'. `stem` is the
+    export's path without its format, and `versions` has a path, a size and an mtime for each file.
     """
-    for target in (export, superseded):
-        if os.path.isdir(target):
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), target)
-    if draft:
+    if action != "check":
+        _refuse_obstacles(archive, stem)
+    if action in _FORMATS:
         os.chmod(draft, 0o644)
         sync(draft)
     for start in range(0, len(versions), 3):
@@ -22,11 +26,10 @@ def publish(draft: str, export: str, superseded: str, *versions: str) -> None:
         if _has_changed(path, int(size), int(mtime_ns)):
             print(path)
             return
-    if draft:
-        os.replace(draft, export)
-        if os.path.lexists(superseded):
-            os.remove(superseded)
-        sync(os.path.dirname(export))
+    if action == "outdate":
+        _rename_to_stale(stem)
+    elif action in _FORMATS:
+        _put_in_place(draft, stem, action)
 
 
 def sync(path: str) -> None:
@@ -38,6 +41,35 @@ def sync(path: str) -> None:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _refuse_obstacles(archive: str, stem: str) -> None:
+    owner = read_mark(os.path.dirname(stem)).partition("\n")[0]
+    if owner and owner != identity(archive):
+        raise OSError("another archive has taken over the folder")
+    for export in _exports(stem):
+        if os.path.isdir(export):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), export)
+
+
+def _put_in_place(draft: str, stem: str, export_format: str) -> None:
+    published = f"{stem}.{export_format}"
+    os.replace(draft, published)
+    for export in _exports(stem):
+        for superseded in (export, f"{export}.stale"):
+            if superseded != published and os.path.lexists(superseded):
+                os.remove(superseded)
+    sync(os.path.dirname(stem))
+
+
+def _rename_to_stale(stem: str) -> None:
+    for export in filter(os.path.lexists, _exports(stem)):
+        os.replace(export, f"{export}.stale")
+        sync(os.path.dirname(stem))
+
+
+def _exports(stem: str) -> list[str]:
+    return [f"{stem}.{export_format}" for export_format in _FORMATS]
 
 
 def _has_changed(path: str, size: int, mtime_ns: int) -> bool:
