@@ -16,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from geotweets.draft import draft_of
 from geotweets.errors import GeotweetsError
-from geotweets.extract import excel
+from geotweets.extract import excel, parquet
 from support.tweets import id_at, insert_tweets, tweet_at
 
 AWKWARD_TEXTS = [
@@ -104,6 +104,15 @@ def test_parquet_is_exact(awkward, extract):
     assert summary == {"path": "a.parquet", "tweets": len(AWKWARD_TEXTS)}
     found = duckdb.sql("SELECT * EXCLUDE (created_at, geometry) FROM 'a.parquet' ORDER BY 1")
     assert found.fetchall() == stored(awkward)
+
+
+def test_parquet_joins_chunks_into_row_groups(awkward, extract, monkeypatch):
+    extract(awkward, "one.parquet")
+    monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 1)
+    extract(awkward, "many.parquet")
+    assert pq.read_metadata("one.parquet").num_row_groups == 1
+    assert pq.read_metadata("many.parquet").num_row_groups > 2
+    assert pq.read_table("many.parquet") == pq.read_table("one.parquet")
 
 
 def test_geopandas_opens_parquet(awkward, extract):
