@@ -5,7 +5,7 @@ LANGUAGE plpgsql
 AS $$
 BEGIN
     LOOP
-        PERFORM pg_catalog.pg_sleep(2);  -- The loading jobs start in the same second as this one.
+        PERFORM pg_catalog.pg_sleep(2);  -- The loading job starts in the same second as this one.
         COMMIT;  -- A transaction sees pg_stat_activity only as it first was.
         EXIT WHEN NOT EXISTS (
             SELECT

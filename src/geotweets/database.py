@@ -42,13 +42,14 @@ _SETTINGS = {
     "jit": "off",
 }
 # Like pg_dump, a command outlasts the limits of its role. Those given with the connection stay.
-_TIME_LIMITS = """
-    SELECT name FROM pg_catalog.pg_settings
-    WHERE source <> 'client' AND name IN (
-        'statement_timeout', 'lock_timeout', 'transaction_timeout',
-        'idle_session_timeout', 'idle_in_transaction_session_timeout'
-    )
-"""
+TIME_LIMITS = (
+    "statement_timeout",
+    "lock_timeout",
+    "transaction_timeout",
+    "idle_session_timeout",
+    "idle_in_transaction_session_timeout",
+)
+_TO_LIFT = "SELECT name FROM pg_catalog.pg_settings WHERE name IN %s AND source <> 'client'"
 # What staging would leave for a pooler's next client.
 _TIDY_UP = "DISCARD TEMP; RESET temp_buffers"
 
@@ -72,7 +73,7 @@ class Database:
             raise GeotweetsError(
                 f"The server runs Postgres {major}.", f"Use Postgres {OLDEST_POSTGRES} or later."
             )
-        self._settings = _SETTINGS | {name: "0" for (name,) in self._send(_TIME_LIMITS)}
+        self._settings = _SETTINGS | {name: "0" for (name,) in self._send(_TO_LIFT, TIME_LIMITS)}
         self._is_pooled = pooler.is_in_between(self.connection)
         if not self._is_pooled:
             self._send(self._set("SESSION"))
@@ -123,9 +124,11 @@ class Database:
         return self.connection.cursor().mogrify(query, params).decode()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, temporary_tables: bool = False) -> Iterator[None]:
+        """With `temporary_tables`, also a role that is read-only by default can make them."""
+        may_write = temporary_tables and not self.value("SELECT pg_is_in_recovery()")
         try:
-            self._send("BEGIN ISOLATION LEVEL READ COMMITTED")
+            self._send(f"BEGIN ISOLATION LEVEL READ COMMITTED{' READ WRITE' if may_write else ''}")
             if self._is_pooled:
                 self._send(self._set("LOCAL"))
             yield

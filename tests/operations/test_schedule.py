@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, time, timedelta
 from types import SimpleNamespace
 
@@ -13,9 +13,10 @@ from geotweets.database import Database
 from geotweets.errors import GeotweetsError
 from geotweets.scheduling import crontab, expression, schedule
 from geotweets.scheduling.pg_cron import open_pg_cron
-from support.archive import administer, geotweets, run, wait_until
+from support.archive import Archive, administer, geotweets, run, wait_until
 from support.deliveries import deliver, tweet
-from support.servers import PASSWORD_ROLE
+from support.released import restore
+from support.servers import PASSWORD_ROLE, reachable_folder, throwaway_server
 
 AN_OLD_MONTH = "SET ROLE geotweets_owner; SELECT _ensure_partitions('{1}'); RESET ROLE"
 
@@ -49,16 +50,30 @@ def with_pg_cron(archive):
     return archive
 
 
+@contextmanager
+def archive_with_background_workers():
+    """pg_cron's other mode, in which it does not log in."""
+    settings = {"cron.use_background_workers": "on"}
+    with throwaway_server(**settings) as server, reachable_folder() as folder:
+        archive = Archive(server, "postgres", folder)
+        archive.cli("install", "--data-dir", archive.data, "--output-dir", archive.output)
+        yield archive
+
+
 @pytest.fixture(scope="module")
 def one_minute(server, open_archive):
     """Everything that waits for pg_cron's next minute, so that it waits only once."""
     with ExitStack() as cleanup, ThreadPoolExecutor() as pool:
         sound, failing, tried, locked_out = (cleanup.enter_context(open_archive()) for _ in "1234")
         sound.require_extension("pg_cron")
-        deliver_days(sound, 20, 13, 2, -1)
+        in_background = cleanup.enter_context(archive_with_background_workers())
+        for archive in (sound, in_background):
+            deliver_days(archive, 20, 13, 2, -1)
+            archive.call("ALTER TABLE _hours ADD backend integer DEFAULT pg_backend_pid()")
         deliver_days(failing, 2)
         (failing.data / f"sbg/{days_ago(3):%Y_%m_%d_%H}.csv.gz").write_bytes(b"no gzip")
-        for archive in (sound, failing):
+        scheduled = (sound, in_background, failing)
+        for archive in scheduled:
             archive.call(AN_OLD_MONTH)
             afterwards = ["--metrics", "--index"]
             archive.cli("schedule", "--cron", "* * * * *", "--jobs", 2, *afterwards, "--no-trial")
@@ -71,18 +86,24 @@ def one_minute(server, open_archive):
         trial.result()
         ended = "(SELECT * FROM cron.job_run_details WHERE status IN ('succeeded', 'failed')) AS r"
         wait_until(
-            lambda: all(
-                len(from_pg_cron(a, "DISTINCT jobid", ended)) == 4 for a in (sound, failing)
-            ),
+            lambda: all(len(from_pg_cron(a, "DISTINCT jobid", ended)) == 3 for a in scheduled),
             seconds=120,
         )
         yield SimpleNamespace(
-            sound=sound, failing=failing, tried=tried, locked_out=locked_out, refusal=refusal
+            sound=sound,
+            in_background=in_background,
+            failing=failing,
+            tried=tried,
+            locked_out=locked_out,
+            refusal=refusal,
         )
 
 
-def test_jobs_fire_as_an_operator_and_load_the_lookback(one_minute):
-    archive = one_minute.sound
+@pytest.mark.parametrize("mode", ["sound", "in_background"])
+def test_one_job_loads_the_lookback_as_an_operator_and_with_workers(one_minute, mode):
+    archive = getattr(one_minute, mode)
+    by_workers = "SELECT who, backend <> pid FROM _hours JOIN history USING (hour)"
+    assert archive.rows(by_workers) == [("geotweets_cron", True)] * 2
     assert texts(archive) == ["13 days ago", "2 days ago"]
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 2
     users = from_pg_cron(archive, "DISTINCT username", "cron.job_run_details")
@@ -132,6 +153,30 @@ def test_each_copy_replaces_and_removes_only_its_own_jobs(with_pg_cron):
     assert from_pg_cron(archive, "schedule") == [("0 0 1 1 *",), ("0 0 29 2 *",)]
     archive.cli("--schema", "order", "uninstall")
     assert from_pg_cron(archive, "jobname") == [("mine",)]
+
+
+def test_a_schedule_of_the_first_release_goes_on_with_one_loading_job(uninstalled):
+    uninstalled.require_extension("pg_cron")
+    archive = restore(uninstalled, "8a50995-in_use")
+    with Database(archive.dsn) as db, open_pg_cron(db, lambda: archive.dsn) as pg_cron:
+        schedule.prepare_role(db, schedule.DEFAULT_ROLE)
+        pg_cron.create_extension()
+        pg_cron.replace_jobs(db.rows("SELECT * FROM cron_jobs()"))
+    assert len(from_pg_cron(archive, "jobid")) == 3
+
+    archive.cli("install")
+
+    assert from_pg_cron(archive, "command, schedule") == [
+        ("CALL geotweets.refresh_metrics_after_run()", "30 5 * * *"),
+        ("CALL geotweets.run_scheduled()", "30 5 * * *"),
+    ]
+    assert pg_cron_check(archive)["ok"]
+    assert "on 2 connections" in archive.cli("status").stdout
+    deliver_days(archive, 2)
+    archive.connect(schedule.DEFAULT_ROLE).cursor().execute("CALL run_scheduled()")
+    assert texts(archive)[-1] == "2 days ago"
+    archive.cli("schedule", "--off")
+    assert from_pg_cron(archive, "jobid") == []
 
 
 def test_a_job_never_runs_as_a_superuser_or_a_mere_reader(with_pg_cron, new_role):

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import psycopg2
 import pytest
 
-from support.archive import geotweets
+from support.archive import Archive, geotweets
 from support.deliveries import deliver, hour, tweet, tweets
+from support.servers import give_to_server, throwaway_server
 
 LATELY = datetime.now(UTC).replace(minute=0, second=0, microsecond=0, tzinfo=None) - timedelta(1)
 
@@ -125,6 +126,43 @@ def test_a_monitor_needs_only_the_reader_role(fresh, new_role):
     assert (found["folder"]["pending_hours"], found["folder"]["older_pending"]) == (1, [])
 
 
+def test_a_read_only_role_gets_every_alert(fresh, new_role):
+    role = new_role("geotweets_reader")
+    fresh.call(f"ALTER ROLE {role} SET default_transaction_read_only = on")
+    command = ["--dsn", fresh.server.dsn(fresh.name, role), "status", "--check"]
+    assert geotweets(*command).stdout.startswith("OK")
+    deliver(fresh, "sbg", hour(0), [tweet(2)])
+    assert geotweets(*command, check=False).stdout.startswith("ALERT pending hours")
+
+    in_sql = fresh.connect(role).cursor()
+    in_sql.execute("SELECT status() -> 'alerts', status() -> 'folder'")
+    assert in_sql.fetchall() == [([], {"not_checked": "the transaction is read-only"})]
+
+
+def test_a_standby_tells_what_the_logs_know_and_what_it_did_not_check(folder):
+    with throwaway_server() as server:
+        archive = Archive(server, "postgres", folder)
+        deliver(archive, "sbg", LATELY, [tweet(1, at=LATELY)])
+        archive.cli("backfill", "--data-dir", archive.data, "--output-dir", archive.output)
+        server.stop()
+        (server.data_dir / "standby.signal").touch()
+        give_to_server(server, server.data_dir / "standby.signal")
+        server.start()
+
+        assert archive.cli("status", "--check").stdout.splitlines() == [
+            f"OK: the newest hour is {LATELY:%Y-%m-%d %H:00}.",
+            "The data folder was not checked, as this is a standby.",
+        ]
+        assert "stale" in alerts(archive, "--max-age", 1)[0]
+        assert "Ask the primary" in archive.cli("doctor", check=False).stdout
+
+
+@pytest.mark.parametrize("function", ["status", "doctor"])
+def test_looking_leaves_no_temporary_table(archive, function):
+    archive.call(f"SELECT {function}()")
+    assert archive.rows("SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()") == []
+
+
 def test_an_empty_archive_is_stale(archive):
     assert alerts(archive) == ["ALERT stale: no hour has tweets"]
     assert "Newest hour  none" in archive.cli("status").stdout
@@ -179,6 +217,20 @@ def test_a_pending_hour_is_an_alert_only_beyond_the_schedules_lookback(fresh):
     deliver(fresh, "sbg", LATELY - timedelta(days=20), [tweet(2)])
     assert alerts(fresh) == ["ALERT pending hours that are too old for the daily run: 1"]
     fresh.call("INSERT INTO schedule VALUES ('0 6 * * *', 30, 1, FALSE, 'someone')")
+    assert alerts(fresh) == []
+
+
+def test_an_ignored_file_is_an_alert_while_its_feed_lacks_its_hour(fresh):
+    name = f"{LATELY:%Y_%m_%d_%H}.csv.zip"
+    for path in (f"sbg/{name}", "cga/notes.txt", f"cga/.{name}", f"cga/{name}"):
+        (fresh.data / path).touch()
+    assert alerts(fresh) == [
+        f"ALERT ignored files of hours that their feed lacks: 1, the first cga/{name}"
+    ]
+    delivered = deliver(fresh, "cga", LATELY, [tweet(2, at=LATELY)])
+    assert alerts(fresh) == []
+    fresh.call("CALL run_range()")
+    delivered.unlink()
     assert alerts(fresh) == []
 
 

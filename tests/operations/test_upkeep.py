@@ -10,7 +10,7 @@ import pytest
 from geotweets.database import Database
 from support.archive import administer, geotweets, run
 from support.deliveries import deliver, hour, tweet, tweets
-from support.interference import wait_until_blocking
+from support.interference import Call, wait_until_blocking
 from support.servers import throwaway_server
 
 ROWS = "TABLE geotweets.final_db ORDER BY message_id"
@@ -127,6 +127,20 @@ def test_uninstall_waits_for_a_check_that_is_between_two_hours(loaded):
         wait_until_blocking(loaded, check)
         check.cursor().execute("SELECT _lock_hour(%s)", [hour(1)])
     assert outcome.result().returncode == 0
+
+
+@pytest.mark.parametrize("check", ["verify()", "preview_reprocess('2020-09-11')"])
+def test_install_waits_for_a_running_check(loaded, check):
+    with ThreadPoolExecutor(1) as thread:
+        # The check stops at its second hour, with the first behind it.
+        with closing(loaded.connect()) as loader:
+            key = "'_hours'::regclass::oid::int, (as_epoch(%s) / 3600000)::int"
+            loader.cursor().execute(f"SELECT pg_advisory_lock({key})", [hour(1)])
+            running = Call(loaded, f"SELECT * FROM {check}").wait_until_blocked()
+            outcome = thread.submit(loaded.cli, "install")
+            wait_until_blocking(loaded, running.connection)
+        assert running.error() is None
+        assert "Waiting for the running hours" in outcome.result().stderr
 
 
 def test_a_column_added_to_final_db_is_named_until_it_is_dropped(loaded):

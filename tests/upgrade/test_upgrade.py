@@ -61,7 +61,9 @@ def test_everything_is_still_there(stored):
     before, exports = contents(stored, columns), outcomes.exports(stored)
     assert all(before.values())
 
-    assert "Upgraded 0.1.0 to" in stored.cli("install").stdout
+    said = stored.cli("install").stdout
+    assert "Upgraded 0.1.0 to" in said
+    assert "put a file named .keep" in said
 
     assert contents(stored, columns) == before
     assert exports.items() <= outcomes.exports(stored).items()

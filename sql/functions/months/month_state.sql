@@ -18,7 +18,7 @@ BEGIN
     ELSIF v_has_rows IS NOT TRUE THEN
         -- The partition may have been renamed.
         v_has_rows := EXISTS (
-            SELECT FROM final_db
+            SELECT 1 FROM final_db
             WHERE message_id BETWEEN first_id_at(p_month) AND _last_id_before(p_month + interval '1 month')
         );
     END IF;

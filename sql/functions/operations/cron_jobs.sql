@@ -13,7 +13,7 @@ AS $$
     FROM
         schedule AS s,
         LATERAL (
-            SELECT 'load ' || n, 'run_scheduled' FROM generate_series(1, s.jobs) AS n
+            SELECT 'load', 'run_scheduled'
             UNION ALL
             SELECT 'metrics', 'refresh_metrics_after_run' WHERE s.metrics
             UNION ALL

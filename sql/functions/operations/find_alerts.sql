@@ -13,6 +13,12 @@ AS $$
     SELECT format('pending hours that are too old for the daily run: %s', p_folder -> 'older_pending_hours')
     WHERE p_folder -> 'older_pending_hours' > '0'
     UNION ALL
+    SELECT format(
+        'ignored files of hours that their feed lacks: %s, the first %s',
+        p_folder -> 'ignored_but_needed_files', p_folder -> 'ignored_but_needed' ->> 0
+    )
+    WHERE p_folder -> 'ignored_but_needed_files' > '0'
+    UNION ALL
     SELECT p_folder ->> 'error' WHERE p_folder ? 'error'
     UNION ALL
     (

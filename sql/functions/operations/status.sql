@@ -17,10 +17,8 @@ DECLARE
     -- Days before the archive began would look like an outage.
     v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
     v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
-    v_folder jsonb;
+    v_folder jsonb := _folder_status();
 BEGIN
-    PERFORM _prepare_staging();
-    v_folder := _folder_status();
     RETURN jsonb_build_object(
         'alerts', ARRAY(SELECT _stale_alerts(v_newest_sbg, v_newest_cga, p_max_age))
         || ARRAY(SELECT _find_alerts(v_missing_months, v_folder)),
@@ -50,11 +48,9 @@ BEGIN
         ),
         'reject_reasons', ARRAY(
             SELECT jsonb_build_object('cause', cause, 'records', count(*), 'files', count(DISTINCT file_id))
-            FROM _bad_records
             -- A long archive has millions, so these are of the files that were loaded last.
-            WHERE outcome = 'rejected' AND file_id = ANY (ARRAY(
-                SELECT file_id FROM _files WHERE rejected > 0 ORDER BY loaded_at DESC LIMIT 200
-            ))
+            FROM (SELECT file_id FROM _files WHERE rejected > 0 ORDER BY loaded_at DESC LIMIT 200) AS f,
+                LATERAL (SELECT cause FROM _bad_records WHERE file_id = f.file_id AND outcome = 'rejected') AS b
             GROUP BY cause
             ORDER BY count(*) DESC, cause
             LIMIT 5

@@ -53,7 +53,9 @@ def _checks(target: Target) -> Iterator[Row]:
         _require_this_version(db)
         yield _check(subject, f"{db.schema}, version {__version__}")
         subject = "roles"
-        yield from db.rows("SELECT * FROM doctor()")
+        with db.transaction(temporary_tables=True):
+            findings = db.rows("SELECT * FROM doctor()")
+        yield from findings
         subject = "pg_cron"
         if db.is_superuser():
             with open_pg_cron(db, target.dsn) as pg_cron:

@@ -5,6 +5,9 @@ import click
 
 from .. import installer
 from ..database import Database
+from ..errors import GeotweetsError
+from ..scheduling import schedule
+from ..scheduling.pg_cron import open_pg_cron
 from . import options
 from .output import say, show, show_json
 from .target import Target, pass_target
@@ -73,10 +76,22 @@ def install(
     )
     db = target.connect_to_server(create_embedded=bool(data_dir and wanted.output_dir))
     installation = installer.install(db, wanted, on_wait=say)
+    if "010_upkeep" in installation.migrations and db.rows("TABLE schedule"):
+        _upgrade_schedule(target, db)
     if as_json:
         show_json({"schema": db.schema, **asdict(installation)})
     else:
         show(describe(db, installation))
+
+
+def _upgrade_schedule(target: Target, db: Database) -> None:
+    """After the commit, as pg_cron may live in another database. Its jobs work either way."""
+    try:
+        with open_pg_cron(db, target.dsn) as pg_cron:
+            if pg_cron:
+                schedule.upgrade(db, pg_cron)
+    except GeotweetsError as error:
+        say(f"pg_cron's jobs are as they were, so run `geotweets schedule` again: {error}")
 
 
 def describe(db: Database, installation: installer.Installation) -> str:

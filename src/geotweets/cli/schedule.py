@@ -30,9 +30,7 @@ from .target import Target, pass_target
     "-j",
     type=click.IntRange(1, 32),
     metavar="N",
-    default=1,
-    show_default=True,
-    help="Jobs that share the hours.",
+    help="Connections that share the hours.  [default: as installed]",
 )
 @metrics_option
 @index_option
@@ -46,7 +44,7 @@ def schedule(
     target: Target,
     cron: str,
     lookback: int | None,
-    jobs: int,
+    jobs: int | None,
     metrics: bool,
     index: bool,
     role: str | None,
@@ -98,7 +96,8 @@ def schedule(
 def describe(schedule: Schedule) -> str:
     return (
         f"the last {counted(schedule.lookback_days, 'day')} at '{schedule.cron}' "
-        f"{schedule.time_zone}, by {counted(schedule.jobs, 'job')} as {schedule.role}"
+        f"{schedule.time_zone}, as {schedule.role}"
+        + (f" on {counted(schedule.jobs, 'connection')}" if schedule.jobs else "")
         + (", then the metrics" if schedule.metrics else "")
         + (", then the indexes" if schedule.indexes else "")
     )
@@ -112,7 +111,9 @@ def _show_crontab(
         words = ["env", f"GEOTWEETS_HOME={embedded.server().home}", *words]
     else:
         words += ["--dsn", crontab.self_contained_dsn(db, target.dsn(), role)]
-    words += ["run-recent", "--lookback", str(wanted.lookback_days), "--jobs", str(wanted.jobs)]
+    words += ["run-recent", "--lookback", str(wanted.lookback_days)]
+    if wanted.jobs:
+        words += ["--jobs", str(wanted.jobs)]
     words += ["--metrics"] * wanted.metrics + ["--index"] * wanted.indexes
     line = crontab.line(wanted.cron, words)
     if as_json:

@@ -63,11 +63,12 @@ def status(
     """Show how fresh and how complete the archive is.
 
     There is an alert when a feed is stale, a month is gone from final_db, an hour is failed, held,
-    or pending and too old for the daily run, or a file of the last three days' loads had over 0.1%
-    rejected.
+    or pending and too old for the daily run, a feed has only an ignored file for an hour, or a file
+    of the last three days' loads had over 0.1% rejected.
     """
     db = target.connect()
-    found = db.value("SELECT status(%s, %s, %s)", timedelta(hours=max_age), days, last_day)
+    with db.transaction(temporary_tables=True):
+        found = db.value("SELECT status(%s, %s, %s)", timedelta(hours=max_age), days, last_day)
     alerts = [f"ALERT {alert}" for alert in found["alerts"]]
     if as_json:
         show_json(found)

@@ -82,6 +82,8 @@ def install(
         if previous.get("version") == "0.1.0":
             notes += folders.log_outdated_exports(db)
         folders.own_output(db, take_over=options.overwrite_exports)
+        if previous.get("version") != __version__:
+            notes.append(folders.KEEP_ADVICE)
     return Installation(previous.get("version"), migrations, settings, notes)
 
 

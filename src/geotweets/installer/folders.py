@@ -9,6 +9,11 @@ from psycopg2.sql import SQL, Identifier
 from ..database import Database, Row
 from ..errors import GeotweetsError
 
+KEEP_ADVICE = (
+    "If you move loaded files away, put a file named .keep into cga/ and sbg/, on the mounted "
+    "disk. A feed's folder that becomes wholly empty is taken for an unmounted one."
+)
+
 
 def same(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)

@@ -62,9 +62,9 @@ class PgCron:
         if not self.cron_db.value("SELECT to_regclass('cron.job')"):
             return []
         return self.cron_db.rows(
-            r"""
+            """
             SELECT * FROM cron.job
-            WHERE database = %s AND jobname ~ '^geotweets (load \d+|metrics|index|trial) '
+            WHERE database = %s AND jobname ~ '^geotweets (load|metrics|index|trial) '
                 AND split_part(command, ' ', 2) ^@ (quote_ident(%s) || '.')
             ORDER BY jobid
             """,
@@ -78,6 +78,12 @@ class PgCron:
                 self._remove(job["jobid"])
             for job in wanted:
                 self._add(job)
+
+    def remove_repeated_jobs(self) -> None:
+        jobs = self.jobs()
+        for place, job in enumerate(jobs):
+            if job["command"] in (earlier["command"] for earlier in jobs[:place]):
+                self._remove(job["jobid"])
 
     def last_failure(self, job: Row) -> str | None:
         """Why the job's last run failed, if it did."""

@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from ..database import Database, Row
+from ..database import TIME_LIMITS, Database, Row
 from ..errors import GeotweetsError
 from .pg_cron import HOW_TO_ENABLE, PgCron
 
@@ -15,7 +15,7 @@ class Schedule:
 
     cron: str
     lookback_days: int
-    jobs: int
+    jobs: int | None
     metrics: bool
     role: str
     indexes: bool = False
@@ -31,11 +31,7 @@ def prepare_role(db: Database, role: str) -> None:
     """
     if role == DEFAULT_ROLE and not db.rows(query, role):
         db.execute(f"CREATE ROLE {DEFAULT_ROLE} LOGIN IN ROLE geotweets_operator")
-    if role == DEFAULT_ROLE:
-        # A job cannot lift a limit that the server or the database sets for everyone.
-        for limit in ("statement_timeout", "lock_timeout", "transaction_timeout"):
-            if db.value("SELECT current_setting(%s, TRUE)", limit):
-                db.execute(f"ALTER ROLE {DEFAULT_ROLE} SET {limit} = 0")
+    _lift_time_limits(db, role)
     found = db.rows(query, role)
     if found and found[0]["is_too_mighty"]:
         raise GeotweetsError(
@@ -57,6 +53,15 @@ def save(db: Database, pg_cron: PgCron | None, schedule: Schedule | None) -> Non
             db.execute("INSERT INTO schedule VALUES %s", astuple(schedule))
         if pg_cron:
             pg_cron.replace_jobs(db.rows("SELECT * FROM _cron_jobs()") if schedule else [])
+
+
+def upgrade(db: Database, pg_cron: PgCron) -> None:
+    """Carry over a schedule of version 0.1, which had one job for each connection."""
+    pg_cron.remove_repeated_jobs()
+    db.execute("UPDATE schedule SET time_zone = %s", pg_cron.time_zone)
+    _lift_time_limits(
+        db, db.value("SELECT role FROM schedule WHERE to_regrole(quote_ident(role)) > 0")
+    )
 
 
 def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
@@ -83,6 +88,13 @@ def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
     if pg_cron.time_zone != (zone := db.value("SELECT time_zone FROM schedule")):
         return f"runs at {when}, but was scheduled in {zone}", "Run `geotweets schedule` again."
     return f"runs at {when} as {jobs[0]['username']}", None
+
+
+def _lift_time_limits(db: Database, role: str | None) -> None:
+    """A job cannot lift a limit that is set for everyone. A role of the site's keeps its own."""
+    if role == DEFAULT_ROLE:
+        for limit in db.column("SELECT name FROM pg_settings WHERE name IN %s", TIME_LIMITS):
+            db.execute(f"ALTER ROLE {DEFAULT_ROLE} SET {limit} = 0")
 
 
 def _essence(jobs: list[Row]) -> list[tuple[str, ...]]:
