@@ -3,6 +3,8 @@
 rows DATA_DIR FILES_JSON        files as binary COPY data
 list DATA_DIR START END         the files of these hours, and ignored ones, as text COPY data
 checksums DATA_DIR PATHS_JSON   one line of JSON with each file's version and checksum
+
+If the package was upgraded, run `geotweets install`: the SQL of an earlier version asks otherwise.
 """
 
 import fcntl

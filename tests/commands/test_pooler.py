@@ -37,6 +37,7 @@ def test_no_command_leaves_state_on_a_shared_connection(loaded):
     commands = [
         ["status"],
         ["doctor"],
+        ["history"],
         ["verify"],
         ["trace", tweet_id(1)],
         ["backfill", "--dry-run"],

@@ -1,10 +1,12 @@
 """An archive that the first release stored upgrades whole."""
 
 import json
+import sys
 
 import pytest
 
 from support import outcomes
+from support.archive import run
 from support.deliveries import deliver, hour, tweet_id, tweets
 from support.released import SITE_ROLE, restore
 
@@ -68,6 +70,15 @@ def test_everything_is_still_there(stored):
     assert contents(stored, columns) == before
     assert exports.items() <= outcomes.exports(stored).items()
     assert stored.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_user'::regclass")
+
+
+def test_until_install_has_run_everything_asks_for_it(stored):
+    for command in ("status", "backfill", "doctor"):
+        refused = stored.cli(command, check=False)
+        assert "a superuser runs `geotweets install`" in refused.stdout + refused.stderr
+    # The command that the first release saved now starts this release's feeder.
+    feeder = [sys.executable, "-I", "-m", "geotweets.feeder", "--expect", "0.1.0", "list"]
+    assert "run `geotweets install`" in run(feeder, check=False).stderr
 
 
 def test_the_schema_is_that_of_a_first_install(stored, archive):

@@ -80,7 +80,7 @@ def _require_this_version(db: Database) -> None:
         )
     require_pipeline(db)
     version = db.value("SELECT version FROM settings")
-    if version != __version__ or scripts.missing_migrations(db) or scripts.unknown_migrations(db):
+    if version != __version__ or scripts.unknown_migrations(db):
         newest = db.value("SELECT max(name) FROM migrations")
         raise GeotweetsError(
             f"{db.schema} is version {version} at migration {newest}, which is not that of "

@@ -10,6 +10,7 @@ from psycopg2.extensions import make_dsn, parse_dsn
 from .. import config
 from ..database import Database, check_schema_name
 from ..errors import GeotweetsError
+from ..installer import scripts
 from ..site_config import SiteConfig, read_site_config
 from .output import say
 
@@ -59,6 +60,11 @@ def require_pipeline(db: Database) -> None:
         raise GeotweetsError(
             f"Schema {db.schema} holds the data, but the pipeline is uninstalled.",
             f"To bring it back, run `{command_for(db.schema)} install`.",
+        )
+    if scripts.missing_migrations(db):
+        raise GeotweetsError(
+            f"Schema {db.schema} is older than this geotweets.",
+            f"To upgrade it, a superuser runs `{command_for(db.schema)} install`.",
         )
 
 
