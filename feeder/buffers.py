@@ -5,11 +5,15 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 
+def bounds_of(array: pa.Array) -> NDArray[np.int32]:
+    """Where each value of a text or binary array starts, and then where the last one ends."""
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, array.offset * 4)
+
+
 def bytes_of(array: pa.Array) -> NDArray[np.uint8]:
-    """All values of a text or binary array, end to end."""
-    _, offsets, data = array.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4)
-    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    """All its values, end to end."""
+    bounds = bounds_of(array)
+    return np.frombuffer(array.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
 
 
 def slices_of(data: bytes | bytearray | NDArray[np.uint8], offsets: ArrayLike) -> pa.BinaryArray:

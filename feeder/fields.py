@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from .buffers import bytes_of, slices_of
+from .buffers import bounds_of, bytes_of, slices_of
 from .faults import DamagedFileError
 from .feeds import COLUMNS
 from .header import BOM, Header
@@ -45,10 +45,11 @@ def split_fields(block: Block, header: Header) -> Fields:
     if not len(block.records):
         return Fields(block, {}, [])
     records, repaired = repair(block.records)
-    return Fields(block, _texts(bytes_of(records), header), repaired)
+    return Fields(block, _texts(records, header), repaired)
 
 
-def _texts(data: NDArray[np.uint8], header: Header) -> dict[str, pa.StringArray]:
+def _texts(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]:
+    data = bytes_of(records)
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
     crs = positions(pack(data == _CR))
     bare_crs = crs[data[1:][crs + (data[1:][crs] == _CR)] != _LF]
@@ -60,10 +61,12 @@ def _texts(data: NDArray[np.uint8], header: Header) -> dict[str, pa.StringArray]
 
     names = [column or str(place) for place, column in enumerate(header.columns)]
     wanted = list(filter(None, header.columns))
+    # Arrow is quickest on blocks that fit the cache, but each must hold a whole record.
+    block_size = (1 << 19) + int(np.diff(bounds_of(records)).max())
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(delimiter=header.separator),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size),
+        pyarrow.csv.ParseOptions(delimiter=header.separator, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
             include_columns=wanted,
             column_types=dict.fromkeys(wanted, pa.string()),
@@ -73,7 +76,7 @@ def _texts(data: NDArray[np.uint8], header: Header) -> dict[str, pa.StringArray]
             check_utf8=False,
         ),
     )
-    columns = dict(zip(wanted, table.to_batches()[0].columns, strict=True))
+    columns = dict(zip(wanted, table.combine_chunks().to_batches()[0].columns, strict=True))
     if len(bare_crs):
         for text in map(bytes_of, columns.values()):
             if len(text) and text.min() == _NUL:

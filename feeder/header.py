@@ -13,7 +13,7 @@ from .stored import compression_of
 SEPARATORS = "\t,;|"
 MAX_TITLE_LINES = 1000
 BOM = b"\xef\xbb\xbf"
-TWEET_DATA = rb"\d{10}|\d:\d\d"  # An id or a time of day, which no header holds.
+_TWEET_DATA = re.compile(rb"\d{10}|\d:\d\d")  # An id or a time of day, which no header holds.
 _LINE = re.compile(rb"([^\r\n]*)(\r{0,2}\n|\r)")
 
 
@@ -84,7 +84,7 @@ def find_header(start: bytes | bytearray, feed: str) -> Header:
 def parse_header(feed: str, line: bytes) -> Header | None:
     """None unless the line names two known columns, and holds no tweet's data."""
     raw = line.removeprefix(BOM).rstrip(b"\r\n")
-    if len(raw) > csv.field_size_limit() or b"\r" in raw or re.search(TWEET_DATA, raw):
+    if len(raw) > csv.field_size_limit() or b"\r" in raw or _TWEET_DATA.search(raw):
         return None
     text = raw.decode(errors="replace").replace("\0", "\ufffd")
     known = {alias: pair[0] for pair in producer_names(feed).items() for alias in pair}

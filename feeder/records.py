@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .buffers import slices_of
 from .chunks import MAX_LINE_BYTES
 from .faults import BadRecord, DamagedFileError, excerpt
 from .feeds import REQUIRED
-from .header import BOM, TWEET_DATA, Header, parse_header
+from .header import BOM, Header, parse_header
 from .quoting import Positions, Quoting
 
-_ID_NAME = re.compile(rb"(?i)[_ -]id")
+_RECORD, _SKIPPED, _OTHER_HEADER = range(3)  # What a line can be.
+_LINE = re.compile(rb".*\n")
 _QUOTED = re.compile(rb'"[^"]*(?:""[^"]*)*"(?!")')
 
 
@@ -79,23 +79,25 @@ def _split(
     quoting = Quoting(chunk, header.separator)
     offsets = quoting.offsets
     lines = slices_of(chunk, offsets)
-    has_data = np.append(pc.match_substring_regex(lines, TWEET_DATA).to_numpy(False), True)
     skipped = np.zeros(len(offsets), bool)
-    others = lines.filter(~has_data[:-1]).dictionary_encode()
-    is_skipped = np.array([_is_skipped(raw, header) for raw in others.dictionary.tolist()], bool)
-    skipped[~has_data] = is_skipped[others.indices.to_numpy()]
-    unskipped = offsets[~skipped]
 
     @cache
     def layout(parity: int) -> tuple[Positions, Positions]:
         starts, sound = quoting.records(parity, len(header.names))
-        sound &= has_data[starts[:-1]] & (np.diff(offsets[starts]) <= MAX_LINE_BYTES + 1)
-        sound |= skipped[starts[:-1]] & (np.diff(starts) == 1)
+        sound &= np.diff(offsets[starts]) <= MAX_LINE_BYTES + 1
+        unusual = _without_leading_id(chunk, offsets[starts[:-1]], header)
+        if len(unusual):
+            distinct = lines.take(starts[unusual]).dictionary_encode()
+            kinds = np.array([_kind(raw, header) for raw in distinct.dictionary.tolist()])
+            kinds = kinds[distinct.indices.to_numpy()]
+            skipped[starts[unusual]] = kinds == _SKIPPED
+            sound[unusual] &= kinds == _RECORD
+            sound |= skipped[starts[:-1]] & (np.diff(starts) == 1)
         return starts, np.flatnonzero(np.append(~sound, True))  # The last is open, or the end.
 
     is_start = np.zeros(len(offsets), bool)
     torn = []
-    damage = None
+    has_other_header = False
     line = 0
     while True:
         # Take the run of sound records from here on, and look closely at the one that ends it.
@@ -109,31 +111,31 @@ def _split(
         start = int(offsets[line])
         raw = bytes(chunk[start : offsets[line + 1]])
         try:
-            if not has_data[line] and (other := _other_header(raw, header)):
-                following = int(unskipped[unskipped.searchsorted(start, "right")])
-                if following - start <= MAX_LINE_BYTES and _fits(chunk, following, other):
-                    damage = f"line {first_line + line} is a header with other columns"
+            kind = _kind(raw, header)
+            if kind == _RECORD:
+                line = int(offsets.searchsorted(_record_end(chunk, start, header)))
+                continue
+            if kind == _OTHER_HEADER:
+                if has_other_header := _next_record_fits(chunk, start, header):
                     break
                 raise _TornError("header is torn", excerpt(raw))
-            line = int(offsets.searchsorted(_record_end(chunk, start, header)))
         except _TornError as error:
             if isinstance(error, _UnfinishedError) and not at_end:
                 break
             cause, detail = error.args
             if b'\\"' in raw:
                 cause += ", in a line that escapes quotes with backslashes"
-            if not skipped[line]:
-                torn.append(BadRecord(first_line + line, cause, detail, raw))
-            skipped[line] = True
-            line += 1
+            torn.append(BadRecord(first_line + line, cause, detail, raw))
+        skipped[line] = True
+        line += 1
 
     starts = np.flatnonzero(is_start)
     records, keep = slices_of(chunk, offsets[starts]), ~skipped[starts[:-1]]
     yield Block(
         records if keep.all() else records.filter(keep), first_line + starts[:-1][keep], torn
     )
-    if damage:
-        raise _OtherHeaderError(damage)
+    if has_other_header:
+        raise _OtherHeaderError(f"line {first_line + line} is a header with other columns")
     return first_line + line, chunk[offsets[line] :]
 
 
@@ -164,34 +166,37 @@ def _record_end(chunk: bytearray, start: int, header: Header) -> int:
     raise _TornError("too many fields", f"more than {len(header.names)}")
 
 
-def _is_skipped(raw: bytes, header: Header) -> bool:
-    """Whether a line is blank, or the header in any spelling."""
-    if again := _as_header(raw, header.feed):
-        return again.separator == header.separator and again.columns == header.columns
-    blanks = f" \t\r\n{header.separator}".encode()
-    return not raw.removeprefix(BOM).replace(b'""', b"").strip(blanks)
+def _without_leading_id(chunk: bytearray, starts: Positions, header: Header) -> Positions:
+    """Nearly every tweet starts with a digit. Only the other lines can be blank, or headers."""
+    data = np.frombuffer(chunk, np.uint8)
+    first = data[starts + (data[starts] == ord('"'))]
+    return np.flatnonzero((first - ord("0") > 9) | (first == header.raw.lstrip(b'"')[0]))
 
 
-def _as_header(raw: bytes, feed: str) -> Header | None:
-    header = parse_header(feed, raw) if _ID_NAME.search(raw) else None
-    return header if header and not header.lacking(REQUIRED) else None
+def _kind(raw: bytes, header: Header) -> int:
+    other = parse_header(header.feed, raw)
+    if other is None or other.lacking(REQUIRED):
+        blanks = f" \t\r\n{header.separator}".encode()
+        return _RECORD if raw.removeprefix(BOM).replace(b'""', b"").strip(blanks) else _SKIPPED
+    is_repeated = (other.separator, other.columns) == (header.separator, header.columns)
+    return _SKIPPED if is_repeated else _OTHER_HEADER
 
 
-def _other_header(raw: bytes, header: Header) -> Header | None:
-    other = _as_header(raw, header.feed)
-    if other is None or _is_skipped(raw, header):
-        return None
-    is_cut_in_last_name = len(other.names) == len(header.names) and header.raw.startswith(other.raw)
-    return None if is_cut_in_last_name else other
-
-
-def _fits(chunk: bytearray, start: int, header: Header) -> bool:
-    try:
-        if start < len(chunk):
-            record = bytes(chunk[start : _record_end(chunk, start, header)])
-            return not _as_header(record, header.feed)
-    except _UnfinishedError:
-        pass
-    except _TornError:
-        return False
+def _next_record_fits(chunk: bytearray, start: int, header: Header) -> bool:
+    """Whether the line at `start` is a real header. Headers get torn too."""
+    lines = _LINE.finditer(chunk, start)
+    other = parse_header(header.feed, bytes(next(lines)[0]))
+    if not other or (len(other.names) == len(header.names) and header.raw.startswith(other.raw)):
+        return False  # It is cut within its last name.
+    for line in lines:
+        kind = _kind(bytes(line[0]), header)
+        if kind == _OTHER_HEADER or line.start() - start > MAX_LINE_BYTES:
+            return False
+        if kind == _RECORD:
+            try:
+                return bool(_record_end(chunk, line.start(), other))
+            except _UnfinishedError:
+                break
+            except _TornError:
+                return False
     raise _UnfinishedError("header is torn", "no whole record follows it")

@@ -8,6 +8,7 @@ import json
 import os
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ _FIELDS = list(zip(SCHEMA.names, SCHEMA.types, strict=True))
 # Binary COPY buffers 1,000 rows, however long. Empty rows keep their mean length below this.
 _MEAN_ROW_BYTES = 32 << 10
 _SMALLINT_OID = 21
+_nulls = lru_cache(32)(pa.nulls)
 
 
 def stream(data_dir: str, files: list[dict[str, Any]]) -> Iterator[bytes]:
@@ -44,7 +46,7 @@ def stream(data_dir: str, files: list[dict[str, Any]]) -> Iterator[bytes]:
         if codes := columns.get("data_source"):
             arrays = pa.array(map(_smallint_array, codes.dictionary.tolist()), pa.binary())
             columns["data_source"] = arrays.take(codes.indices)
-        arrays = [columns.get(name) or pa.nulls(count, kind) for name, kind in _FIELDS]
+        arrays = [columns.get(name) or _nulls(count, kind) for name, kind in _FIELDS]
         encoded = encoder.write_batch(pa.record_batch(arrays, schema=SCHEMA))
         yield encoded
         if (padding := len(encoded) // _MEAN_ROW_BYTES - count) > 0:

@@ -34,7 +34,7 @@ def convert(texts: pa.StringArray, kind: Kind) -> Converted:
     if kind is not ID or ord("e") not in bytes_of(texts):
         return _convert(texts, kind)
     # pandas writes ids as doubles where a column has gaps.
-    doubles = only(texts, pc.match_substring_regex(texts, r"^[1-8]\.\d{1,17}e\+1[6-8]$"))
+    doubles = only(texts, pc.match_substring_regex(texts, r"^[1-8]\.\d+e\+1[6-8]$"))
     values = doubles.cast(pa.float64()).cast(pa.int64())
     is_rounded = doubles.is_valid().to_numpy(zero_copy_only=False)
     if doubles.null_count == texts.null_count:
