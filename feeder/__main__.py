@@ -18,6 +18,7 @@ from datetime import datetime
 
 from . import folder
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
@@ -40,6 +41,7 @@ def main(arguments: Sequence[str]) -> None:
 def _write_rows(data_dir: str, files: str) -> None:
     sys.meta_path.insert(0, _HidePandas())
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's other threads would only spin.
+    _keep_freed_memory()
     gc.disable()  # Imports make many objects, and no garbage.
     from .stream import stream
 
@@ -51,6 +53,15 @@ def _write_rows(data_dir: str, files: str) -> None:
     sys.stdout.buffer.writelines(stream(data_dir, json.loads(files)))
     sys.stdout.flush()
     os._exit(0)  # COPY would wait while Python takes the libraries apart.
+
+
+def _keep_freed_memory() -> None:
+    """glibc would return each chunk's buffers to the system, and take fresh pages for the next."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 10 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 40 << 20)
 
 
 def _copy_line(entry: folder.Entry) -> str:

@@ -14,7 +14,6 @@ from .buffers import bounds_of, bytes_of, slices_of
 from .faults import DamagedFileError
 from .feeds import COLUMNS
 from .header import BOM, Header
-from .quoting import pack, positions
 from .records import Block
 from .values import TEXT, TIME, only
 
@@ -49,20 +48,20 @@ def split_fields(block: Block, header: Header) -> Fields:
 
 
 def _texts(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]:
-    data = bytes_of(records)
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
-    crs = positions(pack(data == _CR))
-    bare_crs = crs[data[1:][crs + (data[1:][crs] == _CR)] != _LF]
-    if len(bare_crs):
-        data = data.copy()
-        data[bare_crs] = _NUL
-    if data[: len(BOM)].tobytes() == BOM:  # Arrow would drop it, though here it is text.
-        data = np.append(np.uint8(_LF), data)
+    data = bytearray(bytes_of(records).data).replace(b"\r", b"\0")
+    octets, bounds = np.frombuffer(data, np.uint8), bounds_of(records)
+    row_ends = bounds[1:] - bounds[0] - 1
+    for _ in range(2):  # The CRs of a row end become blank lines.
+        row_ends = row_ends[octets[row_ends - 1] == _NUL] - 1
+        octets[row_ends] = _LF
+    if data.startswith(BOM):  # Arrow would drop it, though here it is text.
+        data = bytearray(b"\n") + data
 
     names = [column or str(place) for place, column in enumerate(header.columns)]
     wanted = list(filter(None, header.columns))
     # Arrow is quickest on blocks that fit the cache, but each must hold a whole record.
-    block_size = (1 << 19) + int(np.diff(bounds_of(records)).max())
+    block_size = (1 << 19) + int(np.diff(bounds).max())
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size),
@@ -77,7 +76,7 @@ def _texts(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]
         ),
     )
     columns = dict(zip(wanted, table.combine_chunks().to_batches()[0].columns, strict=True))
-    if len(bare_crs):
+    if _NUL in data:
         for text in map(bytes_of, columns.values()):
             if len(text) and text.min() == _NUL:
                 text[text == _NUL] = _CR

@@ -17,15 +17,15 @@ Positions = NDArray[Any]
 class Quoting:
     def __init__(self, chunk: bytearray, separator: str) -> None:
         data = np.frombuffer(chunk, np.uint8)
-        line_ends = pack(data == ord("\n"))
+        line_ends = _pack(data == ord("\n"))
         #: Where each line starts, and then where the chunk ends.
-        self.offsets: Positions = np.concatenate(([0], positions(line_ends) + 1))
-        quotes = pack(data == ord('"'))
-        self._separators = pack(data == ord(separator))
+        self.offsets: Positions = np.concatenate(([0], _positions(line_ends) + 1))
+        quotes = _pack(data == ord('"'))
+        self._separators = _pack(data == ord(separator))
         edges = self._separators | line_ends | quotes
         self._cannot_open = quotes & ~_following(edges)
         if chunk.endswith(b"\r\n"):  # Else a quote before a CR just gets a closer look.
-            crs = pack(data == ord("\r"))
+            crs = _pack(data == ord("\r"))
             edges |= crs & _preceding(line_ends | crs & _preceding(line_ends))
         self._cannot_close = quotes & ~_preceding(edges)
         self._odd = _running_parity(quotes)
@@ -45,14 +45,14 @@ class Quoting:
         return lines, sound
 
 
-def pack(flags: NDArray[np.bool_]) -> Bits:
+def _pack(flags: NDArray[np.bool_]) -> Bits:
     bits = np.zeros(len(flags) // 64 + 1, np.uint64)
     packed = np.packbits(flags, bitorder="little")
     bits.view(np.uint8)[: len(packed)] = packed
     return bits
 
 
-def positions(bits: Bits) -> Positions:
+def _positions(bits: Bits) -> Positions:
     octets = bits.view(np.uint8)
     marked = (octets != 0).nonzero()[0]
     within = np.unpackbits(octets[marked], bitorder="little").view(bool).nonzero()[0]

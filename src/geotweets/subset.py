@@ -1,6 +1,6 @@
 """Copies some tweets' records, byte for byte, into a data folder of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -14,9 +14,6 @@ from .feeder.header import Header
 from .feeder.reader import FileReader
 from .feeder.stored import COMPRESSIONS
 
-# However few its records, a file may have this many that need repair.
-_TOLERATED_REPAIRS = 10
-
 
 @dataclass(frozen=True)
 class SourceFile:
@@ -28,7 +25,7 @@ class SourceFile:
         spellings = pa.array({str(each) for one in ids for each in (one, int(float(one)))})
         return {each for each, _ in _find(self._reader(), "reply_to_tweet_id", spellings)}
 
-    def copy(self, ids: set[int], folder: Path) -> set[int]:
+    def copy(self, ids: set[int], folder: Path, too_many_bad: Callable[[int], bool]) -> set[int]:
         """Write every record of these tweets to the same path in `folder`. Returns those found."""
         reader = self._reader()
         found = list(_find(reader, "message_id", pa.array(ids, pa.int64())))
@@ -36,7 +33,7 @@ class SourceFile:
             return set()
         header, records = reader.header, pa.array([raw for _, raw in found], pa.binary())
         mended, damaged = repair(records)
-        if len(damaged) > _TOLERATED_REPAIRS:
+        if too_many_bad(len(damaged)):
             records = mended
         row_end = b"\r\n" if records[0].as_py().endswith(b"\r\n") else b"\n"
         # So few rows could not show a swap again, so their header tells the truth.

@@ -115,9 +115,14 @@ def _write_subset(
     quotes = set(db.column("SELECT _quoting_tweets(%s, %s)", list(asked), within))
     wanted = asked | replies | quotes
 
+    def too_many_bad(count: int) -> bool:
+        """Whether so many could fail the small file, whatever share the settings allow."""
+        return bool(db.value("SELECT _has_too_many_bad(%s, 0)", count))
+
     holders = "SELECT DISTINCT path FROM unnest(%s) AS id, trace(id) WHERE feed <> 'import'"
     copied = [
-        SourceFile(data_dir, path).copy(wanted, folder) for path in db.column(holders, list(wanted))
+        SourceFile(data_dir, path).copy(wanted, folder, too_many_bad)
+        for path in db.column(holders, list(wanted))
     ]
     for feed in ("cga", "sbg"):
         (folder / feed).mkdir(parents=True, exist_ok=True)
