@@ -32,6 +32,7 @@ FOUND = {
     "p_pattern => 'İSTANBUL'": ["İstanbul", "ISTANBUL"],
     "p_pattern => '^[h-j]st'": ["İstanbul", "ISTANBUL"],
     "p_pattern => '^[^i]stanbul'": [],
+    "p_pattern => '[[:<:]][[=n=]][[:>:]]'": ["n"],
     "p_pattern => '(?i)KADIKÖY'": ["Kadıköy"],
     r"p_pattern => '(?c)\bRain'": ["Rain!", "#Rain"],
     "p_pattern => '***=c++ 1'": ["c++ 100%"],

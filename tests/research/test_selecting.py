@@ -80,6 +80,22 @@ def test_tweets_come_in_id_order(spread, extract):
     assert ids_in("some.txt") == [t["message_id"] for t in tweets if start <= t["tweet_date"] < end]
 
 
+def test_a_large_month_is_read_in_slices_that_leave_nothing_out(archive, extract, monkeypatch):
+    monkeypatch.setattr(selection, "PAGES_A_STATEMENT", 1)
+    insert_tweets(archive, [tweet_at("2020-09-01"), tweet_at("2020-10-01")])
+    archive.call("""
+        INSERT INTO final_db (message_id, tweet_date)
+        SELECT first_id_at(t), as_epoch(t)
+        FROM generate_series(timestamp '2020-09-01 01:00', '2020-09-30 23:00', '1 hour') AS t;
+        ANALYZE final_db
+    """)
+    assert archive.value("SELECT count(*) FROM _id_ranges(NULL, NULL, 1)") > 5
+    extract(archive, "--ids-only", "a.txt")
+    assert ids_in("a.txt") == archive.value(
+        "SELECT array_agg(message_id ORDER BY message_id) FROM final_db"
+    )
+
+
 @pytest.mark.parametrize("name", ["ids.txt", "ids.csv", "ids.csv.gz", "ids.parquet", "ids"])
 def test_ids_is_the_reverse_of_ids_only(spread, extract, name):
     archive, _ = spread

@@ -19,7 +19,7 @@ BEGIN
     FOR v_token IN
         -- An escape, a pair of brackets, or one character.
         SELECT (regexp_matches(
-            substr(p_pattern, length(v_options) + 1), '\\.|\[\^?\]?(?:\[:[a-z<>]+:\]|\\.|[^]\\])*\]|.', 'g'
+            substr(p_pattern, length(v_options) + 1), '\\.|\[\^?\]?(?:\[[:.=][^]]+[:.=]\]|\\.|[^]\\])*\]|.', 'g'
         ))[1]
     LOOP
         IF v_token IN ('\b', '\B') THEN

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ..regions import Regions
 
 IDS_A_STATEMENT = 20_000
+# 1 GB, which bounds what the server may have to sort.
+PAGES_A_STATEMENT = 1 << 17
 
 _COLUMNS = """
     SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
@@ -42,7 +44,7 @@ class _Part(NamedTuple):
 
 
 class Selection:
-    """Read a month to a statement, so that no snapshot or lock lasts as long as a large extract.
+    """Read at most a month to a statement, so that no snapshot or lock lasts a whole extract.
 
     The statements name final_db itself, as Citus cannot plan a function that is inlined.
     """
@@ -117,9 +119,13 @@ class Selection:
         # coalesce keeps the planner from expecting the times to thin out the ids' range again.
         near = f"coalesce(_date_is_within(tweet_date, {times}), FALSE)"
         off_time = f"_date_is_within(tweet_date, {times}) AND _is_off_time(message_id, tweet_date)"
+        # A month's index answers for all of it, and would be read again for every slice.
+        filters = self.filters
+        pages = None if filters.user_ids or filters.bbox or filters.within else PAGES_A_STATEMENT
+        ranges = self._db.execute(f"SELECT * FROM _id_ranges({times}, %s)", pages)
         return [
             _Part(first, last, f"{off_time if off_time_only else near} AND {self._condition}")
-            for first, last, off_time_only in self._db.execute(f"SELECT * FROM _id_ranges({times})")
+            for first, last, off_time_only in ranges
         ]
 
     def _exact_conditions(self, progress: Progress) -> Iterator[str]:
