@@ -1,27 +1,20 @@
 -- Granted to nobody: whoever may import can put any row into final_db for good.
 CREATE OR REPLACE PROCEDURE import_table(
-    p_source text DEFAULT 'public.final_db', p_batch_rows integer DEFAULT 50000, INOUT rows_read bigint DEFAULT 0
+    p_source text DEFAULT 'public.final_db',
+    p_batch_rows integer DEFAULT 50000,
+    INOUT rows_read bigint DEFAULT 0,
+    p_jobs integer DEFAULT NULL
 )
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_source record := @schema@._start_import(p_source::regclass);
-    v_after bigint := coalesce(v_source.resume_after, 0);
-    v_rows @schema@.final_db[];
+    v_call bigint;
 BEGIN
-    IF v_after > 0 THEN
-        RAISE NOTICE 'resuming after tweet %', v_after;
-    END IF;
-    COMMIT;
+    COMMIT;  -- Inside a transaction block, this fails before the old table is read.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    LOOP
-        EXECUTE v_source.query INTO v_rows, v_after USING v_after, greatest(p_batch_rows, 1);
-        PERFORM @schema@._import_rows(v_source.name, v_rows);
-        EXIT WHEN v_rows IS NULL;
-        COMMIT AND CHAIN;
-        rows_read := rows_read + pg_catalog.cardinality(v_rows);
-        RAISE NOTICE 'imported up to tweet %; rows so far: %', v_after, rows_read;
-    END LOOP;
+    v_call := @schema@._start_import(p_source::regclass, p_batch_rows, p_jobs);
+    CALL @schema@._share_tasks(v_call);
+    rows_read := @schema@._finish_import(v_call);
 END
 $$;
 

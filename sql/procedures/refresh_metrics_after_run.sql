@@ -1,9 +1,12 @@
 CREATE OR REPLACE PROCEDURE refresh_metrics_after_run()
 LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_jobs integer := (SELECT jobs FROM @schema@.schedule);
 BEGIN
     CALL @schema@._wait_for_scheduled_run();
-    CALL @schema@.refresh_metrics();
+    SET client_min_messages = error;  -- As in run_scheduled.
+    CALL @schema@.refresh_metrics(p_jobs => v_jobs);
 END
 $$;
 

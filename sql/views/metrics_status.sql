@@ -2,8 +2,6 @@ CREATE OR REPLACE VIEW metrics_status AS
 SELECT
     refreshed_at,
     NOT queue_every_hour
-    AND NOT EXISTS (SELECT 1 FROM _added_tweets)
-    AND NOT EXISTS (SELECT 1 FROM _replaced_tweets)
     AND NOT EXISTS (SELECT 1 FROM _stale_hours)
     AND NOT EXISTS (SELECT 1 FROM _unsettled_users) AS is_current
 FROM _metrics_state;

@@ -163,6 +163,10 @@ class Database:
     def open_another(self) -> "Database":
         return Database(self._dsn, self.schema)
 
+    def has_own_session(self) -> bool:
+        """Whether a procedure may commit here, as it may not behind a transaction pooler."""
+        return not self._is_pooled or self._claim_session()
+
     def is_superuser(self) -> bool:
         return bool(self.value("SHOW is_superuser") == "on")
 

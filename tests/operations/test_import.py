@@ -1,11 +1,13 @@
 """Moving in from the table of an earlier archive."""
 
 import json
+from contextlib import closing
 
 import psycopg2
 import pytest
 
 from support.deliveries import DAY, deliver, hour, tweet_id, tweets
+from support.interference import Call
 
 
 @pytest.fixture
@@ -61,23 +63,91 @@ def test_a_row_that_equalled_salzburgs_survives_its_change_and_removal(site):
     assert texts(site)[-1] == "same"
 
 
-def test_an_import_resumes_where_it_stopped(site):
-    site.call(
-        "CREATE VIEW public.twice AS TABLE public.final_db "
-        "UNION ALL SELECT * FROM public.final_db WHERE message_id = %s",
-        tweet_id(2),
-    )
-    with pytest.raises(psycopg2.Error, match=f"has tweet {tweet_id(2)} more than once"):
-        site.call("CALL import_table('public.twice', 1)")
-    assert texts(site) == ["old"] * 2
+SOURCES = {
+    "indexed": "CREATE TABLE public.old AS TABLE shuffled; CREATE INDEX ON public.old (message_id)",
+    "unindexed": "CREATE TABLE public.old AS TABLE shuffled",
+    "partitioned": """
+        CREATE TABLE public.old (LIKE shuffled) PARTITION BY LIST (tweet_lang);
+        CREATE TABLE public.old_en PARTITION OF public.old FOR VALUES IN ('en');
+        CREATE TABLE public.old_rest PARTITION OF public.old DEFAULT;
+        INSERT INTO public.old TABLE shuffled
+    """,
+    "view": "CREATE VIEW public.old AS TABLE shuffled",
+    "other types": """
+        CREATE TABLE public.old AS TABLE shuffled;
+        ALTER TABLE public.old ALTER message_id TYPE numeric, ALTER tweet_date TYPE text;
+        ALTER TABLE public.old RENAME message_id TO "Message_ID"
+    """,
+    "temporary": "CREATE TEMP TABLE old AS TABLE shuffled",
+}
 
-    site.call("CREATE OR REPLACE VIEW public.twice AS TABLE public.final_db")
-    assert json.loads(site.cli("import", "public.twice", "--json").stdout)["rows"] == 2
-    assert site.rows("TABLE geotweets.final_db ORDER BY 1") == site.rows(
-        "TABLE public.final_db ORDER BY 1"
+
+@pytest.fixture
+def shuffled(archive):
+    """600 tweets of two months, in no order."""
+    archive.call("CREATE TABLE public.shuffled (LIKE geotweets.final_db)")
+    archive.call("""
+        INSERT INTO shuffled (message_id, tweet_date, tweet_text, tweet_lang)
+        SELECT first_id_at(at), as_epoch(at), 'old ' || n, (ARRAY['en', 'de'])[n % 2 + 1]
+        FROM generate_series(1, 600) AS n,
+            LATERAL (SELECT timestamp '2020-09-30 12:00' + n * interval '3 minutes') AS t (at)
+        ORDER BY md5(n::text)
+    """)
+    return archive
+
+
+def assert_imported(archive):
+    assert archive.rows("TABLE final_db ORDER BY 1") == archive.rows("TABLE shuffled ORDER BY 1")
+    assert archive.value("SELECT sum(cardinality(ids)) FROM _file_ids") == 600
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_several_jobs_copy_any_kind_of_table(shuffled, kind):
+    shuffled.call(SOURCES[kind])
+    assert shuffled.value("SELECT _is_indexed_by_id('old')") == (kind == "indexed")
+    assert shuffled.value("CALL import_table('old', 100, p_jobs => 3)") == 600
+    assert_imported(shuffled)
+    assert shuffled.rows("TABLE _calls") == shuffled.rows("TABLE _import_pieces") == []
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_an_import_resumes_where_it_stopped(shuffled, jobs):
+    repeated = shuffled.value("SELECT message_id FROM shuffled WHERE tweet_text = 'old 550'")
+    shuffled.call(SOURCES["unindexed"])
+    shuffled.call("INSERT INTO old SELECT * FROM old WHERE message_id = %s", repeated)
+    with pytest.raises(psycopg2.Error, match=f"has tweet {repeated} more than once"):
+        shuffled.call("CALL import_table('old', 50, p_jobs => %s)", jobs)
+    left = 600 - len(texts(shuffled))
+
+    shuffled.call("TRUNCATE old; INSERT INTO old SELECT * FROM shuffled ORDER BY 1 DESC")
+    rows = json.loads(shuffled.cli("import", "public.old", "-j", jobs, "--json").stdout)["rows"]
+    assert 0 < left <= rows <= (left if jobs == 1 else 600)
+    assert_imported(shuffled)
+    assert "read 600 rows" in shuffled.cli("import", "public.old").stdout
+    assert_imported(shuffled)
+
+
+def test_a_row_that_moves_during_the_import_is_not_lost(shuffled):
+    shuffled.call(SOURCES["unindexed"])
+    with closing(shuffled.connect()) as obstacle:
+        obstacle.cursor().execute("BEGIN; LOCK TABLE _file_ids")
+        call = Call(shuffled, "CALL import_table('old', 100)").wait_until_blocked()
+        shuffled.call("UPDATE old SET tags = tags WHERE tweet_text = 'old 550'")
+
+    assert "were changed or moved during the import" in str(call.error())
+    shuffled.call("CALL import_table('old')")
+    assert_imported(shuffled)
+
+
+def test_every_job_reads_a_view_in_the_callers_time_zone(shuffled):
+    shuffled.call("ALTER TABLE shuffled RENAME tags TO lost")
+    shuffled.call(
+        "CREATE VIEW old AS SELECT *, "
+        "timestamptz '2020-01-01 00:00+00'::timestamp::text AS tags FROM shuffled"
     )
-    assert "read 4 rows" in site.cli("import", "public.twice").stdout
-    assert len(site.rows("SELECT * FROM trace(%s)", tweet_id(1))) == 1
+    shuffled.call("SET TimeZone = 'Asia/Tokyo'")
+    shuffled.call("CALL import_table('old', 100, p_jobs => 2)")
+    assert shuffled.rows("SELECT DISTINCT tags FROM final_db") == [("2020-01-01 09:00:00",)]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +172,9 @@ def test_an_unfit_table_is_refused_before_any_row_is_copied(site, damage, cause)
     "sql",
     [
         "CALL import_table()",
-        "SELECT _import_rows('mine', ARRAY(SELECT f FROM geotweets.final_db f))",
+        "SELECT _start_import('public.final_db', 1, 1)",
+        "SELECT _import_task(1, 1)",
+        "SELECT _import_staged('mine')",
     ],
 )
 def test_an_operator_cannot_import(site, new_role, sql):

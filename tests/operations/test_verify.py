@@ -4,9 +4,11 @@ import json
 from contextlib import closing
 
 import pytest
+from psycopg2.errors import DuplicateTable
 
 from support.deliveries import DAY, deliver, hour, tweet, tweet_id, tweets
 from support.interference import Call
+from support.tweets import insert_tweets
 
 EXPORT = "2020_09_11_00.csv"
 
@@ -80,7 +82,7 @@ def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
 
 @pytest.mark.parametrize(
     ("fate", "problems"),
-    [("loaded", []), ("left", [("not loaded",)]), ("moved away", [("not checked",)])],
+    [("loaded", []), ("left", [("not loaded",)]), ("moved away", [])],
 )
 def test_a_delivery_during_the_check_is_not_taken_for_damage(loaded, fate, problems):
     with closing(loaded.connect()) as loader:
@@ -148,3 +150,34 @@ def test_a_changed_file_is_left_to_an_ordinary_run_which_removes_nothing(loaded)
     hint = loaded.cli("verify", check=False).stderr
     assert f"`geotweets backfill --from {DAY} --to {DAY}`" in hint
     assert "reprocess" not in hint
+
+
+def test_several_jobs_find_what_one_connection_finds(loaded, new_role):
+    for number in range(2, 6):
+        deliver(loaded, "sbg", hour(number), tweets([1, 2], at=hour(number)))
+    loaded.call("CALL run_range()")
+    loaded.call("DELETE FROM final_db WHERE message_id = %s", tweet_id(1, hour(2)))
+    loaded.call("UPDATE final_db SET tags = 'x' WHERE message_id = %s", tweet_id(2, hour(5)))
+    strays = [hour(3), hour(9), hour(24 * 40)]
+    insert_tweets(loaded, [{"message_id": tweet_id(9, at)} for at in strays])
+    (loaded.output / "2020_09_11_04.csv").rename(loaded.output / "2020_09_11_11.csv")
+    (loaded.data / "sbg/2020_9_11_00.csv.gz").unlink()
+    operator = loaded.connect(new_role("geotweets_operator")).cursor()
+
+    for function, procedure, table, rows in [
+        ("verify()", "run_verify(p_jobs => 3)", "verify_findings", 8),
+        (f"preview_reprocess('{DAY}')", f"run_preview('{DAY}', NULL, 3)", "preview_findings", 7),
+    ] * 2:
+        operator.execute(f"CALL {procedure}")
+        operator.execute(f"TABLE {table}")
+        assert operator.fetchall() == loaded.rows(f"SELECT * FROM {function}")
+        assert operator.rowcount == rows
+    assert loaded.rows("TABLE _calls") == loaded.rows("TABLE _findings") == []
+    assert json.loads(loaded.cli("verify", "-j", 2, "--json", check=False).stdout)["hours"] == 6
+
+
+def test_a_table_of_the_callers_is_not_replaced_by_findings(loaded):
+    loaded.call("CREATE TEMP TABLE verify_findings AS SELECT 'mine'")
+    with pytest.raises(DuplicateTable, match="geotweets needs the name"):
+        loaded.call("CALL run_verify()")
+    assert loaded.value("TABLE verify_findings") == "mine"

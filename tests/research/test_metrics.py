@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg2
 import pytest
 
-from support.interference import wait_until_blocking
+from support.interference import Call, wait_until_blocking
 from support.tweets import id_at, insert_tweets, tweet_at
 
 PROFILE = "user_name, user_location, followers, friends, user_favorites, status, user_lang"
@@ -149,13 +149,61 @@ def test_two_refreshes_beside_a_loader(archive):
     load_and_refresh(archive)
 
 
+def fill_hours(archive, hours=900):
+    """Enough hours for several tasks, all with the same few users and places."""
+    archive.call("SET ROLE geotweets_owner")
+    archive.call(
+        "SELECT _ensure_partitions(ARRAY[first_id_at('2020-09-01'), first_id_at('2020-10-01')])"
+    )
+    archive.call(
+        """
+        INSERT INTO final_db (message_id, tweet_date, user_id, user_name, place)
+        SELECT first_id_at(at) + n, as_epoch(at), abs(hashint4(n)) %% 300, n, n %% 11
+        FROM generate_series(0, %s * 4 - 1) AS n,
+            LATERAL (SELECT timestamp '2020-09-01' + n / 2 * interval '30 minutes') AS t (at)
+        """,
+        hours,
+    )
+    archive.call("RESET ROLE")
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_the_tables_are_the_same_for_any_number_of_jobs(archive, jobs):
+    fill_hours(archive)
+    assert len(archive.call("CALL refresh_metrics(p_jobs => %s)", jobs)) > 4
+    assert_exact(archive)
+
+    for seed in range(3):
+        # Users lose first and latest tweets, in hours that share a task with others of theirs.
+        archive.call(
+            """
+            WITH gone AS (
+                DELETE FROM final_db WHERE hashint8(message_id + %s) %% 3 = 0 RETURNING tweet_date
+            )
+            INSERT INTO _stale_hours SELECT date_trunc('hour', epoch_time(tweet_date)) FROM gone
+            """,
+            seed,
+        )
+        archive.call("CALL refresh_metrics(p_jobs => %s)", jobs)
+        assert_exact(archive)
+
+
+def test_recounts_with_several_jobs_each_run_side_by_side(archive):
+    fill_hours(archive)
+    calls = [Call(archive, "CALL refresh_metrics(TRUE, p_jobs => 2)") for _ in range(3)]
+    assert [call.error() for call in calls] == [None] * 3
+    assert_exact(archive)
+
+
 def test_an_interrupted_refresh_resumes(archive):
-    deliver(archive, "sbg", HOURS[0], *[(n, f"{hour}:30", 7) for n, hour in enumerate(HOURS)])
-    archive.call("CALL run_range()")
-    archive.call(f"ALTER TABLE hourly_counts ADD CONSTRAINT trap CHECK (hour < '{HOURS[2]}:00')")
+    fill_hours(archive)
+    archive.call("ALTER TABLE hourly_counts ADD CONSTRAINT trap CHECK (hour < '2020-10-01')")
     with pytest.raises(psycopg2.errors.CheckViolation):
         archive.call("CALL refresh_metrics()")
-    assert archive.rows("SELECT tweets, refreshed_at FROM users, metrics_status") == [(2, None)]
+    assert archive.rows("TABLE metrics_status") == [(None, False)]
+    counted = "SELECT (SELECT sum(tweets) FROM users), (SELECT sum(tweets) FROM hourly_counts)"
+    [(by_user, by_hour)] = archive.rows(counted)
+    assert 0 < by_user == by_hour < 3600
     archive.call("ALTER TABLE hourly_counts DROP CONSTRAINT trap")
     load_and_refresh(archive)
 

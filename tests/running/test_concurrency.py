@@ -133,7 +133,7 @@ def test_a_reindex_waits_for_an_hour_that_has_compared_but_not_yet_written(archi
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
 
     with closing(archive.connect()) as obstacle:
-        obstacle.cursor().execute("BEGIN; LOCK TABLE _added_tweets")
+        obstacle.cursor().execute("BEGIN; LOCK TABLE _stale_hours")
         calls = [
             Call(archive, sql).wait_until_blocked() for sql in (RUN_DAY, "REINDEX TABLE final_db")
         ]

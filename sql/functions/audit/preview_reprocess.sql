@@ -3,7 +3,7 @@ RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, err
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT * FROM _preview_hours(_reprocess_span(p_first_day, p_last_day));
+    SELECT * FROM _finish_preview(_audit_alone(_reprocess_span(p_first_day, p_last_day), p_is_preview => TRUE));
 $$;
 
 COMMENT ON FUNCTION preview_reprocess IS 'What reprocess would add, change and remove. It changes nothing.';

@@ -3,7 +3,7 @@ RETURNS TABLE (hour timestamp, added bigint, changed bigint, removed bigint, err
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT * FROM _preview_hours(_hour_span(_utc(p_hour)));
+    SELECT * FROM _finish_preview(_audit_alone(_hour_span(_utc(p_hour)), p_is_preview => TRUE));
 $$;
 
 COMMENT ON FUNCTION preview_reprocess_hour IS 'What reprocess_hour would add, change and remove. It changes nothing.';

@@ -1,53 +1,61 @@
-CREATE OR REPLACE FUNCTION _start_import(p_source regclass, OUT name text, OUT query text, OUT resume_after bigint)
+CREATE OR REPLACE FUNCTION _start_import(p_source regclass, p_batch_rows integer, p_jobs integer)
+RETURNS bigint
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_columns text;
-    v_lacking text;
-    v_odd_id text;
-    v_odd_date text;
-BEGIN
-    name := p_source::text;
-    IF (SELECT relnamespace FROM pg_class WHERE oid = p_source) = quote_ident(current_schema())::regnamespace THEN
-        RAISE '% is part of this archive', name
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'Name the old table with its schema.';
-    END IF;
-
-    SELECT
-        string_agg(quote_ident(theirs.attname), ', ' ORDER BY ours.attnum),
-        string_agg(ours.attname, ', ') FILTER (WHERE theirs.attname IS NULL)
-    INTO v_columns, v_lacking
-    FROM pg_attribute AS ours
-    LEFT JOIN pg_attribute AS theirs ON theirs.attrelid = p_source AND lower(theirs.attname) = ours.attname
-    WHERE ours.attrelid = 'final_db'::regclass AND ours.attnum > 0;
-    IF v_lacking IS NOT NULL THEN
-        RAISE '% lacks these columns of final_db: %', name, v_lacking USING ERRCODE = 'undefined_column';
-    END IF;
-
-    resume_after := (SELECT i.resume_after FROM _imports AS i WHERE i.source = name);
-    IF resume_after IS NULL THEN
-        EXECUTE format(
-            'SELECT coalesce(message_id::text, ''NULL''), CASE WHEN message_id > 0 THEN tweet_date END FROM %s '
-            'WHERE (message_id > 0) IS NOT TRUE OR tweet_date::text !~ ''^[1-9][0-9]{12}([.]0*)?$'' LIMIT 1',
-            p_source
-        ) INTO v_odd_id, v_odd_date;
-        IF v_odd_date IS NOT NULL THEN
-            RAISE 'tweet_date in % is not in epoch milliseconds: tweet % has %', name, v_odd_id, v_odd_date
-                USING ERRCODE = 'invalid_parameter_value', HINT = 'Correct it, or import a view that does.';
-        ELSIF v_odd_id IS NOT NULL THEN
-            RAISE '% has a row whose message_id is %', name, v_odd_id
-                USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids must be positive.';
-        END IF;
-    END IF;
-
-    -- With ties, a repeated id cannot hide at the edge of a batch.
-    query := format(
-        'SELECT array_agg(ROW(%1$s)::%2$I.final_db), max(message_id) FROM ('
-        'SELECT %1$s FROM %3$s WHERE message_id > $1 ORDER BY message_id FETCH FIRST ($2) ROWS WITH TIES) AS batch',
-        v_columns, current_schema(), p_source
+    v_table pg_class := (SELECT c FROM pg_class AS c WHERE oid = p_source);
+    v_is_indexed boolean := _is_indexed_by_id(p_source);
+    v_has_places boolean := v_table.relkind IN ('r', 'p', 'm');
+    v_after bigint := coalesce((SELECT resume_after FROM _imports WHERE source = p_source::text), 0);
+    v_batch_rows bigint := greatest(p_batch_rows, 1);
+    v_rows bigint;
+    v_call _calls := _open_call(
+        '_import_task',
+        CASE WHEN v_table.relpersistence = 't' THEN 1 ELSE p_jobs END,  -- No other connection sees a temporary table.
+        jsonb_build_object(
+            'source', p_source::text, 'columns', _import_columns(p_source),
+            -- A view that converts times must give every connection the same rows.
+            'settings', jsonb_build_object(
+                'TimeZone', current_setting('TimeZone'), 'DateStyle', current_setting('DateStyle')
+            )
+        )
     );
+BEGIN
+    IF v_after > 0 THEN
+        RAISE NOTICE 'resuming after tweet %', v_after;
+    END IF;
+    PERFORM _survey_import(v_call.call_id, p_source, v_after, p_note_places => v_has_places AND NOT v_is_indexed);
+
+    IF NOT v_is_indexed AND NOT v_has_places THEN
+        -- Every task must read the whole view, so there are few, and they must fit on the disk.
+        v_rows := (SELECT sum(rows) FROM _import_pieces WHERE call_id = v_call.call_id);
+        IF v_rows > 100000000 THEN
+            RAISE '% has over 100 million rows, and no index to find its ids', p_source USING
+                ERRCODE = 'program_limit_exceeded',
+                HINT = 'Index what its message_id comes from, or import the table itself.';
+        END IF;
+        v_batch_rows := greatest(v_batch_rows, v_rows / 20);
+    END IF;
+
+    INSERT INTO _tasks (call_id, task, batch, input)
+    SELECT
+        v_call.call_id, row_number() OVER in_order, row_number() OVER in_order,
+        jsonb_build_object('lowest', min(lowest), 'highest', max(highest))
+    FROM (
+        SELECT lowest, highest, div(sum(rows) OVER (ORDER BY lowest) - rows, v_batch_rows) AS share
+        FROM _import_pieces
+        WHERE call_id = v_call.call_id
+    ) AS shared
+    GROUP BY share
+    WINDOW in_order AS (ORDER BY share);
+
+    INSERT INTO _files (path, feed) VALUES (p_source::text, 'import') ON CONFLICT (path) DO NOTHING;
+    INSERT INTO _imports VALUES (p_source::text, v_after)
+    ON CONFLICT (source) DO UPDATE SET resume_after = excluded.resume_after;
+    RETURN v_call.call_id;
 END
 $$;
 
-COMMENT ON FUNCTION _start_import IS 'A step of import_table: checks the old table, and says how to read on.';
+COMMENT ON FUNCTION _start_import IS
+'A step of import_table: checks the old table, and opens a call to copy what is left.';

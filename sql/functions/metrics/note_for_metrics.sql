@@ -2,28 +2,33 @@ CREATE OR REPLACE FUNCTION _note_for_metrics(p_after_insert boolean)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
-SET plan_cache_mode = force_custom_plan
+SET plan_cache_mode = force_custom_plan  -- Only so is the array hashed.
 AS $$
+DECLARE
+    v_contested bigint[];
 BEGIN
     IF NOT (SELECT track_changes FROM settings) THEN
         RETURN;
     END IF;
 
     IF p_after_insert THEN
-        INSERT INTO _added_tweets
-        SELECT CASE WHEN r.ids IS NULL THEN s.ids ELSE ARRAY(SELECT unnest(s.ids) EXCEPT SELECT unnest(r.ids)) END
-        FROM pg_temp._staged_ids AS s
-        LEFT JOIN (
-            SELECT _id_bucket(message_id) AS bucket, array_agg(message_id) AS ids FROM pg_temp._rivals GROUP BY 1
-        ) AS r USING (bucket);
+        v_contested := ARRAY(SELECT message_id FROM pg_temp._rivals);
+        INSERT INTO _stale_hours
+        SELECT DISTINCT epoch_time(_hour_start(as_epoch(tweet_date)))
+        FROM pg_temp._staged_tweets
+        WHERE message_id <> ALL (v_contested) AND tweet_date IS NOT NULL;
     END IF;
-    INSERT INTO _added_tweets
-    SELECT array_agg(message_id) FROM pg_temp._changes WHERE change = 'add' GROUP BY _id_bucket(message_id);
-    INSERT INTO _replaced_tweets
-    SELECT message_id, tweet_date
-    FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'));
+    INSERT INTO _stale_hours
+    SELECT epoch_time(start)
+    FROM (
+        SELECT _hour_start((tweet).tweet_date) FROM pg_temp._changes
+        UNION
+        SELECT _hour_start(tweet_date)
+        FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'))
+    ) AS touched (start)
+    WHERE start BETWEEN -2e14 AND 2e14;  -- A row that was changed by hand may have a time that no timestamp holds.
 END
 $$;
 
 COMMENT ON FUNCTION _note_for_metrics IS
-'Where the metrics meet a write: notes the tweets that it changes, and those of _insert_new_hour.';
+'Where the metrics meet a write: notes the hours that it changes, and those of _insert_new_hour.';

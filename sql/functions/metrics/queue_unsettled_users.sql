@@ -1,12 +1,13 @@
 CREATE OR REPLACE FUNCTION _queue_unsettled_users()
-RETURNS void
+RETURNS boolean
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
+SET jit = off
 AS $$
 BEGIN
     -- This reads all of _counted_users, which only a user who vanished from an hour calls for.
     IF NOT EXISTS (SELECT FROM _unsettled_users) THEN
-        RETURN;
+        RETURN FALSE;
     END IF;
 
     WITH taken AS (
@@ -17,13 +18,13 @@ BEGIN
         GROUP BY user_id
     )
     INSERT INTO _stale_hours
-    SELECT ends.hour
+    SELECT DISTINCT ends.hour
     FROM spans JOIN users USING (user_id),
         LATERAL (VALUES (first_hour, first_seen), (last_hour, last_seen)) AS ends (hour, seen)
-    WHERE date_trunc('hour', ends.seen) IS DISTINCT FROM ends.hour
-    ON CONFLICT DO NOTHING;
+    WHERE date_trunc('hour', ends.seen) IS DISTINCT FROM ends.hour;
+    RETURN FOUND;
 END
 $$;
 
 COMMENT ON FUNCTION _queue_unsettled_users IS
-'Queues the hours that now hold the first and latest tweets of the unsettled users.';
+'Queues the hours that now hold the first and latest tweets of the unsettled users. False if there are none.';

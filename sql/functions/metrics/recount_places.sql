@@ -1,32 +1,31 @@
-CREATE OR REPLACE FUNCTION _recount_places(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _recount_places(p_hours timestamp[], p_present _counted_places[])
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_week date := date_trunc('week', p_hour);
-    v_before _counted_places;
+    v_changes place_weekly[];
 BEGIN
-    DELETE FROM _counted_places WHERE hour = p_hour RETURNING * INTO v_before;
-    MERGE INTO place_weekly AS w
-    USING unnest(v_before.places, v_before.tweets) AS counted (place, tweets)
-    ON w.week = v_week AND w.place = counted.place
-    WHEN MATCHED AND w.tweets = counted.tweets THEN DELETE
-    WHEN MATCHED THEN UPDATE SET tweets = w.tweets - counted.tweets;
-
-    WITH present AS (
-        SELECT _metric_key(place) COLLATE "C" AS place, count(*) AS tweets
-        FROM tweets_between(p_hour, p_hour + interval '1 hour')
-        WHERE place IS NOT NULL
-        GROUP BY 1
-    ), remembered AS (
-        INSERT INTO _counted_places
-        SELECT p_hour, array_agg(place), array_agg(tweets) FROM present HAVING count(*) > 0
+    WITH former AS (
+        DELETE FROM _counted_places WHERE hour = ANY (p_hours) RETURNING *
+    ), shares (week, place, tweets) AS (
+        SELECT date_trunc('week', hour)::date, unnest(places), -unnest(tweets) FROM former
+        UNION ALL
+        SELECT date_trunc('week', hour)::date, unnest(places), unnest(tweets) FROM unnest(p_present)
     )
-    INSERT INTO place_weekly AS w
-    SELECT v_week, place, tweets FROM present
-    ON CONFLICT (week, place) DO UPDATE SET tweets = w.tweets + excluded.tweets;
+    SELECT ARRAY(
+        SELECT ROW(week, place, sum(tweets))::place_weekly FROM shares GROUP BY week, place HAVING sum(tweets) <> 0
+    ) INTO v_changes;
+    INSERT INTO _counted_places SELECT * FROM unnest(p_present);
+
+    PERFORM _lock_metrics('writing');
+    MERGE INTO place_weekly AS w
+    USING unnest(v_changes) AS c ON (w.week, w.place) = (c.week, c.place)
+    WHEN MATCHED AND w.tweets + c.tweets = 0 THEN DELETE
+    WHEN MATCHED THEN UPDATE SET tweets = w.tweets + c.tweets
+    WHEN NOT MATCHED AND c.tweets > 0 THEN INSERT VALUES (c.week, c.place, c.tweets);
 END
 $$;
 
-COMMENT ON FUNCTION _recount_places IS 'Takes an hour''s former share out of place_weekly, and adds its present one.';
+COMMENT ON FUNCTION _recount_places IS
+'Replaces the former share of some hours in place_weekly with their present one.';

@@ -1,56 +1,54 @@
-CREATE OR REPLACE FUNCTION _recount_users(p_hour timestamp)
+CREATE OR REPLACE FUNCTION _recount_users(p_hours timestamp[], p_present _counted_users[], p_profiles users[])
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_end timestamp := p_hour + interval '1 hour';
-    v_before _counted_users;
+    v_former _counted_users[];
 BEGIN
-    DELETE FROM _counted_users WHERE hour = p_hour RETURNING * INTO v_before;
+    WITH former AS (DELETE FROM _counted_users WHERE hour = ANY (p_hours) RETURNING _counted_users AS counted)
+    SELECT array_agg(counted) INTO v_former FROM former;
+    INSERT INTO _counted_users SELECT * FROM unnest(p_present);
+
+    PERFORM _lock_metrics('writing');
+    -- A first or latest tweet that lay in these hours is forgotten, and gives way to the present ones.
     MERGE INTO users AS u
-    USING unnest(v_before.user_ids, v_before.tweets) AS counted (user_id, tweets)
-    ON u.user_id = counted.user_id
-    WHEN MATCHED AND u.tweets = counted.tweets THEN DELETE
+    USING (
+        SELECT * FROM unnest(p_profiles) AS present
+        FULL JOIN (
+            SELECT user_id, sum(tweets) AS former_tweets, min(hour) AS first_hour, max(hour) AS last_hour
+            FROM (
+                SELECT hour, unnest(user_ids) COLLATE "C" AS user_id, unnest(tweets) AS tweets FROM unnest(v_former)
+            ) AS by_hour
+            GROUP BY user_id
+        ) AS former USING (user_id)
+    ) AS n ON u.user_id = n.user_id
+    WHEN MATCHED AND n.tweets IS NULL AND u.tweets = n.former_tweets THEN DELETE
+    WHEN MATCHED AND u.last_seen >= greatest(n.last_hour + interval '1 hour', n.last_seen) THEN UPDATE SET
+        tweets = u.tweets + coalesce(n.tweets, 0) - coalesce(n.former_tweets, 0),
+        first_seen = least(n.first_seen, CASE WHEN u.first_seen >= n.first_hour THEN NULL ELSE u.first_seen END)
     WHEN MATCHED THEN UPDATE SET
-        tweets = u.tweets - counted.tweets,
-        first_seen = CASE WHEN u.first_seen < p_hour THEN u.first_seen END,
-        last_seen = CASE WHEN u.last_seen >= v_end THEN u.last_seen END;
+        tweets = u.tweets + coalesce(n.tweets, 0) - coalesce(n.former_tweets, 0),
+        first_seen = least(n.first_seen, CASE WHEN u.first_seen >= n.first_hour THEN NULL ELSE u.first_seen END),
+        (last_seen, user_name, user_location, followers, friends, user_favorites, status, user_lang)
+        = (n.last_seen, n.user_name, n.user_location, n.followers, n.friends, n.user_favorites, n.status, n.user_lang)
+    WHEN NOT MATCHED AND n.tweets IS NOT NULL THEN INSERT VALUES (
+        n.user_id, n.tweets, n.first_seen, n.last_seen,
+        n.user_name, n.user_location, n.followers, n.friends, n.user_favorites, n.status, n.user_lang
+    );
 
-    WITH present AS (
-        SELECT DISTINCT ON (id)
-            id, count(*) OVER latest_first AS tweets, last_value(created_at) OVER latest_first, created_at,
-            user_name, user_location, followers, friends, user_favorites, status, user_lang
-        FROM tweets_between(p_hour, v_end), LATERAL (SELECT _metric_key(user_id) COLLATE "C") AS key (id)
-        WHERE user_id IS NOT NULL
-        WINDOW latest_first AS (
-            PARTITION BY id ORDER BY created_at DESC, message_id DESC
-            ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
-        )
-        ORDER BY id, created_at DESC, message_id DESC
-    ), remembered AS (
-        INSERT INTO _counted_users
-        SELECT p_hour, array_agg(id), array_agg(tweets) FROM present HAVING count(*) > 0
-    )
-    INSERT INTO users AS u
-    SELECT * FROM present
-    ON CONFLICT (user_id) DO UPDATE SET
-        tweets = u.tweets + excluded.tweets,
-        first_seen = least(u.first_seen, excluded.first_seen),
-        last_seen = greatest(u.last_seen, excluded.last_seen),
-        user_name = CASE WHEN u.last_seen >= v_end THEN u.user_name ELSE excluded.user_name END,
-        user_location = CASE WHEN u.last_seen >= v_end THEN u.user_location ELSE excluded.user_location END,
-        followers = CASE WHEN u.last_seen >= v_end THEN u.followers ELSE excluded.followers END,
-        friends = CASE WHEN u.last_seen >= v_end THEN u.friends ELSE excluded.friends END,
-        user_favorites = CASE WHEN u.last_seen >= v_end THEN u.user_favorites ELSE excluded.user_favorites END,
-        status = CASE WHEN u.last_seen >= v_end THEN u.status ELSE excluded.status END,
-        user_lang = CASE WHEN u.last_seen >= v_end THEN u.user_lang ELSE excluded.user_lang END;
-
+    -- For a user who has left an hour, only other hours can tell the first or latest tweet.
     INSERT INTO _unsettled_users
-    SELECT user_id FROM unnest(v_before.user_ids) AS counted (user_id) JOIN users USING (user_id)
-    WHERE first_seen IS NULL OR last_seen IS NULL
+    SELECT DISTINCT user_id
+    FROM (
+        SELECT hour, unnest(user_ids) COLLATE "C" AS user_id FROM unnest(v_former)
+        EXCEPT
+        SELECT hour, unnest(user_ids) FROM unnest(p_present)
+    ) AS gone
+    JOIN LATERAL (SELECT first_seen, last_seen FROM users WHERE user_id = gone.user_id OFFSET 0) AS u
+        ON (first_seen < hour AND last_seen > hour) IS NOT TRUE
     ON CONFLICT DO NOTHING;
 END
 $$;
 
-COMMENT ON FUNCTION _recount_users IS 'Takes an hour''s former share out of users, and adds its present one.';
+COMMENT ON FUNCTION _recount_users IS 'Replaces the former share of some hours in users with their present one.';

@@ -7,9 +7,10 @@ from .target import Target, pass_target
 
 @click.command("import")
 @click.argument("table", default="public.final_db")
+@options.jobs
 @options.as_json
 @pass_target
-def import_table(target: Target, table: str, as_json: bool) -> None:
+def import_table(target: Target, table: str, jobs: int | None, as_json: bool) -> None:
     """Copy in an earlier archive's table, by default public.final_db.
 
     Needs a superuser. The table is only read. Its rows rank below Salzburg's files and above
@@ -18,7 +19,7 @@ def import_table(target: Target, table: str, as_json: bool) -> None:
     db = target.connect()
     db.require_superuser("Importing")
     with db.live_notices(say):
-        rows = db.value("CALL import_table(%s)", table)
+        rows = db.value("CALL import_table(%s, p_jobs => %s)", table, jobs)
     if as_json:
         show_json({"table": table, "rows": rows})
     else:

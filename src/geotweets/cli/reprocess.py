@@ -52,7 +52,11 @@ def reprocess(
         return db.rows(f"SELECT hour, bytes FROM hour_status WHERE {hours}")
 
     if dry_run:
-        preview = db.rows(f"SELECT * FROM preview_{routine} ORDER BY hour")
+        if hour or not db.has_own_session():
+            preview = db.rows(f"SELECT * FROM preview_{routine} ORDER BY hour")
+        else:
+            db.execute("CALL run_preview(%s, %s, %s)", first_day, last_day, jobs)
+            preview = db.rows("TABLE pg_temp.preview_findings ORDER BY hour")
         show_rows(preview, as_json, if_none="No hour to merge.")
         if any(row["error"] for row in preview):
             sys.exit(Exit.ATTENTION)

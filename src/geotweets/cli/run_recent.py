@@ -49,6 +49,6 @@ def run_recent(
     finally:
         if not dry_run and not isinstance(sys.exception(), KeyboardInterrupt):
             if metrics:
-                db.execute("CALL refresh_metrics()")
+                db.execute("CALL refresh_metrics(p_jobs => %s)", jobs)
             if index:
                 db.execute("CALL index_months()")

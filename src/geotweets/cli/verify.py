@@ -16,9 +16,12 @@ _NOT_LOADED = "not loaded"
 @click.command()
 @click.option("--from", "first_day", type=options.DAY, help="The first day.  [default: all]")
 @click.option("--to", "last_day", type=options.DAY, help="The last day.  [default: all]")
+@options.jobs
 @options.as_json
 @pass_target
-def verify(target: Target, first_day: date | None, last_day: date | None, as_json: bool) -> None:
+def verify(
+    target: Target, first_day: date | None, last_day: date | None, jobs: int | None, as_json: bool
+) -> None:
     """Check logs, exports and final_db against the files.
 
     Reads every file again, and changes nothing. Exits with 1 if anything is missing, extra or
@@ -26,17 +29,18 @@ def verify(target: Target, first_day: date | None, last_day: date | None, as_jso
     """
     options.check_day_order(first_day, last_day)
     db = target.connect()
-    findings: list[Row] = []
     checked: list[str] = []
 
     def on_notice(notice: str) -> None:
-        checked.append(notice)
-        if sys.stderr.isatty():
-            click.echo(f"{notice}\r", nl=False, err=True)
+        if notice.endswith(" checked"):
+            checked.append(notice)
+            if sys.stderr.isatty():
+                click.echo(f"{notice}\r", nl=False, err=True)
+        elif "verify_findings" not in notice:
+            say(notice)
 
     with db.live_notices(on_notice):
-        for month in _months(db, first_day, last_day):
-            findings += db.rows("SELECT * FROM verify(%s, %s)", *month)
+        findings = _findings(db, first_day, last_day, jobs)
 
     counts = Counter(finding["problem"] for finding in findings)
     problems = counts.total() - counts[_NOT_CHECKED]
@@ -49,6 +53,16 @@ def verify(target: Target, first_day: date | None, last_day: date | None, as_jso
     if problems:
         say(f"Hint: {_fix(findings, command_for(db.schema))}")
         sys.exit(Exit.ATTENTION)
+
+
+def _findings(
+    db: Database, first_day: date | None, last_day: date | None, jobs: int | None
+) -> list[Row]:
+    if db.has_own_session():
+        db.execute("CALL run_verify(%s, %s, %s)", first_day, last_day, jobs)
+        return db.rows("TABLE pg_temp.verify_findings ORDER BY hour, subject, problem, detail")
+    months = _months(db, first_day, last_day)
+    return [row for month in months for row in db.rows("SELECT * FROM verify(%s, %s)", *month)]
 
 
 def _fix(findings: list[Row], command: str) -> str:

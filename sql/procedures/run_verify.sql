@@ -1,0 +1,12 @@
+CREATE OR REPLACE PROCEDURE run_verify(
+    p_first_day date DEFAULT NULL, p_last_day date DEFAULT NULL, p_jobs integer DEFAULT NULL
+)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    CALL @schema@._run_audit(@schema@._day_span(p_first_day, p_last_day), p_is_preview => FALSE, p_jobs => p_jobs);
+END
+$$;
+
+COMMENT ON PROCEDURE run_verify IS 'verify() on several connections. Its rows are left in verify_findings.';
+GRANT EXECUTE ON PROCEDURE run_verify TO geotweets_operator;
