@@ -27,7 +27,7 @@ BEGIN
         IF v_is_preview THEN
             v_found := ARRAY[to_jsonb(_preview_hour(v_task.hour, p_call))];
         ELSE
-            v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(v_task.hour, v_call) AS f);
+            v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(v_task.hour, p_call) AS f);
             news := _hour_label(v_task.hour) || ' checked';
         END IF;
         RAISE SQLSTATE 'GT099';  -- Rolling back frees the hour's locks and staging.
