@@ -15,8 +15,8 @@ BEGIN
             USING ERRCODE = 'undefined_file', HINT = 'Name it as hour_status does, like ''sbg/2020_9_11_00.csv.gz''.';
     END IF;
 
-    INSERT INTO _accepted_files (path, size, mtime_ns)
-    VALUES (v_file.path, v_file.size, v_file.mtime_ns)
+    INSERT INTO _accepted_files (path, size, mtime_ns, checksum)
+    SELECT path, size, mtime_ns, checksum FROM _checksums(jsonb_build_array(v_file.path))
     ON CONFLICT DO NOTHING;
     INSERT INTO _history (action, hour, detail) VALUES ('accept', v_file.hour, v_file.path);
     RAISE NOTICE 'accepted this version of %; CALL %.run_day(%) loads it',

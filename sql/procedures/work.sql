@@ -21,6 +21,7 @@ BEGIN
             COMMIT AND CHAIN;
             IF v_is_bad THEN
                 RAISE WARNING '%', v_news;
+                EXIT WHEN @schema@._has_stopped(p_call);
             ELSIF v_news IS NOT NULL THEN
                 RAISE NOTICE '%', v_news;
             END IF;

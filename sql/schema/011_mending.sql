@@ -15,3 +15,18 @@ COMMENT ON TABLE _owed_exports IS 'Hours whose export was skipped or became outd
 -- No key, so that loaders which note the same month do not wait for each other.
 CREATE TABLE _thinned_months (month date NOT NULL);
 COMMENT ON TABLE _thinned_months IS 'Months of ids that lost rows, and whose partition may therefore be empty.';
+
+ALTER TABLE _accepted_files ADD checksum text;
+COMMENT ON COLUMN _accepted_files.checksum IS 'With it, a copy of the file is accepted too, whatever its mtime.';
+
+ALTER TABLE settings ADD min_free_gb numeric NOT NULL DEFAULT 1 CHECK (min_free_gb BETWEEN 0 AND 1e9);
+COMMENT ON COLUMN settings.min_free_gb IS 'A call stops before a disk that it writes to has less than this free.';
+GRANT UPDATE (min_free_gb) ON settings TO geotweets_operator;
+
+ALTER TABLE _calls ADD failures_in_a_row integer NOT NULL DEFAULT 0, ADD stopped_because text, ADD stop_hint text;
+
+ALTER TABLE _tasks ADD db_bytes bigint, ADD export_bytes bigint, ADD db_growth bigint, ADD export_growth bigint;
+CREATE INDEX ON _tasks (call_id)
+WHERE is_taken AND result IS NULL;
+COMMENT ON COLUMN _tasks.db_bytes IS 'About what the task writes. With NULL, it runs however full the disks are.';
+COMMENT ON COLUMN _tasks.db_growth IS 'How much of db_bytes replaces nothing, if not all.';

@@ -13,9 +13,10 @@ import re
 import subprocess
 import sys
 import tarfile
+from datetime import datetime
 
 from support.archive import CHECKOUT, Archive, administer, run
-from support.deliveries import deliver, hour, tweet, tweets
+from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.released import SITE_ROLE, STORED
 from support.servers import reachable_folder, throwaway_server
 
@@ -58,6 +59,20 @@ def in_use(archive, geotweets):
         GRANT EXECUTE ON FUNCTION find_tweets, epoch_time, client_name TO {SITE_ROLE};
         GRANT EXECUTE ON PROCEDURE run_day TO {SITE_ROLE} WITH GRANT OPTION
     """)
+
+
+def false_tweets(archive, geotweets):
+    """What only the first release's rules let in: torn and rounded ids, and hidden files."""
+    torn = [1304, tweet_id(0, datetime(2011, 10, 5)), tweet_id(0, datetime(2015, 3, 5))]
+    deliver(archive, "cga", hour(0), [tweet(1), *(tweet(0, message_id=each) for each in torn)])
+    deliver(archive, "cga", hour(1), [tweet(2, "cga"), tweet(0, message_id=torn[0])])
+    deliver(archive, "sbg", hour(2), [tweet(3, "present")])
+    deliver(archive, "sbg", None, tweets([3, 4], "stale"), "sbg/.snapshot/2020_9_11_02.csv.gz")
+    deliver(archive, "sbg", None, tweets([2, 5], "stale"), "sbg/.snapshot/2020_9_11_03.csv.gz")
+    cut = [tweet_id(number * 10**5, hour(24)) // 10**4 * 10**4 for number in range(1, 13)]
+    deliver(archive, "cga", hour(24), [tweet(0, at=hour(24), message_id=each) for each in cut])
+    geotweets("backfill")
+    archive.call("CALL refresh_metrics()")
 
 
 def store(commit, history):

@@ -10,7 +10,7 @@ DECLARE
     v_changed text;
 BEGIN
     -- One program does both, because its start is much of a small hour's time.
-    FOR v_portion IN SELECT * FROM _in_portions(p_files) LOOP
+    FOR v_portion IN SELECT * FROM _in_portions(p_files) UNION ALL SELECT p_files, TRUE WHERE p_files = '[]' LOOP
         v_changed := _run_program(
             _program(VARIADIC
                 ARRAY[

@@ -5,25 +5,23 @@ SET search_path FROM CURRENT
 AS $$
     WITH needed AS (
         -- Two more weeks like the last two. A tweet takes about 500 bytes, as a row or in an export.
-        SELECT greatest(sum(kept) * 500, pg_size_bytes('1 GB')) AS bytes
+        SELECT coalesce(sum(kept) * 500, 0) + (SELECT round(min_free_gb * pg_size_bytes('1 GB')) FROM settings) AS bytes
         FROM _files
         WHERE hour > (SELECT max(hour) FROM _files) - interval '14 days'
+    ), disks AS (
+        SELECT CASE what WHEN 'exports' THEN 'output disk' ELSE 'database disk' END AS subject, min(free) AS free
+        FROM _disks(), unnest(holds) AS what
+        GROUP BY 1
     )
     SELECT
-        disk.subject,
-        free >= needed.bytes,
+        subject,
+        free >= bytes,
         format('%s free', pg_size_pretty(free)),
-        CASE WHEN free < needed.bytes THEN
-            format('Make room: the next two weeks may take %s.', pg_size_pretty(needed.bytes))
+        CASE WHEN free < bytes THEN
+            format('Make room: min_free_gb and the next two weeks may take %s.', pg_size_pretty(bytes))
         END
-    FROM
-        needed,
-        settings,
-        -- The feeder starts in the server's data directory.
-        _ask_program('machine', '.', output_dir) AS machine,
-        LATERAL (VALUES ('database disk', '.'), ('output disk', output_dir)) AS disk (subject, folder),
-        CAST(machine -> 'free_bytes' -> disk.folder AS numeric) AS free
-    WHERE free IS NOT NULL AND (disk.folder = '.' OR export_format <> 'off');
+    FROM needed, disks
+    ORDER BY subject;
 $$;
 
 COMMENT ON FUNCTION _check_disks IS 'A part of doctor: the database and the exports have room to grow.';

@@ -4,7 +4,7 @@ LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT _prepare_staging();
-    SELECT (_ask_program('machine', output_dir) -> 'cores')::integer FROM settings;
+    SELECT (_ask_program('machine') -> 'cores')::integer;
 $$;
 
 COMMENT ON FUNCTION _server_cores IS 'How many cores the server has.';

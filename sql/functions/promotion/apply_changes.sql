@@ -22,6 +22,7 @@ BEGIN
         SELECT ids FROM _id_portions(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change = 'remove'))
     LOOP
         DELETE FROM final_db WHERE message_id = ANY (v_ids);
+        INSERT INTO _thinned_months SELECT DISTINCT date_trunc('month', id_time(unnest(v_ids)));
     END LOOP;
 
     SELECT string_agg(format('%1$I = excluded.%1$I', attname), ', ') INTO v_columns

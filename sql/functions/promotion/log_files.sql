@@ -5,6 +5,10 @@ SET search_path FROM CURRENT
 AS $$
 BEGIN
     DELETE FROM _files WHERE hour = p_hour;
+    -- 0.1.0 accepted files without one.
+    UPDATE _accepted_files AS a SET checksum = s.checksum
+    FROM pg_temp._staged_files AS s
+    WHERE (a.path, a.size, a.mtime_ns) = (s.path, s.size, s.mtime_ns) AND a.checksum IS NULL;
 
     WITH logged AS (
         INSERT INTO _files (

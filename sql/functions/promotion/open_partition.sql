@@ -17,6 +17,8 @@ BEGIN
     -- Another order, or a weaker mode than writing needs, could deadlock with a DBA's DDL.
     EXECUTE format('LOCK TABLE ONLY final_db, %I IN ROW EXCLUSIVE MODE', v_name);
     RETURN TRUE;
+EXCEPTION WHEN undefined_table THEN
+    RETURN FALSE;  -- It was dropped while we waited.
 END
 $$;
 

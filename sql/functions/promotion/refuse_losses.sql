@@ -16,7 +16,12 @@ BEGIN
         GROUP BY l.path
         ORDER BY is_gone DESC, l.path
     LOOP
-        IF v_loss.is_gone THEN
+        IF _is_hidden(v_loss.path) THEN
+            CONTINUE WHEN p_reprocess;
+            RAISE '% is hidden and no longer counts, but it alone has % tweets', v_loss.path, v_loss.tweets
+                USING ERRCODE = 'GT003',
+                HINT = format('CALL %I.reprocess_hour(%L) to withdraw it.', current_schema(), _hour_label(p_hour));
+        ELSIF v_loss.is_gone THEN
             RAISE '% is gone, and no other file of its feed and hour has % of its tweets', v_loss.path, v_loss.tweets
                 USING ERRCODE = 'GT003',
                 HINT = 'Put the file back. To withdraw it, put back only its header, and reprocess.';

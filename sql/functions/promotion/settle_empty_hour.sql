@@ -6,7 +6,10 @@ AS $$
 DECLARE
     v_last _hours := (SELECT h FROM _hours AS h WHERE hour = p_hour);
 BEGIN
-    IF v_last.error IS NULL THEN
+    IF p_reprocess AND EXISTS (SELECT FROM _files WHERE hour = p_hour AND _is_hidden(path)) THEN
+        PERFORM _withdraw_hour(p_hour, p_call);
+        RETURN;
+    ELSIF v_last.error IS NULL THEN
         RETURN;
     ELSIF NOT p_reprocess THEN
         -- They may lie on a disk that is not mounted, so their going mends nothing.
@@ -24,4 +27,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _settle_empty_hour IS 'An unfinished hour whose files are gone stays so, until a reprocess clears it.';
+COMMENT ON FUNCTION _settle_empty_hour IS
+'An unfinished hour whose files are gone stays so, until a reprocess clears it.';

@@ -28,8 +28,8 @@ BEGIN
         SELECT
             hour,
             jsonb_agg(l) FILTER (WHERE l.path IS NOT NULL) AS files,
-            -- Compressed text inflates about threefold, and an empty hour takes as long as half a megabyte.
-            500000 + coalesce(sum(size * CASE WHEN path ~* 'sv$' THEN 1 ELSE 3 END), 0) AS bytes
+            -- An empty hour takes as long as half a megabyte.
+            500000 + coalesce(sum(_text_bytes(path, size)), 0) AS bytes
         FROM due LEFT JOIN pg_temp._listing AS l USING (hour)
         GROUP BY hour
     ), weighed AS (

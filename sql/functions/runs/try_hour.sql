@@ -13,6 +13,7 @@ BEGIN
     FOR v_try IN 1..3 LOOP
         BEGIN
             CALL promote_hour(p_hour, v_reprocess, p_call.call_id);
+            PERFORM _count_outcome(p_call.call_id, p_has_failed => FALSE);
             RETURN (SELECT h FROM _history AS h WHERE hour = p_hour AND at >= v_started ORDER BY entry DESC LIMIT 1);
         EXCEPTION WHEN OTHERS THEN
             -- Whatever went wrong, it is undone, and must not stop the other hours.
@@ -27,6 +28,10 @@ BEGIN
         WHERE hour = p_hour AND f.missing AND l.size >= 0
     ) THEN
         PERFORM _list_files(_hour_span(p_hour));
+        v_code := 'GT004';
+    END IF;
+    IF v_code NOT IN ('GT002', 'GT003') THEN
+        PERFORM _count_outcome(p_call.call_id, p_has_failed => TRUE);
     END IF;
     RETURN _log_failure(p_call, p_hour, CASE v_code WHEN 'GT003' THEN 'held' ELSE 'failed' END, v_error, v_hint);
 END

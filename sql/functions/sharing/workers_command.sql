@@ -16,7 +16,7 @@ BEGIN
             - (SELECT count(datid) FROM pg_stat_activity)
     );
     -- Role 10 is the superuser that initdb made, whom the server's OS user can usually connect as.
-    RETURN CASE WHEN v_jobs > 1 THEN _piped(_program(
+    RETURN CASE WHEN v_jobs > 1 AND NOT _has_stopped(p_call) THEN _piped(_program(
         'workers', current_database(), pg_get_userbyid(10), session_user, current_setting('role'),
         current_schema(), p_call::text, v_jobs::text
     )) END;

@@ -43,8 +43,13 @@ BEGIN
     GRANT SELECT ON salzburg_table, cga_table TO geotweets_operator;
 
     -- The files that final_db does not reflect: new, changed, or taken in part by _stage_successors.
+    -- A touched one has only a new mtime, and is unchanged after all if it still has its checksum.
     CREATE TEMP VIEW _changed_files AS
-    SELECT l.hour, l.path
+    SELECT
+        l.hour,
+        l.path,
+        f.checksum IS NOT NULL
+            AND (l.size, (SELECT max_rows FROM settings)) IS NOT DISTINCT FROM (f.size, h.max_rows) AS is_touched
     FROM pg_temp._listing AS l
     LEFT JOIN _files AS f USING (path)
     LEFT JOIN _hours AS h ON h.hour = l.hour
@@ -52,7 +57,7 @@ BEGIN
         AND (l.size, l.mtime_ns, (SELECT max_rows FROM settings))
         IS DISTINCT FROM (f.size, f.mtime_ns, h.max_rows)
     UNION
-    SELECT hour, path FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL;
+    SELECT hour, path, FALSE FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL;
 END
 $$;
 

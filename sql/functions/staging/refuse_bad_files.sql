@@ -10,9 +10,11 @@ DECLARE
     v_commonest text;
 BEGIN
     FOR v_file IN
-        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, a.path IS NOT NULL AS is_accepted
+        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, EXISTS (
+            SELECT FROM _accepted_files AS a
+            WHERE (a.path, a.size) = (f.path, f.size) AND (a.mtime_ns = f.mtime_ns OR a.checksum = f.checksum)
+        ) AS is_accepted
         FROM pg_temp._staged_files AS f
-        LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
         -- A file that was moved away is a matter for _refuse_losses.
         WHERE NOT f.missing OR f.path IN (SELECT l.path FROM pg_temp._listing AS l WHERE l.hour = f.hour)
         ORDER BY f.file_rank

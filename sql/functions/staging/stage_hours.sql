@@ -15,14 +15,20 @@ BEGIN
             feed,
             hour,
             s.max_rows,
-            a.path IS NOT NULL AS accepted,
-            a.path IS NULL AND p_may_give_up AS may_give_up
+            a.accepted,
+            NOT a.accepted AND p_may_give_up AS may_give_up
         FROM (SELECT * FROM pg_temp._listing WHERE hour = ANY (p_hours)) AS l
-        LEFT JOIN _accepted_files AS a USING (path, size, mtime_ns)
-        FULL JOIN (SELECT path, feed, hour FROM _files WHERE hour = ANY (p_hours)) AS f USING (path, feed, hour)
+        FULL JOIN (
+            SELECT path, feed, hour FROM _files WHERE hour = ANY (p_hours) AND NOT _is_hidden(path)
+        ) AS f USING (path, feed, hour)
         CROSS JOIN settings AS s
+        -- It may be a copy of an accepted file. Once it is read, its checksum tells.
+        CROSS JOIN LATERAL (
+            SELECT count(*) > 0 FROM _accepted_files WHERE (path, size) = (l.path, l.size)
+        ) AS a (accepted)
     ) AS wanted
     HAVING count(*) > 0;
+    PERFORM _stage_hidden_files(p_hours);
 END
 $$;
 

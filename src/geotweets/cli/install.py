@@ -16,7 +16,11 @@ from .target import Target, pass_target
 @click.command()
 @options.data_dir
 @options.output_dir
-@click.option("--overwrite-exports", is_flag=True, help="Take a folder that holds hourly exports.")
+@click.option(
+    "--overwrite-exports",
+    is_flag=True,
+    help="Take over a folder that holds exports or is another archive's, as after a restore.",
+)
 @click.option(
     "--export-format",
     type=click.Choice(["csv", "csv.gz", "off"]),
@@ -27,6 +31,12 @@ from .target import Target, pass_target
     type=click.FloatRange(0, 100),
     metavar="PERCENT",
     help="Fail a file when more of its records are bad.  [at first: 5]",
+)
+@click.option(
+    "--min-free-gb",
+    type=click.FloatRange(0, 1e9),
+    metavar="GB",
+    help="Stop loading before a disk has less than this free.  [at first: 1]",
 )
 @click.option(
     "--max-rows",
@@ -54,6 +64,7 @@ def install(
     overwrite_exports: bool,
     export_format: str | None,
     max_bad_percent: float | None,
+    min_free_gb: float | None,
     max_rows: int | None,
     jobs: int | None,
     python: Path | None,
@@ -72,6 +83,7 @@ def install(
         export_format=export_format,
         max_rows=max_rows,
         max_bad_percent=max_bad_percent,
+        min_free_gb=min_free_gb,
         overwrite_exports=overwrite_exports,
     )
     db = target.connect_to_server(create_embedded=bool(data_dir and wanted.output_dir))

@@ -1,6 +1,6 @@
 """What run-day and backfill share."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import click
@@ -12,7 +12,7 @@ from .output import counted, say, show, show_json, show_table
 from .target import Target, command_for, require_pipeline
 
 dry_run_option = click.option(
-    "--dry-run", is_flag=True, help="List the pending hours and their bytes, and load nothing."
+    "--dry-run", is_flag=True, help="List the pending hours, estimate disk and time, load nothing."
 )
 
 
@@ -48,7 +48,8 @@ def load_days(
         return db.rows("SELECT * FROM pending_hours(%s, %s) ORDER BY hour", first_day, last_day)
 
     if dry_run:
-        _show_pending(pending(), as_json)
+        [estimate] = db.rows("SELECT * FROM estimate_run(%s, %s, %s)", first_day, last_day, jobs)
+        _show_pending(pending(), estimate, as_json)
     else:
         statement = db.bind("CALL run_range(%s, %s, %s)", first_day, last_day, jobs)
         run_hours(db, statement, pending, jobs, as_json)
@@ -65,10 +66,34 @@ def _refuse_other_folder(db: Database, setting: str, given: Path) -> None:
         )
 
 
-def _show_pending(hours: list[Row], as_json: bool) -> None:
+def _show_pending(hours: list[Row], estimate: Row, as_json: bool) -> None:
     size = sum(hour["bytes"] for hour in hours)
     if as_json:
-        show_json({"hours": len(hours), "bytes": size, "pending": hours})
+        show_json({"hours": len(hours), "bytes": size, "pending": hours, "estimate": estimate})
     else:
         show_table(hours)
         show(f"{counted(len(hours), 'hour')} pending, {counted(size, 'byte')}.")
+        _show_estimate(estimate)
+
+
+def _show_estimate(estimate: Row) -> None:
+    from rich.filesize import decimal
+
+    if to_hash := estimate["hours_to_hash"]:
+        show(
+            f"In {counted(to_hash, 'hour')} only an mtime is new. A run hashes those files, "
+            "and merges them only if their bytes have changed."
+        )
+    if estimate["hours"] == to_hash:
+        return
+    needs = f"{decimal(estimate['database_bytes'])} in the database"
+    if estimate["export_bytes"]:
+        needs += f" and {decimal(estimate['export_bytes'])} for exports"
+    if estimate["seconds"] is None:
+        show(f"Loading needs roughly {needs}. Load a day first, to learn the time too.")
+    else:
+        basis = counted(estimate["based_on_hours"], "hour")
+        time = timedelta(seconds=estimate["seconds"])
+        show(f"Going by the last {basis} loaded, loading needs about {needs}, and takes {time}.")
+    if estimate["shortage"]:
+        show(f"A run would stop early: {estimate['shortage']}.")

@@ -26,6 +26,7 @@ class InstallOptions:
     export_format: str | None = None
     max_rows: int | None = None  # 0 lifts the limit
     max_bad_percent: float | None = None
+    min_free_gb: float | None = None
     jobs: int | None = None
     overwrite_exports: bool = False
 
@@ -148,6 +149,8 @@ def _save_settings(db: Database, options: InstallOptions, data_dir: str, output_
         changes["export_format"] = options.export_format
     if options.max_bad_percent is not None:
         changes["max_bad_percent"] = options.max_bad_percent
+    if options.min_free_gb is not None:
+        changes["min_free_gb"] = options.min_free_gb
     if options.max_rows is not None:
         changes["max_rows"] = options.max_rows or None
     for name, value in changes.items():

@@ -21,6 +21,7 @@ _MODULES = {
     "compare": "exports",
     "check": "checks",
     "machine": "checks",
+    "disks": "room",
 }
 
 

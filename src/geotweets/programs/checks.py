@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -20,14 +19,10 @@ def check(data_dir: str, output_dir: str) -> dict[str, object]:
     }
 
 
-def machine(*folders: str) -> dict[str, object]:
-    free = {folder: shutil.disk_usage(folder).free for folder in folders if os.path.isdir(folder)}
-    return {"cores": _cores(), "free_bytes": free}
-
-
-def _cores() -> int:
+def machine() -> dict[str, object]:
     # A container may be confined to some of the machine's cores.
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return {"cores": cores or 1}
 
 
 def _try_reading(data_dir: str) -> None:

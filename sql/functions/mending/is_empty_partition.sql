@@ -1,0 +1,25 @@
+CREATE OR REPLACE FUNCTION _is_empty_partition(p_month date, p_lock boolean DEFAULT FALSE)
+RETURNS boolean
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_name name := _partition_name(p_month);
+    v_is_empty boolean;
+BEGIN
+    LOCK TABLE ONLY final_db IN ACCESS SHARE MODE;  -- So nobody drops the partition meanwhile.
+    IF NOT EXISTS (
+        SELECT FROM pg_class JOIN pg_inherits ON inhrelid = oid
+        WHERE relname = v_name AND inhparent = 'final_db'::regclass
+    ) THEN
+        RETURN FALSE;
+    END IF;
+    IF p_lock THEN
+        EXECUTE format('LOCK TABLE %I IN ACCESS EXCLUSIVE MODE', v_name);
+    END IF;
+    EXECUTE format('SELECT NOT EXISTS (SELECT 1 FROM %I)', v_name) INTO v_is_empty;
+    RETURN v_is_empty;
+END
+$$;
+
+COMMENT ON FUNCTION _is_empty_partition IS 'Whether a month has a partition without a row.';

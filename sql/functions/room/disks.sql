@@ -1,0 +1,32 @@
+CREATE OR REPLACE FUNCTION _disks()
+RETURNS TABLE (folder text, free bigint, holds text[])
+LANGUAGE sql
+SET search_path FROM CURRENT
+AS $$
+    WITH places (place, what, path) AS (
+        -- A program starts in the server's data directory, where each tablespace has a link.
+        SELECT
+            place, what,
+            CASE WHEN t.spcname = 'pg_default' THEN 'base' ELSE 'pg_tblspc/' || t.oid END
+        FROM pg_database AS d
+        CROSS JOIN pg_class AS c
+        CROSS JOIN LATERAL (
+            VALUES (1, 'final_db', coalesce(nullif(c.reltablespace, 0), d.dattablespace)), (2, 'staging', d.dattablespace)
+        ) AS stored (place, what, tablespace)
+        JOIN pg_tablespace AS t ON t.oid = stored.tablespace
+        WHERE d.datname = current_database() AND c.oid = 'final_db'::regclass
+        UNION ALL
+        SELECT 3, 'WAL', 'pg_wal'
+        UNION ALL
+        SELECT 4, 'exports', output_dir FROM settings WHERE export_format <> 'off'
+    )
+    SELECT (array_agg(found.folder ORDER BY place))[1], min(found.free), array_agg(what ORDER BY place)
+    FROM jsonb_to_recordset(_ask_program(VARIADIC 'disks'::text || ARRAY(SELECT DISTINCT path FROM places)))
+        AS found (path text, folder text, device text, free bigint)
+    JOIN places USING (path)
+    GROUP BY found.device
+    ORDER BY min(place);
+$$;
+
+COMMENT ON FUNCTION _disks IS
+'Each disk that a load writes to, and which of final_db, staging, WAL and exports it holds.';
