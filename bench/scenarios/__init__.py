@@ -8,6 +8,7 @@ from .alternatives import pandas, pgloader, race_large, race_small
 from .awkward_input import awkward_input
 from .disk import disk
 from .extract import extract
+from .forgetting import forgetting
 from .large_archive import large_archive
 from .large_hour import large_hour
 from .nothing_new import nothing_new
@@ -26,6 +27,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "awkward-input": awkward_input,
     "shifted-cga": shifted_cga,
     "reprocess": reprocess,
+    "forgetting": forgetting,
     "large-hour": large_hour,
     "wide-rows": wide_rows,
     "large-archive": large_archive,

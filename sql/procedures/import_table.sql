@@ -15,6 +15,7 @@ BEGIN
     v_call := @schema@._start_import(p_source::regclass, p_batch_rows, p_jobs);
     CALL @schema@._share_tasks(v_call);
     rows_read := @schema@._finish_import(v_call);
+    CALL @schema@._finish_forgetting(p_jobs);
 END
 $$;
 

@@ -26,6 +26,7 @@ BEGIN
     IF p_call IS NULL AND NOT EXISTS (SELECT FROM pg_temp._staged_files) THEN
         RAISE NOTICE 'no files for %', _hour_label(v_hour);
     END IF;
+    PERFORM _drop_forgotten(v_hour);
     PERFORM _refuse_bad_files();
 END
 $$;

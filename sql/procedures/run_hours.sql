@@ -25,6 +25,7 @@ BEGIN
         END LOOP;
     END IF;
     v_unfinished := @schema@._finish_run(v_call);
+    CALL @schema@._finish_forgetting(p_jobs);
     COMMIT;
     IF v_unfinished.message IS NOT NULL THEN
         RAISE USING ERRCODE = 'GT001', MESSAGE = v_unfinished.message, HINT = v_unfinished.hint;

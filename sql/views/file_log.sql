@@ -14,9 +14,10 @@ SELECT
     mtime_ns,
     loaded_at,
     corrected_times,
-    checksum
+    checksum,
+    forgotten
 FROM _files
 WHERE feed <> 'import';
 
-COMMENT ON VIEW file_log IS 'One row a loaded file: read = kept + duplicate + rejected.';
+COMMENT ON VIEW file_log IS 'One row a loaded file: read = kept + duplicate + rejected + forgotten.';
 GRANT SELECT ON file_log TO geotweets_reader;

@@ -16,7 +16,8 @@ SELECT
     h.merged_at,
     h.attempted_at,
     h.error,
-    h.hint
+    h.hint,
+    sum(f.forgotten)::bigint AS forgotten
 FROM _hours AS h
 LEFT JOIN _files AS f ON h.hour = f.hour
 GROUP BY h.hour;

@@ -16,6 +16,7 @@ DECLARE
     v_ends bigint[];
     v_outranked bigint[];
 BEGIN
+    PERFORM _drop_forgotten_imports();
     SELECT array_agg(message_id), min(message_id), max(message_id), min(message_id) FILTER (WHERE is_repeat)
     INTO v_ids, v_lowest, v_highest, v_repeated
     FROM (SELECT message_id, message_id = lag(message_id) OVER (ORDER BY message_id) FROM pg_temp._changes)

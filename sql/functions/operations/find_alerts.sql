@@ -5,6 +5,8 @@ SET search_path FROM CURRENT
 AS $$
     SELECT month ->> 'problem' FROM jsonb_array_elements(p_missing_months) AS month
     UNION ALL
+    SELECT _forgetting_alerts()
+    UNION ALL
     SELECT format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour)))
     FROM _hours
     WHERE error IS NOT NULL

@@ -6,10 +6,8 @@ SET jit = off
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    -- Salzburg may have rounded the quoted id to a double. The bound is the last one that is a bigint.
-    v_spellings bigint[] := p_ids || ARRAY(
-        SELECT least(id, 9223372036854774784)::float8::bigint FROM unnest(p_ids) AS id
-    );
+    -- Salzburg may have rounded the quoted id to a double.
+    v_spellings bigint[] := p_ids || ARRAY(SELECT _rounded_id(id) FROM unnest(p_ids) AS id);
     v_window tsrange;
 BEGIN
     FOR v_window IN SELECT _subset_windows(p_ids, p_within) LOOP

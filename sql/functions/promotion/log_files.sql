@@ -13,11 +13,12 @@ BEGIN
     WITH logged AS (
         INSERT INTO _files (
             path, feed, hour, size, mtime_ns, checksum,
-            read, kept, duplicate, rejected, repaired, rounded_ids, corrected_times, notes
+            read, kept, duplicate, forgotten_ids, rejected, repaired, rounded_ids, corrected_times, notes
         )
         SELECT
             path, feed, hour, size, mtime_ns, checksum,
-            rows + rejected, kept, rows - kept, rejected, repaired, rounded_ids, corrected_times,
+            rows + rejected, kept, rows - kept - coalesce(cardinality(forgotten_ids), 0), coalesce(forgotten_ids, '{}'),
+            rejected, repaired, rounded_ids, corrected_times,
             CASE WHEN damage IS NULL THEN notes ELSE notes || ('accepted, though ' || damage) END
         FROM pg_temp._staged_files
         WHERE NOT missing

@@ -29,8 +29,9 @@ BEGIN
     SELECT
         CASE WHEN p_reprocess THEN 'reprocess' ELSE 'run' END, hour, state, added, changed, removed,
         format(
-            '%s read = %s kept + %s duplicate + %s rejected; %s added, %s changed, %s removed (%s s)',
-            read, kept, duplicate, rejected, added, changed, removed, round(seconds::numeric, 1)
+            '%s read = %s kept + %s duplicate + %s rejected%s; %s added, %s changed, %s removed (%s s)',
+            read, kept, duplicate, rejected, ' + ' || nullif(forgotten, 0) || ' forgotten',
+            added, changed, removed, round(seconds::numeric, 1)
         ),
         _caller_pid(p_call)
     FROM hour_status

@@ -39,6 +39,7 @@ BEGIN
         gave_up boolean,
         rows bigint,
         kept bigint,
+        forgotten_ids bigint[],
         rejected bigint,
         repaired bigint,
         rounded_ids bigint,

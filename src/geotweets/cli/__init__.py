@@ -26,6 +26,7 @@ COMMANDS = {
     "doctor": "doctor",
     "reprocess": "reprocess",
     "accept-file": "accept_file",
+    "forget": "forget",
     "trace": "trace",
     "verify": "verify",
     "import": "import_table",

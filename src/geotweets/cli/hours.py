@@ -11,12 +11,13 @@ from ..database import Database, Row
 from .output import Exit, counted, explain, printable, say, show, show_json, show_table
 
 _HOURS_UNFINISHED = "GT001"
-_COUNTS = ["read", "kept", "duplicate", "rejected", "repaired", "added", "changed", "removed"]
+_COUNTS = ["read", "kept", "duplicate", "rejected", "forgotten", "repaired"]
+_COUNTS += ["added", "changed", "removed"]
 _FINISHED = ("done", "partial")
 _ATTEMPTS = """
     SELECT
         h.hour, h.state, h.detail AS error, h.hint, h.added, h.changed, h.removed,
-        s.files, s.bytes, s.read, s.kept, s.duplicate, s.rejected, s.repaired,
+        s.files, s.bytes, s.read, s.kept, s.duplicate, s.rejected, s.forgotten, s.repaired,
         _hour_news(h.hour, h.state, h.detail) AS news
     FROM history AS h
     LEFT JOIN LATERAL (SELECT * FROM hour_status WHERE hour = h.hour OFFSET 0) AS s ON TRUE

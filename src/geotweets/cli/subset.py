@@ -1,9 +1,4 @@
-import csv
-import io
-import re
 import sys
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO
@@ -12,11 +7,9 @@ import click
 
 from ..database import Database, Row
 from . import options
+from .id_lists import read_tweet_ids
 from .output import Exit, counted, show, show_json
 from .target import Target, pass_target
-
-_ID = re.compile(r"([0-9]{1,19})|https?://\S+/status/([0-9]{1,19})(?:[/?]\S*)?")
-_ID_COLUMNS = ["message_id", "tweet_id", "id_str", "id"]
 
 
 @click.command()
@@ -48,9 +41,7 @@ def subset(
     reply to them or quote them. The data folder is read from this machine, and a reader must name
     it. Exits with 1 if a tweet was not found.
     """
-    asked = set(_read_ids(id_file))
-    if not asked:
-        raise click.UsageError(f"{id_file.name} holds no ids.")
+    asked = read_tweet_ids(id_file)
     if folder.exists() and any(folder.iterdir()):
         raise click.UsageError(f"{folder} is not empty.")
     db = target.connect()
@@ -78,31 +69,6 @@ def _installed_data_dir(db: Database) -> Path:
     return Path(db.value("SELECT data_dir FROM settings"))
 
 
-def _read_ids(file: BinaryIO) -> Iterator[int]:
-    data = file.read()
-    # PowerShell's > and Excel's "Unicode text" write UTF-16.
-    encoding = "utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-    csv.field_size_limit(sys.maxsize)  # all ids may be on one line, with spaces between
-    rows = csv.reader(io.StringIO(data.decode(encoding, errors="replace"), newline=""))
-    columns = slice(None)
-    for row in rows:
-        if rows.line_num == 1 and (column := _id_column(row)) is not None:
-            columns = slice(column, column + 1)
-            continue
-        for word in " ".join(row[columns]).split():
-            match = _ID.fullmatch(word)
-            if not match or not 0 < (message_id := int(match[1] or match[2])) < 2**63:
-                raise click.UsageError(
-                    f"{file.name}, line {rows.line_num}: {word[:80]!r} is no tweet id."
-                )
-            yield message_id
-
-
-def _id_column(header: list[str]) -> int | None:
-    names = [name.strip().lower() for name in header]
-    return next((names.index(name) for name in _ID_COLUMNS if name in names), None)
-
-
 def _write_subset(
     db: Database, asked: set[int], within: timedelta, data_dir: Path, folder: Path
 ) -> Row:
@@ -113,13 +79,17 @@ def _write_subset(
     for path in db.column("SELECT _files_with_replies(%s, %s)", list(asked), within):
         replies |= SourceFile(data_dir, path).replies_to(asked)
     quotes = set(db.column("SELECT _quoting_tweets(%s, %s)", list(asked), within))
-    wanted = asked | replies | quotes
+    # The files still hold forgotten tweets, of which the archive has no trace.
+    traced = "SELECT DISTINCT id FROM unnest(%s) AS id, trace(id)"
+    wanted = set(db.column(traced, list(asked | replies | quotes)))
 
     def too_many_bad(count: int) -> bool:
         """Whether so many could fail the small file, whatever share the settings allow."""
         return bool(db.value("SELECT _has_too_many_bad(%s, 0)", count))
 
-    holders = "SELECT DISTINCT path FROM unnest(%s) AS id, trace(id) WHERE feed <> 'import'"
+    holders = (
+        "SELECT DISTINCT path FROM unnest(%s::bigint[]) AS id, trace(id) WHERE feed <> 'import'"
+    )
     copied = [
         SourceFile(data_dir, path).copy(wanted, folder, too_many_bad)
         for path in db.column(holders, list(wanted))

@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
 import sys
+from collections.abc import Iterable
 from functools import partial
 
 from isal import igzip, isal_zlib
@@ -11,7 +11,7 @@ from isal import igzip, isal_zlib
 from ..feeder.folder import hour_of, version
 
 _NAME = re.compile(r"\d{4}_\d\d_\d\d_\d\d\.csv(\.gz)?")
-_PIECE = 1 << 20
+PIECE = 1 << 20
 
 
 def exports(folder: str) -> list[dict[str, str]]:
@@ -30,15 +30,19 @@ def examine(*paths: str) -> list[dict[str, object]]:
 
 
 def compress(path: str) -> None:
-    """Gzip stdin, with no name or time in the header: the same rows give the same bytes."""
+    write_gzip(path, iter(partial(sys.stdin.buffer.read, PIECE), b""))
+
+
+def write_gzip(path: str, pieces: Iterable[bytes]) -> None:
+    """With no name or time in the header: the same rows give the same bytes."""
     with open(path, "wb") as file, igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as packed:
-        shutil.copyfileobj(sys.stdin.buffer, packed, _PIECE)
+        packed.writelines(pieces)
 
 
 def compare(path: str) -> None:
     """Exit with 1 unless the export, gzipped or not, holds the bytes of stdin."""
     opener = igzip.IGzipFile if path.endswith(".gz") else open
-    pieces = iter(partial(sys.stdin.buffer.read, _PIECE), b"")
+    pieces = iter(partial(sys.stdin.buffer.read, PIECE), b"")
     try:
         with opener(path, "rb") as export:
             same = all(export.read(len(piece)) == piece for piece in pieces) and not export.read(1)

@@ -1,0 +1,42 @@
+CREATE OR REPLACE FUNCTION _queue_forgetting(p_step name, p_jobs integer)
+RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    v_call bigint := (_open_call(p_step, p_jobs)).call_id;
+    v_open_users boolean := EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL AND user_ids > 0);
+BEGIN
+    CASE p_step
+        WHEN '_search_partition' THEN
+            INSERT INTO _tasks (call_id, task, batch, input)
+            SELECT
+                v_call, row_number() OVER by_id, row_number() OVER by_id,
+                jsonb_build_object('lowest', lower(ids), 'highest', coalesce(upper(ids) - 1, 9223372036854775807))
+            FROM _partitions()
+            WHERE v_open_users
+            WINDOW by_id AS (ORDER BY ids);
+        WHEN '_search_hours' THEN
+            PERFORM _queue_search(v_call) WHERE v_open_users;
+        WHEN '_erase_portion' THEN
+            -- An hour that went by the lists before these ids were on them must finish first.
+            IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
+                PERFORM _lock_forgotten(p_alone => TRUE);
+                INSERT INTO _tasks (call_id, task, batch, input)
+                SELECT v_call, row_number() OVER in_order, row_number() OVER in_order, to_jsonb(erasure)
+                FROM _erasures
+                WHERE removed IS NULL
+                WINDOW in_order AS (ORDER BY erasure);
+            END IF;
+        WHEN '_scrub_hour' THEN
+            PERFORM _queue_scrubbing(v_call);
+    END CASE;
+    RETURN v_call;
+END
+$$;
+
+COMMENT ON FUNCTION _queue_forgetting IS
+'A step of forgetting: opens a call with the tasks that are left for one stage.';
+GRANT EXECUTE ON FUNCTION _queue_forgetting TO geotweets_operator;

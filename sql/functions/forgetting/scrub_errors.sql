@@ -1,0 +1,15 @@
+CREATE OR REPLACE FUNCTION _scrub_errors()
+RETURNS void
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+BEGIN
+    UPDATE _history SET detail = _without_values(detail)
+    WHERE state IN ('failed', 'held') AND detail <> _without_values(detail);
+    -- An hour that is being loaded gets a new error, or none.
+    UPDATE _hours SET error = _without_values(error)
+    WHERE hour IN (SELECT hour FROM _hours WHERE error <> _without_values(error) ORDER BY hour FOR UPDATE);
+END
+$$;
+
+COMMENT ON FUNCTION _scrub_errors IS 'Takes what they quote out of the errors in history and hour_status.';

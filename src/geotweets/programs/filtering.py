@@ -1,0 +1,140 @@
+"""Takes rows out of exports. Postgres decides which, and the others keep every byte.
+
+An hour is named by its stem, the export's path without a format, which stands for all its files.
+"""
+
+import csv
+import os
+import re
+import sys
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+
+from ..feeder.folder import hour_of
+from .exports import PIECE, write_gzip
+from .publishing import sync
+
+_EXPORTS = [".csv", ".csv.gz"]
+_SET_ASIDE = [export + reason for export in _EXPORTS for reason in (".extra", ".stale")]
+# What a crash may leave, hidden and perhaps cut short: a load's draft, and ours.
+_DRAFT, _FILTERED = ".draft", ".filtered"
+_NAME = re.compile(r"(\.?)(\d{4}_\d\d_\d\d_\d\d)(\..*)")
+_USER_ID = 11
+
+
+def export_files(folder: str) -> dict[str, object]:
+    """Every file of ours that may hold tweets, and whether the folder has nothing at all."""
+    names = os.listdir(folder) if os.path.exists(folder) else []
+    found: list[dict[str, object]] = []
+    for name in names:
+        if not (parts := _NAME.fullmatch(name)):
+            continue
+        hidden, stem, ending = parts.groups()
+        hour = hour_of(f"{stem}.csv", "sbg")
+        if hour and ending in ([_DRAFT, _FILTERED] if hidden else _EXPORTS + _SET_ASIDE):
+            with suppress(FileNotFoundError):
+                written_at = datetime.fromtimestamp(os.stat(f"{folder}/{name}").st_mtime, UTC)
+                found.append(
+                    {
+                        "hour": hour.isoformat(),
+                        "is_export": ending in _EXPORTS,
+                        "written_at": written_at.isoformat(),
+                    }
+                )
+    return {"files": found, "is_empty": not names}
+
+
+def exported_ids(stem: str) -> None:
+    """Write the message_id and the user_id of each row as CSV."""
+    csv.field_size_limit(sys.maxsize)
+    for path in _files_of_hour(Path(stem)):
+        try:
+            for fields in csv.reader(row.decode("latin-1") for row in _Rows(path)):
+                if len(fields) > _USER_ID and re.fullmatch("[0-9]{1,19}", fields[0]):
+                    user_id = fields[_USER_ID]
+                    print(fields[0], user_id if user_id.isdecimal() else "", sep=",")
+        except csv.Error:
+            sys.exit(f"{path}: it is not CSV as Postgres writes it")
+
+
+def filter_exports(stem: str) -> None:
+    """Rewrite the files that hold one of the ids on stdin."""
+    unwanted = set(sys.stdin.buffer.read().split())
+    filtered = _hidden(Path(stem), _FILTERED)
+    try:
+        for path in _files_of_hour(Path(stem)):
+            rows = _Rows(path, unwanted)
+            if rows.is_gzip:
+                write_gzip(str(filtered), _in_pieces(rows))
+            else:
+                with filtered.open("wb", buffering=PIECE) as file:
+                    file.writelines(rows)
+            if rows.has_dropped:
+                filtered.chmod(0o644)
+                sync(str(filtered))
+                filtered.replace(path)
+                sync(str(path.parent))
+    finally:
+        if os.path.lexists(filtered):
+            filtered.unlink()
+
+
+class _Rows:
+    """The rows of a file in Postgres's CSV, the header first, less those with an unwanted id."""
+
+    def __init__(self, path: Path, unwanted: Container[bytes] = ()) -> None:
+        self._path = path
+        self._unwanted = unwanted
+        self.has_dropped = False
+        with path.open("rb") as file:
+            self.is_gzip = file.read(2) == b"\x1f\x8b"
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            for row in self._all():
+                if row[: row.find(b",")] in self._unwanted:
+                    self.has_dropped = True
+                else:
+                    yield row
+        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError):  # type: ignore[misc]
+            if self._path.suffix != _DRAFT:
+                sys.exit(f"{self._path}: it is damaged or cut short")
+            self.has_dropped = True  # Nobody can tell whose the rest was.
+
+    def _all(self) -> Iterator[bytes]:
+        with (igzip.open if self.is_gzip else open)(self._path, "rb") as file:
+            lines: list[bytes] = []
+            is_quoted = False
+            for line in file:
+                lines.append(line)
+                is_quoted ^= line.count(b'"') % 2 == 1
+                if not is_quoted and line.endswith(b"\n"):
+                    yield b"".join(lines)
+                    lines.clear()
+            if lines:
+                raise EOFError
+
+
+def _files_of_hour(stem: Path) -> list[Path]:
+    visible = [stem.with_suffix(ending) for ending in _EXPORTS + _SET_ASIDE]
+    return [path for path in [*visible, _hidden(stem, _DRAFT)] if path.exists()]
+
+
+def _hidden(stem: Path, ending: str) -> Path:
+    return stem.with_name(f".{stem.name}{ending}")
+
+
+def _in_pieces(rows: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut as a load cuts its export, since the gzipped bytes depend on that."""
+    pending = bytearray()
+    for row in rows:
+        pending += row
+        while len(pending) >= PIECE:
+            yield bytes(pending[:PIECE])
+            del pending[:PIECE]
+    if pending:
+        yield bytes(pending)
