@@ -19,7 +19,7 @@ ENDLESS = [
     (header("sbg"), record("sbg", tweet(1, latitude=91)), "commonest cause: latitude is beyond"),
     (header("sbg"), b"\n", "more than 50,000,000 lines"),
     (b"message_id\tdate\n", b"1\t2010-09-11 00:00\n", "more than 50,000,000 lines"),
-    (b"", b"\n", "no header"),
+    (b"", b"a title\n", "no header"),
 ]
 
 
