@@ -25,11 +25,13 @@ BEGIN
         INSERT INTO _thinned_months SELECT DISTINCT date_trunc('month', id_time(unnest(v_ids)));
     END LOOP;
 
+    -- Apart from the changed rows, because ON CONFLICT takes half as long again.
+    INSERT INTO final_db SELECT (tweet).* FROM pg_temp._changes WHERE change = 'add';
     SELECT string_agg(format('%1$I = excluded.%1$I', attname), ', ') INTO v_columns
     FROM pg_attribute
     WHERE attrelid = 'final_db'::regclass AND attnum > 1 AND NOT attisdropped;
     EXECUTE
-        'INSERT INTO final_db SELECT (tweet).* FROM pg_temp._changes WHERE change <> ''remove'' '
+        'INSERT INTO final_db SELECT (tweet).* FROM pg_temp._changes WHERE change = ''change'' '
         'ON CONFLICT (message_id) DO UPDATE SET ' || v_columns;
 END
 $$;
