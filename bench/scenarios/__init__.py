@@ -11,6 +11,7 @@ from .extract import extract
 from .forgetting import forgetting
 from .large_archive import large_archive
 from .large_hour import large_hour
+from .moved_folder import moved_folder
 from .nothing_new import nothing_new
 from .operations import operations
 from .reprocess import reprocess
@@ -33,6 +34,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "large-archive": large_archive,
     "small-hours": small_hours,
     "nothing-new": nothing_new,
+    "moved-folder": moved_folder,
     "operations": operations,
     "disk": disk,
     "extract": extract,

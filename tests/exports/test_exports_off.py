@@ -46,6 +46,10 @@ def test_only_an_outdated_export_is_renamed_and_later_written_again(delivered, e
 
     set_exports(delivered, "csv")
     assert delivered.rows("SELECT hour FROM pending_hours()") == [(hour(0),), (hour(1),)]
+    assert delivered.rows("SELECT hour, problem FROM verify() WHERE detail ~ 'next run'") == [
+        (hour(0), "missing export"),
+        (hour(1), "missing export"),
+    ]
     delivered.call(RUN_DAY)
     assert names(delivered) == {"00.csv", "01.csv", f"02.{export_format}"}
     assert delivered.rows("SELECT * FROM verify()") == []
@@ -82,6 +86,16 @@ def test_an_export_that_a_consumer_took_comes_back_only_with_something_new(deliv
     (delivered.output / "2020_09_11_01.csv").unlink()
     delivered.call(RUN_DAY)
     assert names(delivered) == set()
+
+
+def test_verify_finds_a_wrong_export_while_exports_are_off_and_reprocess_renames_it(delivered):
+    delivered.call(RUN_DAY)
+    set_exports(delivered, "off")
+    (delivered.output / "2020_09_11_00.csv").write_text("wrong")
+
+    assert delivered.rows("SELECT hour, problem FROM verify()") == [(hour(0), "altered export")]
+    delivered.call(REPROCESS)
+    assert names(delivered) == {"00.csv.stale", "01.csv", "02.csv"}
 
 
 def test_an_hour_that_is_held_keeps_its_export(delivered):

@@ -96,6 +96,20 @@ def test_the_tablespace_of_final_db_counts(archive, other_disk):
         archive.call(f"DROP TABLESPACE {archive.name}")
 
 
+@pytest.mark.parametrize("work", ["import_table('public.earlier')", "index_months()"])
+def test_an_import_and_indexing_stop_too(archive, work):
+    deliver_hours(archive, [0])
+    archive.call(RUN_DAY)
+    archive.call("CREATE TABLE public.earlier AS TABLE final_db")
+    archive.call(MORE_THAN_ANY_DISK)
+
+    assert "The rest needs" in failure(archive, f"CALL {work}")
+    assert archive.rows("SELECT * FROM verify()") == []
+
+    archive.call("UPDATE settings SET min_free_gb = DEFAULT")
+    archive.call(f"CALL {work}")
+
+
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_run_stops_after_twenty_failures_in_a_row(archive, jobs):
     deliver_hours(archive, range(45))

@@ -6,7 +6,8 @@ AS $$
 BEGIN
     PERFORM _lock_hour(p_hour);
     -- The listing dates from the start of the check, so any sign of a change calls for a new one.
-    PERFORM _list_files(_hour_span(p_hour)) FROM _hours WHERE hour = p_hour AND merged_at >= now();
+    PERFORM _list_files(_hour_span(p_hour))
+    FROM _hours WHERE hour = p_hour AND merged_at >= (SELECT started_at FROM _calls WHERE call_id = p_call);
     RETURN QUERY SELECT * FROM _listing_findings(p_hour);
 
     IF NOT FOUND AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN

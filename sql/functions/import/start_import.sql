@@ -38,12 +38,13 @@ BEGIN
         v_batch_rows := greatest(v_batch_rows, v_rows / 20);
     END IF;
 
-    INSERT INTO _tasks (call_id, task, batch, input)
+    INSERT INTO _tasks (call_id, task, batch, input, db_bytes)
     SELECT
         v_call.call_id, row_number() OVER in_order, row_number() OVER in_order,
-        jsonb_build_object('lowest', min(lowest), 'highest', max(highest))
+        jsonb_build_object('lowest', min(lowest), 'highest', max(highest)),
+        sum(rows) * (SELECT row_bytes FROM _load_rates())
     FROM (
-        SELECT lowest, highest, div(sum(rows) OVER (ORDER BY lowest) - rows, v_batch_rows) AS share
+        SELECT lowest, highest, rows, div(sum(rows) OVER (ORDER BY lowest) - rows, v_batch_rows) AS share
         FROM _import_pieces
         WHERE call_id = v_call.call_id
     ) AS shared

@@ -16,6 +16,8 @@ BEGIN
         RETURN FALSE;
     END IF;
 
+    PERFORM _require_room_for_index(v_index.partition);
+
     -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
     EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_index.partition);
     SELECT spcname INTO v_tablespace

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION _disks()
+CREATE OR REPLACE FUNCTION _disks(p_rows regclass DEFAULT NULL)
 RETURNS TABLE (folder text, free bigint, holds text[])
 LANGUAGE sql
 SET search_path FROM CURRENT
@@ -14,7 +14,7 @@ AS $$
             VALUES (1, 'final_db', coalesce(nullif(c.reltablespace, 0), d.dattablespace)), (2, 'staging', d.dattablespace)
         ) AS stored (place, what, tablespace)
         JOIN pg_tablespace AS t ON t.oid = stored.tablespace
-        WHERE d.datname = current_database() AND c.oid = 'final_db'::regclass
+        WHERE d.datname = current_database() AND c.oid = coalesce(p_rows, 'final_db'::regclass)
         UNION ALL
         SELECT 3, 'WAL', 'pg_wal'
         UNION ALL
@@ -29,4 +29,4 @@ AS $$
 $$;
 
 COMMENT ON FUNCTION _disks IS
-'Each disk that a load writes to, and which of final_db, staging, WAL and exports it holds.';
+'Each disk that a load writes to, and which of final_db, staging, WAL and exports it holds. Or for a partition.';

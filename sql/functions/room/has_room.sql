@@ -6,6 +6,12 @@ AS $$
 DECLARE
     v_short text;
 BEGIN
+    IF NOT EXISTS (
+        SELECT FROM _tasks WHERE call_id = p_call AND NOT is_taken AND batch = p_batch AND db_bytes IS NOT NULL
+    ) THEN
+        RETURN TRUE;
+    END IF;
+
     -- While a task runs, the staging and the WAL each take about as much again as its rows.
     SELECT _short_disks(jsonb_build_object(
         'final_db', sum(db_bytes), 'staging', sum(db_bytes), 'WAL', sum(db_bytes), 'exports', sum(export_bytes)
@@ -15,8 +21,7 @@ BEGIN
         SELECT db_bytes, export_bytes FROM _tasks WHERE call_id = p_call AND is_taken AND result IS NULL
         UNION ALL
         SELECT db_bytes, export_bytes FROM _tasks WHERE call_id = p_call AND NOT is_taken AND batch = p_batch
-    ) AS running
-    HAVING count(db_bytes) > 0;
+    ) AS running;
 
     UPDATE _calls
     SET
