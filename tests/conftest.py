@@ -9,7 +9,11 @@ import pytest
 from geotweets.database import Database
 from geotweets.installer import InstallOptions, install
 from support.archive import Archive, administer
+from support.cluster import HAS_CITUS, cluster_database, make_template, throwaway_cluster
 from support.servers import PASSWORD_ROLE, reachable_folder, throwaway_server
+
+# Set it to run any test against a Citus cluster, where `archive` is then distributed.
+ON_CLUSTER = bool(os.environ.get("GEOTWEETS_TEST_CLUSTER"))
 
 _numbers = itertools.count(1)
 
@@ -28,8 +32,11 @@ def _isolated_environment():
 
 
 @pytest.fixture(scope="session")
-def server():
+def server(request):
     """The session's server. A test that crashes it must start it again."""
+    if ON_CLUSTER:
+        yield request.getfixturevalue("cluster").coordinator
+        return
     with throwaway_server() as server:
         administer(server, f"CREATE ROLE {PASSWORD_ROLE}")
         yield server
@@ -45,26 +52,31 @@ def template(server):
 
 
 @pytest.fixture(scope="session")
-def open_archive(server, template):
+def open_archive(request, server):
     """`with open_archive() as archive`, for wider fixtures and for each example of a property."""
+    if ON_CLUSTER:
+        return request.getfixturevalue("open_distributed")
+    template = request.getfixturevalue("template")
+    return lambda: _ready(_database(server, template))
 
-    @contextmanager
-    def open_archive():
-        with _database(server, template) as archive:
-            # A clone does not inherit the settings of its template.
-            administer(
-                server,
-                f'ALTER DATABASE {archive.name} SET search_path = "$user", public, geotweets',
-            )
-            # One job takes the hours in order. A test of several passes its number to the call.
-            archive.call(
-                "UPDATE settings SET data_dir = %s, output_dir = %s, jobs = 1",
-                str(archive.data),
-                str(archive.output),
-            )
-            yield archive
 
-    return open_archive
+@pytest.fixture(scope="session")
+def cluster():
+    """A Citus coordinator and two workers. A test that stops one must start it again."""
+    if not HAS_CITUS:
+        pytest.skip("needs Citus, in Debian's Postgres 15 or in that of GEOTWEETS_TEST_BIN")
+    with throwaway_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def open_distributed(cluster):
+    """Like `open_archive`, with final_db spread over the cluster."""
+    with cluster_database(cluster) as source:
+        with Database(source.dsn) as db:
+            install(db, InstallOptions(source.data, source.output, distribute=True))
+        make_template(cluster, source.name)
+        yield lambda: _ready(cluster_database(cluster, source.name))
 
 
 @pytest.fixture
@@ -75,25 +87,31 @@ def archive(open_archive):
 
 
 @pytest.fixture
-def uninstalled(server):
+def uninstalled(request, server):
     """Like `archive`, before anything is installed."""
-    with _database(server, "template0") as archive:
+    empty = _database(server, "template0")
+    with cluster_database(request.getfixturevalue("cluster")) if ON_CLUSTER else empty as archive:
         yield archive
 
 
 @pytest.fixture
-def new_role(server):
+def new_role(request, server):
     """`new_role("geotweets_operator")` names a new login role that is a member of those given."""
+    servers = request.getfixturevalue("cluster").nodes if ON_CLUSTER else [server]
+
+    def everywhere(sql):
+        for each in servers:
+            administer(each, sql)
 
     def new_role(*member_of, password=None):
         name = f"user_{next(_numbers)}"
-        administer(server, f"CREATE ROLE {name} LOGIN")
+        everywhere(f"CREATE ROLE {name} LOGIN")
         if password:
             literal = password.replace("'", "''")
-            administer(server, f"ALTER ROLE {name} PASSWORD '{literal}'")
+            everywhere(f"ALTER ROLE {name} PASSWORD '{literal}'")
             member_of = (*member_of, PASSWORD_ROLE)
         for role in member_of:
-            administer(server, f"GRANT {role} TO {name}")
+            everywhere(f"GRANT {role} TO {name}")
         return name
 
     return new_role
@@ -114,4 +132,21 @@ def _database(server, template):
         administer(server, f"CREATE DATABASE {name} TEMPLATE {template}")
         cleanup.callback(administer, server, f"DROP DATABASE {name} WITH (FORCE)")
         cleanup.callback(archive.disconnect)
+        yield archive
+
+
+@contextmanager
+def _ready(clone):
+    with clone as archive:
+        # A clone does not inherit the settings of its template.
+        administer(
+            archive.server,
+            f'ALTER DATABASE {archive.name} SET search_path = "$user", public, geotweets',
+        )
+        # One job takes the hours in order. A test of several passes its number to the call.
+        archive.call(
+            "UPDATE settings SET data_dir = %s, output_dir = %s, jobs = 1",
+            str(archive.data),
+            str(archive.output),
+        )
         yield archive

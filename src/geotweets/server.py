@@ -16,8 +16,7 @@ from psycopg2.extensions import make_dsn
 
 from .errors import GeotweetsError
 
-_PORT = 5432  # only a part of the socket's name: nothing listens on the network
-_SOCKET_NAME = f".s.PGSQL.{_PORT}"
+_PORT = 5432  # only a part of the socket's name, unless a setting opens the network
 _LONGEST_SOCKET_PATH = 100
 # systemd's RemoveIPC deletes a user's POSIX shared memory at logout, and this server outlives that.
 _SHARED_MEMORY = "dynamic_shared_memory_type=mmap"
@@ -32,22 +31,24 @@ class Server:
     It runs as the user who owns `home`.
     """
 
-    def __init__(self, home: Path, bin_dir: Path) -> None:
+    def __init__(self, home: Path, bin_dir: Path, port: int = _PORT) -> None:
         self.home = home.resolve()
         self.bin_dir = bin_dir
         self.data_dir = self.home / "data"
         self.log = self.home / "server.log"
-        self.socket_dir = _socket_dir(self.home)
+        self.port = port
+        self._socket_name = f".s.PGSQL.{port}"
+        self.socket_dir = _socket_dir(self.home, self._socket_name)
 
     def dsn(self, database: str = "postgres", user: str = "postgres") -> str:
-        return make_dsn(host=str(self.socket_dir), port=_PORT, dbname=database, user=user)
+        return make_dsn(host=str(self.socket_dir), port=self.port, dbname=database, user=user)
 
     def exists(self) -> bool:
         return self.data_dir.exists()
 
     def is_running(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(str(self.socket_dir / _SOCKET_NAME)) == 0
+            return probe.connect_ex(str(self.socket_dir / self._socket_name)) == 0
 
     def create(self, settings: Mapping[str, str], os_user: str | None = None) -> None:
         """Make the server unless it exists. Only root can name an `os_user` to run it as."""
@@ -74,7 +75,7 @@ class Server:
             if self.is_running():
                 return
             options = shlex.join(
-                ["-p", str(_PORT), "-k", f'"{self.socket_dir}"', "-c", _SHARED_MEMORY]
+                ["-p", str(self.port), "-k", f'"{self.socket_dir}"', "-c", _SHARED_MEMORY]
             )
             try:
                 # Recovery after a crash may have gigabytes of log to replay.
@@ -163,9 +164,9 @@ class Server:
         )
 
 
-def _socket_dir(home: Path) -> Path:
+def _socket_dir(home: Path, socket_name: str) -> Path:
     # A socket's path must be short, and libpq takes a comma in it for a list of hosts.
-    if len(bytes(home / _SOCKET_NAME)) <= _LONGEST_SOCKET_PATH and "," not in str(home):
+    if len(bytes(home / socket_name)) <= _LONGEST_SOCKET_PATH and "," not in str(home):
         return home
     return Path("/tmp") / f"geotweets-{hashlib.sha256(bytes(home)).hexdigest()[:16]}"
 

@@ -55,6 +55,11 @@ from .target import Target, pass_target
     type=click.Path(readable=False, path_type=Path),
     help="The Python with which the server runs the feeder.  [default: one that it can reach]",
 )
+@click.option(
+    "--distribute",
+    is_flag=True,
+    help="On a Citus coordinator, spread final_db and its rows over the workers.",
+)
 @options.as_json
 @pass_target
 def install(
@@ -68,6 +73,7 @@ def install(
     max_rows: int | None,
     jobs: int | None,
     python: Path | None,
+    distribute: bool,
     as_json: bool,
 ) -> None:
     """Install or upgrade the pipeline, or change its settings.
@@ -85,6 +91,7 @@ def install(
         max_bad_percent=max_bad_percent,
         min_free_gb=min_free_gb,
         overwrite_exports=overwrite_exports,
+        distribute=distribute,
     )
     db = target.connect_to_server(create_embedded=bool(data_dir and wanted.output_dir))
     installation = installer.install(db, wanted, on_wait=say)

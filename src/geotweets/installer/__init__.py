@@ -9,6 +9,7 @@ from pathlib import Path
 from psycopg2.sql import SQL, Identifier
 
 from .. import config
+from ..cluster import access, distribution
 from ..database import Database, Row
 from ..errors import GeotweetsError
 from ..feeder import __version__
@@ -29,6 +30,7 @@ class InstallOptions:
     min_free_gb: float | None = None
     jobs: int | None = None
     overwrite_exports: bool = False
+    distribute: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,28 @@ def install(
 ) -> Installation:
     """Nothing lasts unless the server proves that it can run the feeder and use the folders."""
     _check_server(db)
+    if not options.distribute and not distribution.is_distributed(db):
+        return _install(db, options, on_wait)
+
+    access.require_workers(db)
     with db.transaction():
+        distribution.keep_local(db)
+        scripts.create_roles(db)
+    access.admit_owner(db)
+    installation = _install(db, options, on_wait)
+    if not distribution.is_distributed(db):
+        with db.transaction():
+            pause_pipeline(db, on_wait, "EXCLUSIVE")
+            distribution.move_to_workers(db)
+        # The routines follow. In the same transaction, Citus would wait for its own locks.
+        _install(db, InstallOptions(), on_wait)
+    installation.notes.append(distribution.describe(db))
+    return installation
+
+
+def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], None]) -> Installation:
+    with db.transaction():
+        distribution.keep_local(db)
         db.execute("SELECT pg_advisory_xact_lock(hashtextextended('geotweets install', 0))")
         scripts.create_roles(db)
         if db.is_installed():
@@ -63,8 +86,9 @@ def install(
         folders.create_output(db, output_dir)
 
         db.execute("SET LOCAL ROLE geotweets_owner")
-        migrations = scripts.migrate(db)
-        scripts.reapply_routines_and_views(db)
+        with distribution.reaching_workers(db):
+            migrations = scripts.migrate(db)
+            scripts.reapply_routines_and_views(db)
         _save_settings(db, options, data_dir, output_dir)
         checks = feeder_command.choose(db, options.python, previous.get("feeder_command"))
         folders.refuse_unusable(checks)

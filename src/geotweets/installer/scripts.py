@@ -5,6 +5,7 @@ from pathlib import Path
 import psycopg2
 from psycopg2.errors import AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType
 
+from ..cluster.distribution import has_citus, is_distributed
 from ..database import Database
 from .routines import EarlierRoutines
 
@@ -46,7 +47,12 @@ def reapply_routines_and_views(db: Database) -> None:
     # Bodies name temporary tables, and routines whose files come later.
     db.execute("SET LOCAL check_function_bodies = off")
     earlier = EarlierRoutines(db)
-    for pattern in _REAPPLIED:
+    patterns = list(_REAPPLIED)
+    if is_distributed(db):
+        patterns.append("cluster/*.sql")
+    elif has_citus(db):
+        patterns.append("cluster/local_staging.sql")
+    for pattern in patterns:
         for path in sorted(SQL_DIR.glob(pattern)):
             try:
                 with db.savepoint():
