@@ -1,7 +1,11 @@
 CREATE OR REPLACE VIEW hour_status AS
 SELECT
     h.hour,
-    h.state,
+    CASE
+        WHEN h.state = 'done' AND date_trunc('month', h.hour) IN (SELECT r.month FROM _retired_months AS r)
+            THEN 'retired'
+        ELSE h.state
+    END AS state,
     count(f.path) AS files,
     sum(f.size)::bigint AS bytes,
     sum(f.read)::bigint AS read,
@@ -23,5 +27,5 @@ LEFT JOIN _files AS f ON h.hour = f.hour
 GROUP BY h.hour;
 
 COMMENT ON VIEW hour_status IS
-'One row an hour: done, partial, failed or held. The counts are those of its last merge that succeeded.';
+'One row an hour: done, retired, partial, failed or held. The counts are those of its last merge that succeeded.';
 GRANT SELECT ON hour_status TO geotweets_reader;

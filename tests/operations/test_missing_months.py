@@ -95,8 +95,8 @@ def test_a_month_is_missing_until_its_last_file_and_import_are_back(loaded, stat
     assert "its partition was partly restored" in notices[-1]
     fix = loaded.value("SELECT fix FROM missing_months()")
     assert fix == (
-        "Load it again: CALL geotweets.reprocess('2020-10-01', '2020-10-01'); "
-        "CALL geotweets.import_table('public.old');"
+        "Load it again: CALL geotweets.import_table('public.old'); "
+        "CALL geotweets.restore_month('2020-09-01');"
     )
     follow(loaded, fix)
     assert (loaded.rows(ROWS), missing(loaded)) == (rows, [])

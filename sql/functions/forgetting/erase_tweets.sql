@@ -38,6 +38,7 @@ BEGIN
         FROM unnest(v_dates) AS tweet_date
         WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
     END LOOP;
+    PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     RETURN v_removed;
 END
 $$;

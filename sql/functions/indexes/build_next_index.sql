@@ -20,15 +20,7 @@ BEGIN
 
     -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
     EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_index.partition);
-    SELECT spcname INTO v_tablespace
-    FROM pg_class AS c JOIN pg_tablespace AS t ON t.oid = c.reltablespace
-    WHERE c.oid = v_index.partition;
-    IF NOT has_tablespace_privilege(v_tablespace::text, 'CREATE') THEN
-        RAISE '% lies in tablespace %, where the pipeline may not make its indexes', v_index.partition, v_tablespace
-            USING
-                ERRCODE = 'object_not_in_prerequisite_state',
-                HINT = format('As a superuser: GRANT CREATE ON TABLESPACE %I TO geotweets_owner.', v_tablespace);
-    END IF;
+    v_tablespace := _tablespace_of(v_index.partition);
     EXECUTE format(
         'CREATE INDEX %I ON %s (%s) %s',
         v_index.name, v_index.partition, v_index.columns, 'TABLESPACE ' || quote_ident(v_tablespace)

@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION _count_hours(
-    p_hours timestamp[],
+    p_hours timestamp[], p_retired final_db[],
     OUT counts hourly_counts[], OUT places _counted_places[], OUT user_hours _counted_users[], OUT profiles users[]
 )
 LANGUAGE plpgsql STABLE
@@ -33,6 +33,11 @@ BEGIN
                 tweet_date, message_id, tweet_lang, gps, data_source, place, user_id,
                 user_name, user_location, followers, friends, user_favorites, status, user_lang
             FROM _off_time_tweets(v_from, v_to)
+            UNION ALL
+            SELECT
+                tweet_date, message_id, tweet_lang, gps, data_source, place, user_id,
+                user_name, user_location, followers, friends, user_favorites, status, user_lang
+            FROM unnest(p_retired)
         ) AS near
         WHERE _hour_start(tweet_date) = ANY (v_starts)
     ), by_user_and_hour AS (

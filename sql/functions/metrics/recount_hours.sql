@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION _recount_hours(p_hours timestamp[])
+CREATE OR REPLACE FUNCTION _recount_hours(p_hours timestamp[], p_retired final_db[])
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -10,7 +10,7 @@ DECLARE
     v_present record;
 BEGIN
     PERFORM _open_partition(month) FROM (SELECT DISTINCT date_trunc('month', unnest(p_hours))) AS touched (month);
-    v_present := _count_hours(p_hours);
+    v_present := _count_hours(p_hours, p_retired);
 
     DELETE FROM hourly_counts WHERE hour = ANY (p_hours);
     INSERT INTO hourly_counts SELECT * FROM unnest(v_present.counts);

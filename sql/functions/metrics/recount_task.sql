@@ -9,6 +9,7 @@ DECLARE
         SELECT jsonb_array_elements_text(input)::timestamp FROM _tasks
         WHERE (call_id, task) = (p_call, p_task) AND v_call.step = '_recount_task'
     );
+    v_retired final_db[];
 BEGIN
     PERFORM _lock_metrics('counting');
     -- Deleting the notes claims the hours. Another refresh waits here, and then has only newer notes to take.
@@ -20,9 +21,10 @@ BEGIN
         RETURNING hour
     )
     SELECT array_agg(DISTINCT hour ORDER BY hour) INTO v_hours FROM taken;
+    SELECT * INTO v_hours, v_retired FROM _retired_tweets(p_call, v_hours);
 
-    IF v_hours IS NOT NULL THEN
-        PERFORM _recount_hours(v_hours);
+    IF v_hours <> '{}' THEN
+        PERFORM _recount_hours(v_hours, v_retired);
         news := format('counted %s to %s', _hour_label(v_hours[1]), _hour_label(v_hours[cardinality(v_hours)]));
     END IF;
     is_bad := FALSE;

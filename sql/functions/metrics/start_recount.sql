@@ -12,7 +12,12 @@ DECLARE
 BEGIN
     PERFORM _lock_metrics();
     IF (SELECT queue_every_hour FROM _metrics_state) THEN
-        INSERT INTO _stale_hours SELECT _periods_with_tweets('hour', '(,)') UNION SELECT hour FROM hourly_counts;
+        INSERT INTO _stale_hours
+        SELECT _periods_with_tweets('hour', '(,)')
+        UNION SELECT hour FROM hourly_counts
+        UNION SELECT hour FROM _retired_buckets
+        -- Nobody can change retired tweets by hand, so their files are read only for a first count.
+        EXCEPT SELECT hour FROM hourly_counts WHERE date_trunc('month', hour) IN (SELECT month FROM _retired_months);
         UPDATE _metrics_state SET queue_every_hour = FALSE;
     END IF;
 

@@ -10,7 +10,7 @@ BEGIN
     SELECT state, file_ids INTO v_state, v_file_ids FROM _month_state(p_month);
     IF v_state IS NULL OR v_state = 'partly restored' THEN
         RETURN;
-    ELSIF v_state = 'detached' OR NOT p_may_refill THEN
+    ELSIF v_state IN ('detached', 'retired') OR NOT p_may_refill THEN
         RAISE 'the partition for the tweets of % was %', to_char(p_month, 'YYYY-MM'), v_state
             USING ERRCODE = 'object_not_in_prerequisite_state', HINT = _way_back(p_month, v_state, v_file_ids);
     END IF;

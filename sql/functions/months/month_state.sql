@@ -7,6 +7,12 @@ DECLARE
     v_table pg_class;
     v_has_rows boolean;
 BEGIN
+    IF EXISTS (SELECT FROM _retired_months WHERE month = p_month) THEN
+        state := 'retired';
+        file_ids := ARRAY(SELECT _files_of_month(p_month));
+        RETURN;
+    END IF;
+
     SELECT * INTO v_table FROM pg_class
     WHERE relname = _partition_name(p_month) AND relnamespace = quote_ident(current_schema())::regnamespace;
 
@@ -23,7 +29,10 @@ BEGIN
         );
     END IF;
 
-    IF NOT v_has_rows THEN
+    -- A restore that has yet to write its first row has begun all the same.
+    IF NOT v_has_rows AND NOT EXISTS (
+        SELECT FROM _refills JOIN _files USING (file_id) WHERE month = p_month AND partition_file = v_table.relfilenode
+    ) THEN
         file_ids := ARRAY(SELECT _files_of_month(p_month));
         state := CASE
             WHEN file_ids = '{}' THEN NULL

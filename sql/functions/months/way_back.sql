@@ -13,11 +13,11 @@ AS $$
         )
         ELSE 'Load it again: ' || concat_ws(
             ' ',
-            CASE WHEN count(hour) > 0 THEN format(
-                'CALL %I.reprocess(%L, %L);',
-                current_schema(), to_char(min(hour), 'YYYY-MM-DD'), to_char(max(hour), 'YYYY-MM-DD')
-            ) END,
-            string_agg(format('CALL %I.import_table(%L);', current_schema(), path), ' ') FILTER (WHERE feed = 'import')
+            -- First, because a restore fails unless the month ends whole.
+            string_agg(format('CALL %I.import_table(%L);', current_schema(), path), ' ') FILTER (WHERE feed = 'import'),
+            CASE WHEN count(hour) > 0 OR p_state = 'retired' THEN
+                format('CALL %I.restore_month(%L);', current_schema(), to_char(p_month, 'YYYY-MM-DD'))
+            END
         )
     END
     FROM _files

@@ -9,7 +9,7 @@ DECLARE
     v_fix text;
 BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
-    RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m;
+    RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m WHERE m.state <> 'retired';
     FOR subject, ok, detail, fix IN SELECT * FROM _check_setup() LOOP
         IF subject IN ('data folder', 'output folder') AND ok THEN
             IF subject = 'data folder' THEN

@@ -17,18 +17,23 @@ DECLARE
     -- Days before the archive began would look like an outage.
     v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
     v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
+    v_lost_months jsonb := jsonb_path_query_array(v_missing_months, '$[*] ? (@.state != "retired")');
     v_folder jsonb := _folder_status();
 BEGIN
     RETURN jsonb_build_object(
         'alerts', ARRAY(SELECT _stale_alerts(v_newest_sbg, v_newest_cga, p_max_age))
-        || ARRAY(SELECT _find_alerts(v_missing_months, v_folder)),
+        || ARRAY(SELECT _find_alerts(v_lost_months, v_folder)),
         'newest_hour', v_newest,
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,
         'age_hours', trunc(extract(EPOCH FROM v_now - v_newest) / 3600 - 1),
         'hours', (
             SELECT coalesce(jsonb_object_agg(state, hours), '{}')
-            FROM (SELECT state, count(*) AS hours FROM _hours GROUP BY state) AS states
+            FROM (
+                SELECT CASE WHEN state = 'done' AND r.month IS NOT NULL THEN 'retired' ELSE state END, count(*)
+                FROM _hours LEFT JOIN _retired_months AS r ON r.month = date_trunc('month', hour)
+                GROUP BY 1
+            ) AS states (state, hours)
         ),
         'schedule', (SELECT to_jsonb(s) FROM schedule AS s),
         'running', ARRAY(SELECT to_jsonb(r) FROM running_hours AS r ORDER BY hour),

@@ -6,9 +6,8 @@ AS $$
 DECLARE
     v_month timestamp;
     v_exists boolean;
-    v_end bigint;
 BEGIN
-    FOR v_month IN SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(p_ids) AS id LOOP
+    FOR v_month IN SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(p_ids) AS id WHERE id IS NOT NULL LOOP
         v_exists := _open_partition(v_month);
         IF NOT v_exists THEN
             -- ATTACH needs this lock anyway. It keeps out other makers, but no reader or writer.
@@ -16,16 +15,7 @@ BEGIN
             v_exists := _open_partition(v_month);
         END IF;
         PERFORM _guard_missing_month(v_month::date, p_may_refill);
-        CONTINUE WHEN v_exists;
-
-        -- In two steps, because CREATE TABLE ... PARTITION OF waits behind readers.
-        v_end := first_id_at(v_month + interval '1 month');
-        EXECUTE format('CREATE TABLE %I (LIKE final_db)', _partition_name(v_month));
-        EXECUTE format(
-            'ALTER TABLE final_db ATTACH PARTITION %I FOR VALUES FROM (%s) TO (%s)',
-            _partition_name(v_month), first_id_at(v_month),
-            coalesce(nullif(v_end, 9223372036854775807)::text, 'MAXVALUE')
-        );
+        PERFORM _create_partition(v_month) WHERE NOT v_exists;
     END LOOP;
 END
 $$;

@@ -59,6 +59,7 @@ BEGIN
         FROM best
         WHERE rival IS NOT NULL AND coalesce(new, old) IS NOT NULL;
     END LOOP;
+    PERFORM _withhold_retired(v_buckets);
     IF (SELECT count(*) FROM pg_temp._rivals) > 100 THEN
         ANALYZE pg_temp._rivals (message_id);
     END IF;

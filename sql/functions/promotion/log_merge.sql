@@ -27,7 +27,8 @@ BEGIN
 
     INSERT INTO _history (action, hour, state, added, changed, removed, detail, pid)
     SELECT
-        CASE WHEN p_reprocess THEN 'reprocess' ELSE 'run' END, hour, state, added, changed, removed,
+        CASE WHEN p_reprocess THEN 'reprocess' ELSE 'run' END, hour, replace(state, 'retired', 'done'),
+        added, changed, removed,
         format(
             '%s read = %s kept + %s duplicate + %s rejected%s; %s added, %s changed, %s removed (%s s)',
             read, kept, duplicate, rejected, ' + ' || nullif(forgotten, 0) || ' forgotten',

@@ -42,7 +42,8 @@ BEGIN
 
     GRANT SELECT ON salzburg_table, cga_table TO geotweets_operator;
 
-    -- The files that final_db does not reflect: new, changed, or taken in part by _stage_successors.
+    -- The files that final_db does not reflect: new, changed, taken in part by _stage_successors, or
+    -- awaited by a month that is being restored.
     -- A touched one has only a new mtime, and is unchanged after all if it still has its checksum.
     CREATE TEMP VIEW _changed_files AS
     SELECT
@@ -57,7 +58,9 @@ BEGIN
         AND (l.size, l.mtime_ns, (SELECT max_rows FROM settings))
         IS DISTINCT FROM (f.size, f.mtime_ns, h.max_rows)
     UNION
-    SELECT hour, path, FALSE FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL;
+    SELECT hour, path, FALSE FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL
+    UNION
+    SELECT hour, path, FALSE FROM _refills JOIN _files USING (file_id) WHERE hour IS NOT NULL;
 END
 $$;
 

@@ -29,6 +29,8 @@ COMMANDS = {
     "forget": "forget",
     "trace": "trace",
     "verify": "verify",
+    "retire": "retire",
+    "restore": "restore",
     "import": "import_table",
     "compare": "compare",
     "subset": "subset",

@@ -30,6 +30,7 @@ class _Hour(click.DateTime):
 
 
 DAY = _Day(["%Y-%m-%d"])
+MONTH = _Day(["%Y-%m", "%Y-%m-%d"])
 HOUR = _Hour([f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", ":00", ":00:00")])
 # Not checked here: the folders are on the server's machine, which may be another.
 _FOLDER = click.Path(readable=False, path_type=Path)

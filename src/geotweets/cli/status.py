@@ -28,10 +28,11 @@ _SIGNS = {
     "detached": "X",
     "emptied": "X",
     "partly restored": "X",
+    "retired": "r",
 }
 _LEGEND = (
     "# both feeds  s Salzburg only  c CGA only  t thin  d damaged file  . nothing loaded\n"
-    "> running  p partial  F failed  H held  X gone from final_db"
+    "> running  p partial  F failed  H held  r retired  X gone from final_db"
 )
 _LINES_A_LIST = 10
 

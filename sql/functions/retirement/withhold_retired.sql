@@ -1,0 +1,32 @@
+CREATE OR REPLACE FUNCTION _withhold_retired(p_buckets bigint[])
+RETURNS void
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_retired record;
+BEGIN
+    LOCK TABLE ONLY final_db IN ROW EXCLUSIVE MODE;  -- Until the commit, no month is retired or reopened.
+    FOR v_retired IN
+        SELECT month, lowest, highest
+        FROM _retired_months, _month_ids(month)
+        WHERE EXISTS (SELECT FROM unnest(p_buckets) AS b WHERE b BETWEEN _id_bucket(lowest) AND _id_bucket(highest))
+    LOOP
+        INSERT INTO _retired_buckets SELECT * FROM _staged_buckets(v_retired.month) ON CONFLICT DO NOTHING;
+        PERFORM _note_retired_for_metrics(p_buckets);
+
+        DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
+        DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
+        -- The ids stay, for the provenance. Their ends tell which partitions the hour needs.
+        UPDATE pg_temp._staged_ids AS s
+        SET (lowest, highest) = (
+            SELECT min(id), max(id) FROM unnest(s.ids) AS id
+            WHERE id BETWEEN s.lowest AND s.highest AND id NOT BETWEEN v_retired.lowest AND v_retired.highest
+        )
+        WHERE s.lowest <= v_retired.highest AND s.highest >= v_retired.lowest;
+    END LOOP;
+END
+$$;
+
+COMMENT ON FUNCTION _withhold_retired IS
+'Where retirement meets an hour: keeps the tweets of retired months from final_db. Logs and export still get them.';
