@@ -35,10 +35,10 @@ class Database:
             [(value,)] = cursor.fetchall()
         return value
 
-    def geotweets(self, *arguments: str | Path) -> None:
+    def geotweets(self, *arguments: str | Path, may_alert: bool = False) -> None:
         command = [Path(sys.executable).with_name("geotweets"), "--dsn", self.dsn, *arguments]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
+        if done.returncode and not (may_alert and done.returncode == 1):
             raise RuntimeError(f"geotweets {arguments[0]} failed:\n{done.stdout}{done.stderr}")
 
     def start_clock(self) -> "Stopwatch":

@@ -7,6 +7,7 @@ from ..rig import Rig
 from .alternatives import pandas, pgloader, race_large, race_small
 from .awkward_input import awkward_input
 from .disk import disk
+from .every_command import every_command
 from .extract import extract
 from .forgetting import forgetting
 from .large_archive import large_archive
@@ -18,6 +19,7 @@ from .reprocess import reprocess
 from .research import research, thin_days
 from .shifted_cga import shifted_cga
 from .small_hours import small_hours
+from .upkeep import upkeep
 from .wide_rows import wide_rows
 
 SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
@@ -36,6 +38,8 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "nothing-new": nothing_new,
     "moved-folder": moved_folder,
     "operations": operations,
+    "upkeep": upkeep,
+    "every-command": every_command,
     "disk": disk,
     "extract": extract,
     "research": research,
