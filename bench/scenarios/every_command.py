@@ -21,6 +21,7 @@ STEPS = [
     "install",
     "backfill --dry-run",
     "SELECT * FROM pending_hours()",
+    "SELECT * FROM estimate_run()",
     "CALL load_hour('{hour}')",
     "CALL merge_hour('{hour}')",
     "CALL promote_hour('{hour}')",
@@ -79,9 +80,12 @@ STEPS = [
     "CALL copy.import_table('geotweets.final_db')",
     "compare copy",
     "SELECT * FROM compare('copy')",
+    "SELECT * FROM preview_forget('{{{id}}}')",
     "CALL forget_tweets('{{{id}}}')",
     "CALL forget_users('{{{user}}}')",
     "forget --ids {ids} --yes",
+    "psql -c SELECT",
+    "sample {scratch}/sample --hours 1",
     "uninstall --yes",
 ]
 PUBLIC_NAMES = """

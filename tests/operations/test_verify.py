@@ -82,11 +82,12 @@ def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
 
 @pytest.mark.parametrize(
     ("fate", "problems"),
-    [("loaded", []), ("left", [("not loaded",)]), ("moved away", [])],
+    [("loaded", []), ("left", [("not loaded",)]), ("moved away", [("not checked",)])],
 )
 def test_a_delivery_during_the_check_is_not_taken_for_damage(loaded, fate, problems):
-    with closing(loaded.connect()) as loader:
-        loader.cursor().execute("BEGIN; SELECT _lock_hour(%s)", [hour(0)])
+    with closing(loaded.connect()) as obstacle:
+        # The check stops after it has listed the files, and before it reads one.
+        obstacle.cursor().execute("BEGIN; LOCK TABLE _findings")
         check = Call(loaded, "CREATE TABLE public.found AS SELECT * FROM verify()")
         check.wait_until_blocked()
         path = deliver(loaded, "cga", hour(1), tweets([3, 4, 5], "edited"))

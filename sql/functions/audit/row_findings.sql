@@ -13,9 +13,10 @@ AS $$
             WHEN 'add' THEN 'the files have it, and final_db does not'
             WHEN 'remove' THEN 'its file no longer has it'
             ELSE (
-                SELECT 'it differs from its file in ' || string_agg(stored.key, ', ')
-                FROM json_each_text(to_json(f)) AS stored
-                WHERE stored.value IS DISTINCT FROM to_json(c.tweet) ->> stored.key
+                SELECT 'it differs from its file in ' || string_agg(name, ', ')
+                FROM ROWS FROM (json_each_text(to_json(f)), json_each_text(to_json(c.tweet)))
+                    AS pair (name, stored, same_name, filed)
+                WHERE stored IS DISTINCT FROM filed
             )
         END
     FROM pg_temp._changes AS c
