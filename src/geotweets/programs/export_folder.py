@@ -1,10 +1,10 @@
 """Keeps the mark by which an export folder knows its archive, and finds drafts left in it.
 
-The mark's first line identifies the archive, and its second names it for people.
+The mark's first line identifies the archive, and its second names it for people. Publishing
+imports this module once an hour, so it must load quickly.
 """
 
 import os
-from contextlib import suppress
 
 _MARK = ".geotweets-owner"
 
@@ -12,9 +12,8 @@ _MARK = ".geotweets-owner"
 def survey(folder: str, archive: str) -> dict[str, object]:
     from ..feeder.folder import hour_of
 
-    names = []
-    with suppress(OSError):  # An hour that needs the folder will say what is wrong with it.
-        names = os.listdir(folder)
+    # An hour that needs the folder will say what is wrong with it.
+    names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
     owner, _, name = read_mark(folder).partition("\n")
     drafts = [hour_of(f"{n[1:-6]}.csv", "sbg") for n in names if n[0] == "." and n[-6:] == ".draft"]
     return {
@@ -37,7 +36,7 @@ def mark(folder: str, owner: str, name: str) -> None:
         sync(unfinished)
         os.replace(unfinished, path)
     finally:
-        with suppress(FileNotFoundError):
+        if os.path.lexists(unfinished):
             os.remove(unfinished)
     sync(folder)
 
