@@ -6,6 +6,7 @@ LANGUAGE sql
 SET search_path FROM CURRENT
 SET jit = off
 SET work_mem = '64MB'
+SET enable_nestloop = off  -- The planner takes any array for a short one.
 AS $$
     WITH rates AS MATERIALIZED (SELECT * FROM _load_rates()),
     listed AS (

@@ -3,6 +3,7 @@ CREATE OR REPLACE FUNCTION _load_rates(
 )
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
+SET enable_nestloop = on
 AS $$
 DECLARE
     v_format text := (SELECT export_format FROM settings);
@@ -38,7 +39,7 @@ BEGIN
     END IF;
 
     -- What cannot be measured yet is taken as in the sample data.
-    tweets_a_byte := coalesce(nullif(tweets_a_byte, 0), 1.0 / 300);
+    tweets_a_byte := coalesce(nullif(tweets_a_byte, 0), 1.0 / 550);
     row_bytes := coalesce(row_bytes, 500);
     export_bytes := coalesce(export_bytes, CASE v_format WHEN 'csv' THEN 400 WHEN 'csv.gz' THEN 150 ELSE 0 END);
 END

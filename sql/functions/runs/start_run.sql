@@ -6,17 +6,11 @@ SET jit = off
 AS $$
 DECLARE
     v_call _calls := _queue_hours('_run_hour', p_span, p_reprocess, p_jobs);
-    v_hours timestamp[] := ARRAY(SELECT hour FROM _tasks WHERE call_id = v_call.call_id);
     v_found record;
 BEGIN
     PERFORM _sweep_drafts(_require_export_folder());
     INSERT INTO _used_feeds SELECT DISTINCT feed FROM pg_temp._listing WHERE hour IS NOT NULL ON CONFLICT DO NOTHING;
-    IF v_hours <> '{}' THEN
-        UPDATE _tasks AS t
-        SET db_bytes = e.db_bytes, export_bytes = e.export_bytes, db_growth = e.db_growth, export_growth = e.export_growth
-        FROM _estimate_hours(v_hours) AS e
-        WHERE t.call_id = v_call.call_id AND t.hour = e.hour;
-    END IF;
+    PERFORM _weigh_tasks(v_call.call_id);
 
     SELECT
         count(hour) AS files,
@@ -37,7 +31,7 @@ BEGIN
             WHEN p_span = _day_span(NULL, NULL) THEN 'in the data folder'
             ELSE format('from %s to %s', _hour_label(lower(p_span)), _hour_label(upper(p_span) - interval '1 hour'))
         END;
-    ELSIF v_hours = '{}' THEN
+    ELSIF NOT EXISTS (SELECT FROM _tasks WHERE call_id = v_call.call_id) THEN
         RAISE NOTICE 'nothing new: all % files are loaded', v_found.files;
     END IF;
     RETURN v_call.call_id;

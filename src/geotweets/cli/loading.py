@@ -49,7 +49,7 @@ def load_days(
 
     if dry_run:
         [estimate] = db.rows("SELECT * FROM estimate_run(%s, %s, %s)", first_day, last_day, jobs)
-        _show_pending(pending(), estimate, as_json)
+        _show_pending(db, pending(), estimate, as_json)
     else:
         statement = db.bind("CALL run_range(%s, %s, %s)", first_day, last_day, jobs)
         run_hours(db, statement, pending, jobs, as_json)
@@ -66,18 +66,19 @@ def _refuse_other_folder(db: Database, setting: str, given: Path) -> None:
         )
 
 
-def _show_pending(hours: list[Row], estimate: Row, as_json: bool) -> None:
+def _show_pending(db: Database, hours: list[Row], estimate: Row, as_json: bool) -> None:
     size = sum(hour["bytes"] for hour in hours)
     if as_json:
         show_json({"hours": len(hours), "bytes": size, "pending": hours, "estimate": estimate})
     else:
         show_table(hours)
         show(f"{counted(len(hours), 'hour')} pending, {counted(size, 'byte')}.")
-        _show_estimate(estimate)
+        _show_estimate(db, estimate)
 
 
-def _show_estimate(estimate: Row) -> None:
-    from rich.filesize import decimal
+def _show_estimate(db: Database, estimate: Row) -> None:
+    def size(name: str) -> str:
+        return str(db.value("SELECT pg_size_pretty(%s::bigint)", estimate[name]))
 
     if to_hash := estimate["hours_to_hash"]:
         show(
@@ -86,9 +87,9 @@ def _show_estimate(estimate: Row) -> None:
         )
     if estimate["hours"] == to_hash:
         return
-    needs = f"{decimal(estimate['database_bytes'])} in the database"
+    needs = f"{size('database_bytes')} in the database"
     if estimate["export_bytes"]:
-        needs += f" and {decimal(estimate['export_bytes'])} for exports"
+        needs += f" and {size('export_bytes')} for exports"
     if estimate["seconds"] is None:
         show(f"Loading needs roughly {needs}. Load a day first, to learn the time too.")
     else:
