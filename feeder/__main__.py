@@ -12,7 +12,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -50,9 +50,21 @@ def _write_rows(data_dir: str, files: str) -> None:
     if sys.platform == "linux":
         with suppress(OSError):  # A larger pipe means fewer switches between processes.
             fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
-    sys.stdout.buffer.writelines(stream(data_dir, json.loads(files)))
+    _write_behind(stream(data_dir, json.loads(files)))
     sys.stdout.flush()
     os._exit(0)  # COPY would wait while Python takes the libraries apart.
+
+
+def _write_behind(pieces: Iterator[bytes]) -> None:
+    """Make the next piece while Postgres takes in this one."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as writer:
+        written = writer.submit(sys.stdout.buffer.write, b"")
+        for piece in pieces:
+            written.result()
+            written = writer.submit(sys.stdout.buffer.write, piece)
+        written.result()
 
 
 def _keep_freed_memory() -> None:

@@ -28,6 +28,8 @@ BEGIN
             CASE WHEN is_cga AND num_nulls(latitude, longitude) = 0 THEN 10 ELSE spatialerror END AS spatialerror,
             reply_to_user_id, reply_to_tweet_id, place_id
         FROM winners
+        -- Always true. With every column in use, Postgres passes rows on without unpacking them first.
+        WHERE report IS NULL AND hour_number IS NOT NULL
         ORDER BY message_id;
 
         GRANT SELECT ON merged_table TO geotweets_operator;

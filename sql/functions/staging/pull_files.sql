@@ -40,7 +40,7 @@ BEGIN
     INSERT INTO pg_temp._fed_ids
     SELECT hour_number, file_rank, _id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
     FROM pg_temp._fed_rows
-    WHERE message_id IS NOT NULL AND file_rank BETWEEN v_first AND v_last
+    WHERE (message_id > 0 AND file_rank BETWEEN v_first AND v_last) IS TRUE  -- In one pass, not by the index.
     GROUP BY 1, 2, 3;
 
     -- Each file is charged its share of the time.
