@@ -27,11 +27,16 @@ COMMENT ON TABLE _user_sieve IS
 'One row, with a bit set for each forgotten user. It spares most look-ups in that list.';
 
 CREATE TABLE _erasures (
-    erasure bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, request integer, ids bigint[] NOT NULL, removed bigint
+    erasure bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    request integer,
+    hour timestamp,
+    ids bigint[] NOT NULL,
+    removed bigint
 );
 ALTER TABLE _erasures ALTER COLUMN ids SET STORAGE EXTERNAL;
 COMMENT ON TABLE _erasures IS 'Forgotten tweets to take out of the archive, in portions of one transaction each.';
 COMMENT ON COLUMN _erasures.request IS 'NULL for the tweets of forgotten users that a load came upon.';
+COMMENT ON COLUMN _erasures.hour IS 'The hour of that load, which has left them out already.';
 COMMENT ON COLUMN _erasures.removed IS 'The rows that final_db lost. NULL until the portion is done.';
 
 CREATE TABLE _unsearched_hours (hour timestamp PRIMARY KEY);
@@ -45,6 +50,10 @@ COMMENT ON TABLE _unscrubbed_hours IS 'Forgotten tweets that an hour''s export m
 CREATE TABLE _holding_files (request integer NOT NULL, path text COLLATE "C" NOT NULL);
 CREATE INDEX ON _holding_files (request);
 COMMENT ON TABLE _holding_files IS 'The delivered files that hold what a request erased. A path may repeat.';
+
+-- Without a key, a site's publication of all tables would refuse their deletes.
+ALTER TABLE _user_sieve REPLICA IDENTITY FULL;
+ALTER TABLE _unscrubbed_hours REPLICA IDENTITY FULL;
 
 ALTER TABLE _files
 ADD forgotten_ids bigint[] NOT NULL DEFAULT '{}',

@@ -195,7 +195,8 @@ def test_errors_no_longer_quote_anything(archive):
     forget(archive, 1)
 
     assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
-    assert "secret" not in failure(archive, RUN_DAY)
+    assert "it has no header" in failure(archive, RUN_DAY)
+    assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
 
 
 def test_the_profile_of_a_user_falls_back_to_an_earlier_tweet(archive):

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from support.archive import geotweets
 from support.deliveries import DAY, deliver, file_name, hour, tweet, tweet_id
 from support.forgetting import forget
 from support.outcomes import RUN_DAY, texts
+from support.pgbouncer import pgbouncer
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def test_it_previews_and_erases_nothing_unasked(loaded):
 
 def test_it_erases_both_lists_and_names_the_files_without_logging_an_id(loaded):
     loaded.call(f"ALTER DATABASE {loaded.name} SET log_statement = 'all'")
-    ids = listed(loaded, f"text,tweet_id\nhello,{tweet_id(1)}\n{'hello'},{tweet_id(271828)}\n")
+    ids = listed(loaded, f"text,tweet_id\nhello,{tweet_id(1)}\nhello,{tweet_id(271828)}\n")
     users = listed(loaded, "user_name,user_id\nsomeone,7001\nanother,31415926535\n")
 
     done = loaded.cli("forget", "--ids", ids, "--users", users, "--yes")
@@ -66,9 +68,18 @@ def test_without_a_list_it_ends_an_earlier_call(loaded):
     assert loaded.cli("forget", check=False).returncode == 2
     loaded.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
 
-    loaded.cli("forget")
+    assert "Erased 1 row" in loaded.cli("forget").stdout
 
     assert 1 not in texts(loaded)
+
+
+def test_a_pooler_that_cannot_carry_the_call_through_is_refused_first(loaded):
+    with pgbouncer(loaded) as dsn:
+        command = ["--dsn", dsn, "forget", "--ids", listed(loaded, f"{tweet_id(1)}\n")]
+        assert "has 1 tweet" in geotweets(*command, "--dry-run").stdout
+        assert geotweets(*command, "--yes", check=False).returncode == 3
+
+    assert loaded.value("SELECT count(*) FROM history WHERE action = 'forget'") == 0
 
 
 def test_a_subset_leaves_them_out_and_the_closing_table_counts_them(loaded):

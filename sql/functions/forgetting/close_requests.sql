@@ -32,7 +32,9 @@ BEGIN
         RAISE NOTICE 'forgetting: % is done; rows removed: %', _request_label(v_request), v_outcome.removed;
         IF v_outcome.files <> '{}' THEN
             RAISE NOTICE 'forgetting: delivered files are never altered, and these still hold the tweets: %',
-                _for_client(array_to_string(v_outcome.files, ', '));
+                _for_client(array_to_string(v_outcome.files[:50], ', ')) || CASE
+                    WHEN cardinality(v_outcome.files) > 50 THEN ', and more: see file_log, where forgotten > 0' ELSE ''
+                END;
         END IF;
     END LOOP;
 END

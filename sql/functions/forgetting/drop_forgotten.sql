@@ -12,7 +12,7 @@ BEGIN
     END IF;
 
     -- One copy by a forgotten user puts the tweet on the list, and so takes its other copies too.
-    PERFORM _list_tweets(array_agg(message_id), p_request => NULL)
+    PERFORM _list_tweets(array_agg(message_id), p_request => NULL, p_hour => p_hour)
     FROM _fed_by_forgotten_users(p_only_staged => TRUE)
     HAVING count(*) > 0;
 
@@ -30,11 +30,7 @@ BEGIN
             PERFORM _log_further_erasure(_erase_tweets(v_gone));
         END IF;
     END IF;
-
-    UPDATE pg_temp._fed_rows AS r
-    SET report = r.report::jsonb || '{"detail": "forgotten", "raw": ""}'
-    FROM pg_temp._staged_bad_records AS b
-    WHERE r.message_id IS NULL AND (r.file_rank, r.line) = (b.file_rank, b.line) AND _names_forgotten(b.raw);
+    PERFORM _scrub_staged_faults();
 END
 $$;
 

@@ -15,12 +15,18 @@ BEGIN
         RETURN;  -- Another call was first.
     END IF;
 
-    v_removed := _erase_tweets(v_portion.ids);
     IF v_portion.request IS NULL THEN
-        PERFORM _log_further_erasure(v_removed);
+        -- Only an hour or an import that ran beside that load can have let a copy in.
+        IF EXISTS (SELECT FROM _copies_of(v_portion.ids, p_but_hour => v_portion.hour)) THEN
+            PERFORM _log_further_erasure(_erase_tweets(v_portion.ids));
+        END IF;
         DELETE FROM _erasures WHERE erasure = v_number;
-    ELSE
-        UPDATE _erasures SET removed = v_removed WHERE erasure = v_number;
+        RETURN;
+    END IF;
+
+    v_removed := _erase_tweets(v_portion.ids);
+    UPDATE _erasures SET removed = v_removed WHERE erasure = v_number;
+    IF v_removed > 0 OR p_task % 100 = 0 THEN
         news := _task_news(p_call, p_task, 'rows removed from final_db: ' || v_removed);
     END IF;
 END

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION _list_tweets(p_ids bigint[], p_request integer)
+CREATE OR REPLACE FUNCTION _list_tweets(p_ids bigint[], p_request integer, p_hour timestamp DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -12,8 +12,8 @@ BEGIN
     SELECT _id_bucket(id), array_agg(DISTINCT id) FROM unnest(p_ids) AS id WHERE id <> ALL (v_known) GROUP BY 1;
 
     -- A portion keeps loaders from its ids for seconds at most. A request looks for known ids too.
-    INSERT INTO _erasures (request, ids)
-    SELECT p_request, array_agg(id)
+    INSERT INTO _erasures (request, hour, ids)
+    SELECT p_request, p_hour, array_agg(id)
     FROM (
         SELECT id, row_number() OVER (ORDER BY id) / 50000, dense_rank() OVER (ORDER BY _id_bucket(id)) / 1000
         FROM (SELECT DISTINCT unnest(p_ids)) AS given (id)

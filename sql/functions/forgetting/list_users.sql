@@ -20,7 +20,7 @@ BEGIN
     LEFT JOIN (
         -- get_bit counts from the lowest bit of the first byte, and int8send puts the highest byte first.
         SELECT place >> 6, bit_or(1::bigint << (place & 63 # 56))
-        FROM (SELECT _sieve_place(user_id, v_bytes) FROM _forgotten_users) AS hashed (place)
+        FROM (SELECT _sieve_place(user_id, v_bytes * 8 - 1) FROM _forgotten_users) AS hashed (place)
         GROUP BY 1
     ) AS filled (word, bits) USING (word);
 END

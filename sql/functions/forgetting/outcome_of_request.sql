@@ -5,7 +5,7 @@ LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT
-        tweet_ids, user_ids, removed,
+        coalesce(sum(tweet_ids), 0), coalesce(sum(user_ids), 0), coalesce(sum(removed), 0),
         ARRAY(SELECT DISTINCT path FROM _holding_files WHERE request = p_request ORDER BY 1)
     FROM _requests_to_forget
     WHERE request = p_request;

@@ -25,7 +25,12 @@ BEGIN
             IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
                 PERFORM _lock_forgotten(p_alone => TRUE);
                 INSERT INTO _tasks (call_id, task, batch, input)
-                SELECT v_call, row_number() OVER in_order, row_number() OVER in_order, to_jsonb(erasure)
+                SELECT
+                    v_call,
+                    row_number() OVER in_order,
+                    -- What loads have left is nearly always no work, and not worth starting workers for.
+                    row_number() OVER in_order / CASE WHEN request IS NULL THEN 1000 ELSE 1 END,
+                    to_jsonb(erasure)
                 FROM _erasures
                 WHERE removed IS NULL
                 WINDOW in_order AS (ORDER BY erasure);

@@ -6,7 +6,6 @@ AS $$
 BEGIN
     UPDATE _history SET detail = _without_values(detail)
     WHERE state IN ('failed', 'held') AND detail <> _without_values(detail);
-    -- An hour that is being loaded gets a new error, or none.
     UPDATE _hours SET error = _without_values(error)
     WHERE hour IN (SELECT hour FROM _hours WHERE error <> _without_values(error) ORDER BY hour FOR UPDATE);
 END

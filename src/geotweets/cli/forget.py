@@ -5,6 +5,7 @@ from typing import BinaryIO
 import click
 import psycopg2
 
+from .. import pooler
 from ..database import Database, Row
 from . import options
 from .id_lists import read_tweet_ids, read_user_ids
@@ -47,35 +48,57 @@ def forget(
     if dry_run and not (ids or user_ids):
         raise click.UsageError("--dry-run needs --ids or --users.")
     db = target.connect()
+    if not (dry_run or db.has_own_session()):
+        raise pooler.refusal()
     if not (ids or user_ids):
-        _finish_earlier_calls(db, jobs, as_json)
+        if (request := db.value("SELECT _begin_forgetting()")) is None:
+            raise click.UsageError("Give --ids or --users. No earlier call is unfinished.")
+        _finish(db, request, jobs, as_json)
         return
 
     if dry_run or not yes:
         preview = _ask(db, "preview_forget", ids, user_ids)
         description = _describe(preview, len(ids), len(user_ids))
         if dry_run:
-            show_json(preview) if as_json else show("\n".join([description, *preview["files"]]))
+            _show(preview, [description, *preview["files"]], as_json)
             return
         say(description)
         _confirm()
 
     [request] = _ask(db, "_ask_to_forget", ids, user_ids).values()
-    _finish(db, jobs)
+    _finish(db, request, jobs, as_json)
+
+
+def _finish(db: Database, request: int, jobs: int | None, as_json: bool) -> None:
+    try:
+        with db.live_notices(say):
+            db.execute("CALL _finish_forgetting(%s)", jobs)
+    except psycopg2.Error as error:
+        if error.pgcode != _UNFINISHED:
+            raise
+        say(explain(error))
+        sys.exit(Exit.ATTENTION)
+
     [outcome] = db.rows("SELECT * FROM _outcome_of_request(%s)", request)
-    if as_json:
-        show_json(outcome)
-        return
-    show(f"Erased {counted(outcome['removed'], 'row')} of final_db. No export holds the tweets.")
+    lines = [
+        f"Erased {counted(outcome['removed'], 'row')} of final_db. No export holds the tweets."
+    ]
     if outcome["files"]:
-        show("Delivered files are never altered. These still hold them:")
-        show("\n".join(outcome["files"]))
+        lines += ["Delivered files are never altered. These still hold them:", *outcome["files"]]
+    _show(outcome, lines, as_json)
+
+
+def _show(result: Row, lines: list[str], as_json: bool) -> None:
+    if as_json:
+        show_json(result)
+    else:
+        show("\n".join(lines))
 
 
 def _ask(db: Database, function: str, ids: set[int], user_ids: set[int]) -> Row:
     """The lists go by COPY, because the server may log statements and shows them while they run."""
     lines = [*(f"{each}\tf\n" for each in ids), *(f"{each}\tt\n" for each in user_ids)]
-    with db.transaction():
+    with db.transaction(temporary_tables=True):
         db.execute("CREATE TEMP TABLE given (id bigint, is_user boolean) ON COMMIT DROP")
         db.connection.cursor().copy_expert(
             "COPY pg_temp.given FROM STDIN", io.StringIO("".join(lines))
@@ -102,29 +125,3 @@ def _confirm() -> None:
     except click.Abort:
         say("Nothing was erased. A script must add --yes.")
         sys.exit(Exit.ATTENTION)
-
-
-def _finish_earlier_calls(db: Database, jobs: int | None, as_json: bool) -> None:
-    if db.value("SELECT _begin_forgetting()") is None:
-        raise click.UsageError("Give --ids or --users. No earlier call is unfinished.")
-    notices = _finish(db, jobs, is_closing_shown=True)
-    show_json({"notices": notices}) if as_json else show("The earlier calls are finished.")
-
-
-def _finish(db: Database, jobs: int | None, is_closing_shown: bool = False) -> list[str]:
-    notices: list[str] = []
-
-    def on_notice(notice: str) -> None:
-        notices.append(notice)
-        if is_closing_shown or not notice.startswith("forgetting: delivered files"):
-            say(notice)
-
-    try:
-        with db.live_notices(on_notice):
-            db.execute("CALL _finish_forgetting(%s)", jobs)
-    except psycopg2.Error as error:
-        if error.pgcode != _UNFINISHED:
-            raise
-        say(explain(error))
-        sys.exit(Exit.ATTENTION)
-    return notices
