@@ -30,7 +30,8 @@ def as_json(archive, *args, check=True):
 
 
 def write_cga(archive, hour, *ids):
-    rows = [f"{message_id},2020-09-11 00:10:00,1,2,hello\r\n" for message_id in ids]
+    """With serial ids, which need a time before November 2010."""
+    rows = [f"{message_id},2010-09-11 00:10:00,1,2,hello\r\n" for message_id in ids]
     (archive.data / f"cga/{hour}.csv").write_text(CGA_HEADER + "".join(rows))
 
 
