@@ -11,6 +11,7 @@ import pytest
 from support.deliveries import deliver, hour, tweet, tweets, write
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, failure, states
+from support.retirement import RESTORE, RETIRE
 from support.servers import give_to_server, require
 
 MORE_THAN_ANY_DISK = "UPDATE settings SET min_free_gb = 1e8"
@@ -108,6 +109,19 @@ def test_an_import_and_indexing_stop_too(archive, work):
 
     archive.call("UPDATE settings SET min_free_gb = DEFAULT")
     archive.call(f"CALL {work}")
+
+
+def test_a_restore_stops_too_and_counts_its_rows_as_growth(archive):
+    deliver_hours(archive, [0])
+    archive.call(RUN_DAY)
+    archive.call(MORE_THAN_ANY_DISK)
+    archive.call(RETIRE)
+
+    assert re.search(r"needs about [1-9].* in the database\n", failure(archive, RESTORE))
+
+    archive.call("UPDATE settings SET min_free_gb = DEFAULT")
+    archive.call(RESTORE)
+    assert_as_if_freshly_loaded(archive)
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -15,7 +15,10 @@ AS $$
         GROUP BY hour
     ),
     logged AS (
-        SELECT hour, sum(_text_bytes(path, size)) AS bytes
+        SELECT
+            hour,
+            sum(_text_bytes(path, size)) AS bytes,
+            bool_or(file_id IN (SELECT file_id FROM _refills)) AS lacks_rows
         FROM _files JOIN _hours USING (hour)
         WHERE hour IN (SELECT unnest(p_hours)) AND max_rows IS NULL
         GROUP BY hour
@@ -24,7 +27,7 @@ AS $$
         hour,
         (tweets * row_bytes)::bigint,
         (tweets * rates.export_bytes)::bigint,
-        (new_tweets * row_bytes)::bigint,
+        (CASE WHEN lacks_rows THEN tweets ELSE new_tweets END * row_bytes)::bigint,
         (CASE WHEN owed.hour IS NULL THEN new_tweets ELSE tweets END * rates.export_bytes)::bigint,
         (listed.bytes + 500000) * seconds_a_byte
     FROM listed
