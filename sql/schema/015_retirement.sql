@@ -8,6 +8,7 @@ CREATE TABLE _retired_buckets (
     PRIMARY KEY (bucket, hour, month)
 );
 CREATE INDEX ON _retired_buckets (hour);
+CREATE INDEX ON _retired_buckets (month, hour);
 COMMENT ON TABLE _retired_buckets IS
 'The hours of tweet_date in which each bucket of retired ids has had tweets. It leads the metrics to their files.';
 

@@ -81,10 +81,19 @@ def test_the_commands_ask_first_and_everything_shows_the_month(loaded):
     assert "2020-09: its partition was retired" in (loaded.folder / "report.html").read_text()
     for command in ["count"], ["extract", loaded.folder / "out.csv"]:
         done = loaded.cli(*command, "--from", "2020-09-30", "--to", "2020-10-01", check=False)
-        assert (done.returncode, "lacks tweets of 2020-09" in done.stderr) == (1, True)
+        assert (done.returncode, "incomplete, as final_db lacks" in done.stderr) == (1, True)
 
     assert json.loads(loaded.cli("restore", "2020-09", "--json").stdout)["added"] == 5
     assert_as_if_freshly_loaded(loaded)
+
+
+def test_the_next_day_is_incomplete_too_if_a_retired_tweet_has_its_time(retired):
+    query = "SELECT state FROM missing_months(%s)"
+    assert retired.rows(query, "2020-10-01") == []
+    deliver(retired, "sbg", OCTOBER, [tweet(9, at=LAST_SECOND, tweet_date=OCTOBER)])
+    retired.call("CALL run_range()")
+    assert retired.rows(query, "2020-10-01") == [("retired",)]
+    assert retired.rows(query, "2020-10-02") == []
 
 
 @pytest.mark.parametrize(

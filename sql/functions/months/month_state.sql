@@ -8,8 +8,7 @@ DECLARE
     v_has_rows boolean;
 BEGIN
     IF EXISTS (SELECT FROM _retired_months WHERE month = p_month) THEN
-        state := 'retired';
-        file_ids := ARRAY(SELECT _files_of_month(p_month));
+        state := 'retired';  -- Without its files: listing those of many months would slow every run.
         RETURN;
     END IF;
 

@@ -111,7 +111,7 @@ def tell_of_missing_ids(filters: "Filters", found: int) -> None:
 
 def end_if_incomplete(missing_months: list[str]) -> None:
     for month in missing_months:
-        say(f"Warning: {month}")
+        say(f"Warning: the result is incomplete, as {month}")
     if missing_months:
         sys.exit(Exit.ATTENTION)
 
