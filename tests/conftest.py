@@ -9,7 +9,7 @@ import pytest
 from geotweets.database import Database
 from geotweets.installer import InstallOptions, install
 from support.archive import Archive, administer
-from support.cluster import HAS_CITUS, cluster_database, make_template, throwaway_cluster
+from support.cluster import HAS_CITUS, close_database, cluster_database, throwaway_cluster
 from support.servers import PASSWORD_ROLE, reachable_folder, throwaway_server
 
 # Set it to run any test against a Citus cluster, where `archive` is then distributed.
@@ -75,7 +75,7 @@ def open_distributed(cluster):
     with cluster_database(cluster) as source:
         with Database(source.dsn) as db:
             install(db, InstallOptions(source.data, source.output, distribute=True))
-        make_template(cluster, source.name)
+        close_database(cluster, source.name)
         yield lambda: _ready(cluster_database(cluster, source.name))
 
 

@@ -48,15 +48,16 @@ def cluster_database(cluster, template=None):
         archive = Archive(cluster.coordinator, name, cleanup.enter_context(reachable_folder()))
         for node in reversed(cluster.nodes):
             administer(node, f"CREATE DATABASE {name} TEMPLATE {template or 'template0'}")
-            cleanup.callback(administer, node, f"DROP DATABASE {name} WITH (FORCE)")
+            cleanup.callback(administer, node, f"DROP DATABASE {name}")
+        cleanup.callback(close_database, cluster, name)
         cleanup.callback(archive.disconnect)
         if not template:
             cluster.join(name)
         yield archive
 
 
-def make_template(cluster, name):
-    """Citus keeps a connection to each of its databases, and none in use can be copied."""
+def close_database(cluster, name):
+    """Citus keeps connecting to each of its databases, which then cannot be copied or dropped."""
     ending = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = %s"
     for node in cluster.nodes:
         administer(node, f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")

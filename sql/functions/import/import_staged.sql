@@ -31,7 +31,7 @@ BEGIN
     PERFORM _lock_buckets(v_buckets);
     PERFORM _ensure_partitions(v_ends, p_may_refill => TRUE);
 
-    IF EXISTS (SELECT FROM final_db WHERE message_id BETWEEN v_lowest AND v_highest) THEN
+    IF EXISTS (SELECT 1 FROM final_db WHERE message_id BETWEEN v_lowest AND v_highest) THEN
         MERGE INTO pg_temp._changes AS c
         USING _stored_rows(v_ids) AS f ON f.message_id = c.message_id
         WHEN MATCHED AND c.tweet *= ROW(f.*)::final_db THEN DELETE  -- By bytes, since 0 equals -0.

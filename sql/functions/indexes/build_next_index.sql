@@ -30,7 +30,9 @@ BEGIN
         EXECUTE format('ANALYZE %s', v_index.partition);
     END IF;
     RAISE NOTICE 'built % (%, % s)',
-        v_index.name, pg_size_pretty(pg_relation_size(quote_ident(v_index.name))),
+        v_index.name,
+        CASE WHEN _is_distributed() THEN 'on the workers'
+            ELSE pg_size_pretty(pg_relation_size(quote_ident(v_index.name))) END,
         round(extract(EPOCH FROM clock_timestamp() - v_started), 1);
     RETURN TRUE;
 END

@@ -9,6 +9,7 @@ DECLARE
     v_fix text;
 BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
+    RETURN QUERY SELECT * FROM _check_citus_workers();
     RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m WHERE m.state <> 'retired';
     FOR subject, ok, detail, fix IN SELECT * FROM _check_setup() LOOP
         IF subject IN ('data folder', 'output folder') AND ok THEN
@@ -35,7 +36,7 @@ EXCEPTION
     WHEN read_only_sql_transaction THEN
         RETURN QUERY SELECT 'further checks', FALSE, 'this connection is read-only',
             'Ask the primary server, in a transaction that may write.';
-    WHEN insufficient_privilege OR SQLSTATE 'GT004' THEN
+    WHEN insufficient_privilege OR connection_failure OR SQLSTATE 'GT004' THEN
         -- Each check needs what the one before it tries, so a row that was returned names the cause.
         RETURN QUERY SELECT 'further checks', FALSE, SQLERRM, 'Mend the above, and ask again.';
 END

@@ -11,7 +11,13 @@ AS $$
         FROM
             _partitions() AS p
             JOIN pg_class AS c ON c.oid = p.partition,
-            greatest(ceil(c.relpages::numeric / p_slice_pages), 1) AS slices,
+            -- A coordinator has no statistics of the workers' rows, so it asks for those that matter.
+            CAST(CASE
+                WHEN p_slice_pages IS NULL OR NOT _is_distributed() THEN c.relpages
+                WHEN upper(ids) > _first_near_id(p_from) AND lower(ids) <= _last_near_id(p_to)
+                    THEN _bytes_of(p.partition) / current_setting('block_size')::integer
+            END AS numeric) AS pages,
+            greatest(ceil(pages / p_slice_pages), 1) AS slices,
             generate_series(0, slices::integer - 1) AS slice,
             LATERAL (SELECT lower(ids) + coalesce((upper(ids) - lower(ids)) / slices::bigint * slice, 0)) AS s (id)
         WHERE id BETWEEN _first_near_id(p_from) AND _last_near_id(p_to)

@@ -3,10 +3,10 @@ RETURNS SETOF final_db
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
 SET jit = off
+SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_pages numeric := sum(pg_relation_size(relid)) / current_setting('block_size')::integer
-        FROM pg_partition_tree('final_db');
+    v_pages numeric := sum(_bytes_of(partition)) / current_setting('block_size')::integer FROM _partitions();
 BEGIN
     RETURN QUERY
     SELECT * FROM final_db TABLESAMPLE SYSTEM (least(100, 100.0 * p_pages / greatest(v_pages, 1))) REPEATABLE (0);

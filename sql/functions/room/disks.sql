@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION _disks(p_rows regclass DEFAULT NULL)
-RETURNS TABLE (folder text, free bigint, holds text[])
+RETURNS TABLE (folder text, free bigint, holds text[], share numeric)
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
@@ -20,13 +20,18 @@ AS $$
         UNION ALL
         SELECT 4, 'exports', output_dir FROM settings WHERE export_format <> 'off'
     )
-    SELECT (array_agg(found.folder ORDER BY place))[1], min(found.free), array_agg(what ORDER BY place)
-    FROM jsonb_to_recordset(_ask_program(VARIADIC 'disks'::text || ARRAY(SELECT DISTINCT path FROM places)))
-        AS found (path text, folder text, device text, free bigint)
-    JOIN places USING (path)
-    GROUP BY found.device
-    ORDER BY min(place);
+    (
+        SELECT (array_agg(found.folder ORDER BY place))[1], min(found.free), array_agg(what ORDER BY place), 1
+        FROM jsonb_to_recordset(_ask_program(VARIADIC 'disks'::text || ARRAY(SELECT DISTINCT path FROM places)))
+            AS found (path text, folder text, device text, free bigint)
+        JOIN places USING (path)
+        WHERE what <> 'final_db' OR NOT _is_distributed()
+        GROUP BY found.device
+        ORDER BY min(place)
+    )
+    UNION ALL
+    SELECT 'Citus worker ' || name, free, '{final_db, WAL}', share FROM _citus_disks();
 $$;
 
 COMMENT ON FUNCTION _disks IS
-'Each disk that a load writes to, and which of final_db, staging, WAL and exports it holds. Or for a partition.';
+'Each disk that a load writes to, and its share of which of final_db, staging, WAL and exports. Or for a partition.';

@@ -5,14 +5,14 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     -- An index takes under a tenth of its table, and as much again for its sort and for its WAL.
-    v_bytes bigint := pg_relation_size(p_partition) / 10;
+    v_bytes bigint := _bytes_of(p_partition) / 10;
     v_short text;
 BEGIN
     PERFORM _prepare_staging();
     v_short := _short_disks(jsonb_build_object('final_db', v_bytes, 'staging', v_bytes, 'WAL', v_bytes), p_partition);
     IF v_short IS NOT NULL THEN
         RAISE 'stopped before indexing %: %. The rest needs up to %', p_partition, _for_client(v_short), (
-            SELECT pg_size_pretty(sum(pg_relation_size(partition) / 10))
+            SELECT pg_size_pretty(sum(_bytes_of(partition) / 10))
             FROM (SELECT DISTINCT partition FROM _missing_indexes()) AS left_to_do
         )
         USING ERRCODE = 'GT001', HINT = 'Make room, or lower settings.min_free_gb, and call again. Finished work stays.';

@@ -10,7 +10,7 @@ AS $$
     FROM
         _disks(p_rows),
         (SELECT round(min_free_gb * pg_size_bytes('1 GB')) FROM settings) AS s (reserve),
-        LATERAL (SELECT round(sum((p_needs ->> what)::numeric)) FROM unnest(holds) AS what) AS n (needed)
+        LATERAL (SELECT round(share * sum((p_needs ->> what)::numeric)) FROM unnest(holds) AS what) AS n (needed)
     WHERE free < reserve + needed;
 $$;
 

@@ -22,6 +22,8 @@ BEGIN
         EXIT WHEN v_code NOT IN ('GT002', 'GT003') OR NOT _relist_if_changed(p_hour);
     END LOOP;
 
+    -- Without a worker of the cluster, no other hour could load either.
+    PERFORM _require_citus_workers(p_hour);
     -- If a file went after it was listed, its disk may have been unmounted, which ends the run.
     IF EXISTS (
         SELECT FROM pg_temp._fed_files AS f JOIN pg_temp._listing AS l USING (hour, path)

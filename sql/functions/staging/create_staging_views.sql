@@ -14,8 +14,8 @@ BEGIN
     CREATE TEMP VIEW _staged_tweets AS
     SELECT * FROM pg_temp._fed_rows
     WHERE hour_number = (SELECT min(hour_number) FROM pg_temp._fed_files)
-        AND message_id >= (SELECT min(lowest) FROM pg_temp._staged_ids)
-        AND message_id <= (SELECT max(highest) FROM pg_temp._staged_ids);
+        AND message_id >= (SELECT lowest FROM pg_temp._staged_ids ORDER BY bucket, lowest LIMIT 1)
+        AND message_id <= (SELECT highest FROM pg_temp._staged_ids ORDER BY bucket DESC, highest DESC LIMIT 1);
 
     CREATE TEMP VIEW _staged_bad_records AS
     SELECT file_rank, line, outcome, cause, detail, decode(raw, 'hex') AS raw

@@ -1,1 +1,1 @@
-"""What only a Citus cluster needs. The rest of it is in sql/functions/cluster/."""
+"""What only a Citus cluster needs. The rest of it is in sql/cluster/."""

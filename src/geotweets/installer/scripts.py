@@ -12,7 +12,13 @@ from .routines import EarlierRoutines
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
 # Views call the top-level functions, and the functions in subfolders may return a view's rows.
-_REAPPLIED = ["functions/*.sql", "views/*.sql", "functions/*/*.sql", "procedures/**/*.sql"]
+_REAPPLIED = [
+    "functions/*.sql",
+    "views/*.sql",
+    "functions/*/*.sql",
+    "procedures/**/*.sql",
+    "cluster/*.sql",
+]
 
 
 def create_roles(db: Database) -> None:
@@ -48,10 +54,10 @@ def reapply_routines_and_views(db: Database) -> None:
     db.execute("SET LOCAL check_function_bodies = off")
     earlier = EarlierRoutines(db)
     patterns = list(_REAPPLIED)
+    if has_citus(db):
+        patterns.append("cluster/with_citus/*.sql")
     if is_distributed(db):
-        patterns.append("cluster/*.sql")
-    elif has_citus(db):
-        patterns.append("cluster/local_staging.sql")
+        patterns.append("cluster/distributed/*.sql")
     for pattern in patterns:
         for path in sorted(SQL_DIR.glob(pattern)):
             try:

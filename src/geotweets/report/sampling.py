@@ -10,17 +10,6 @@ from .days import Days
 PROBES = 3000
 TWEETS_A_PROBE = 30
 _HOUR_MS = 3_600_000
-_AFTER_EACH_PROBE = """(
-    SELECT tweet.*
-    FROM unnest(%s::bigint[], %s::bigint[]) AS probe (start_ms, end_ms), LATERAL (
-        SELECT * FROM final_db
-        WHERE message_id >= first_id_at(epoch_time(start_ms))
-            AND message_id < first_id_at(epoch_time(end_ms))
-            -- Implied, but it keeps the other months out of the plan.
-            AND message_id BETWEEN first_id_at(epoch_time(%s)) AND first_id_at(epoch_time(%s))
-        ORDER BY message_id LIMIT %s
-    ) AS tweet
-)"""
 
 
 def sample_of(db: Database, days: Days, hours: list[Row]) -> str:
@@ -33,7 +22,7 @@ def sample_of(db: Database, days: Days, hours: list[Row]) -> str:
         every = "(SELECT * FROM tweets_between(%s::date, %s::date + 1) LIMIT %s)"
         return db.bind(every, days.first, days.last, size)
     times = [*_probes(busy), busy[-1]["time"] + _HOUR_MS]
-    return db.bind(_AFTER_EACH_PROBE, times[:-1], times[1:], times[0], times[-1], TWEETS_A_PROBE)
+    return db.bind("_tweets_after(%s::bigint[], %s)", times, TWEETS_A_PROBE)
 
 
 def _probes(hours: list[Row]) -> list[int]:

@@ -1,0 +1,20 @@
+CREATE OR REPLACE FUNCTION _citus_disks()
+RETURNS TABLE (name text, free bigint, share numeric)
+LANGUAGE plpgsql
+SET search_path FROM CURRENT
+AS $$
+BEGIN
+    IF _is_distributed() THEN
+        PERFORM _require_citus_workers();
+        PERFORM 'PRAGMA:disable:check';
+        RETURN QUERY
+        SELECT w.name, asked.result::bigint, w.share
+        FROM _citus_workers() AS w
+        JOIN run_command_on_workers('SELECT available_disk_size FROM citus_local_disk_space_stats()') AS asked
+            ON (asked.nodename, asked.nodeport) = (w.host, w.port)
+        ORDER BY w.name;
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION _citus_disks IS 'The free bytes in each worker''s data directory, and its share of final_db.';
