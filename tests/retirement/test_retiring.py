@@ -206,12 +206,16 @@ def test_a_file_that_goes_after_its_check_ends_it(loaded):
 
 
 def test_a_loader_that_waited_for_the_drop_does_not_refill_the_month(loaded):
-    reader, retiring = retiring_behind_a_reader(loaded)
+    retiring = loaded.connect().cursor()
+    retiring.execute("SELECT _start_retirement('2020-09-01', 1)")
+    call = retiring.fetchone()
+    retiring.execute("CALL _share_tasks(%s)", call)
+    retiring.execute("BEGIN; SELECT _drop_checked_month(%s, 1)", call)
+
     deliver(loaded, "sbg", hour(2), [tweet(9)])
-    loading = Call(loaded, "CALL run_range()")
-    loading.wait_until_blocked()
-    reader.execute("COMMIT")
-    assert (retiring.error(), loading.error(), has_september(loaded)) == (None, None, False)
+    loading = Call(loaded, "CALL run_range()").wait_until_blocked()
+    retiring.execute("COMMIT")
+    assert (loading.error(), has_september(loaded)) == (None, False)
 
 
 def test_a_cancel_changes_nothing(loaded):
