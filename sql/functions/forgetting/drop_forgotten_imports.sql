@@ -11,12 +11,12 @@ BEGIN
         RETURN;
     END IF;
     PERFORM _list_tweets(array_agg(message_id), p_request => NULL)
-    FROM pg_temp._changes AS c
-    WHERE EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = _plain_id((c.tweet).user_id) COLLATE "C" OFFSET 0)
+    FROM pg_temp._old_rows AS r
+    WHERE EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = _plain_id(r.user_id) COLLATE "C" OFFSET 0)
     HAVING count(*) > 0;
 
-    v_gone := _listed_tweets(ARRAY(SELECT message_id FROM pg_temp._changes));
-    DELETE FROM pg_temp._changes WHERE message_id = ANY (v_gone);
+    v_gone := _listed_tweets(ARRAY(SELECT message_id FROM pg_temp._old_rows));
+    DELETE FROM pg_temp._old_rows WHERE message_id = ANY (v_gone);
 END
 $$;
 

@@ -8,52 +8,36 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_file_id integer := (SELECT file_id FROM _files WHERE path = p_source AND feed = 'import');
-    v_ids bigint[];
-    v_lowest bigint;
-    v_highest bigint;
-    v_repeated bigint;
+    v_provenance _file_ids[];
     v_buckets bigint[];
     v_ends bigint[];
-    v_outranked bigint[];
+    v_has_repeats boolean;
 BEGIN
     PERFORM _drop_forgotten_imports();
-    SELECT array_agg(message_id), min(message_id), max(message_id), min(message_id) FILTER (WHERE is_repeat)
-    INTO v_ids, v_lowest, v_highest, v_repeated
-    FROM (SELECT message_id, message_id = lag(message_id) OVER (ORDER BY message_id) FROM pg_temp._changes)
-        AS staged (message_id, is_repeat);
-    IF v_repeated IS NOT NULL THEN
-        RAISE '% has tweet % more than once', p_source, v_repeated
+    SELECT
+        array_agg(ROW(v_file_id, bucket, ids)::_file_ids), array_agg(bucket),
+        array_agg(ids[1]) || array_agg(ids[cardinality(ids)]), bool_or(cardinality(ids) < rows)
+    INTO v_provenance, v_buckets, v_ends, v_has_repeats
+    FROM (
+        SELECT _id_bucket(message_id), array_agg(DISTINCT message_id ORDER BY message_id), count(*)
+        FROM pg_temp._old_rows
+        GROUP BY 1
+    ) AS staged (bucket, ids, rows);
+    IF v_has_repeats THEN
+        RAISE '% has tweet % more than once', p_source,
+            (SELECT message_id FROM pg_temp._old_rows GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 LIMIT 1)
             USING ERRCODE = 'unique_violation', HINT = 'Keep one copy of each, and import again.';
     END IF;
 
-    SELECT array_agg(bucket), array_agg(lowest) || array_agg(highest) INTO v_buckets, v_ends
-    FROM (SELECT _id_bucket(id), min(id), max(id) FROM unnest(v_ids) AS id GROUP BY 1) AS b (bucket, lowest, highest);
     PERFORM _lock_buckets(v_buckets);
     PERFORM _ensure_partitions(v_ends, p_may_refill => TRUE);
-
-    IF EXISTS (SELECT 1 FROM final_db WHERE message_id BETWEEN v_lowest AND v_highest) THEN
-        MERGE INTO pg_temp._changes AS c
-        USING _stored_rows(v_ids) AS f ON f.message_id = c.message_id
-        WHEN MATCHED AND c.tweet *= ROW(f.*)::final_db THEN DELETE  -- By bytes, since 0 equals -0.
-        WHEN MATCHED THEN UPDATE SET change = 'change';
-    END IF;
-
-    -- Against a file that outranks it, an imported row is only set aside.
-    DELETE FROM _displaced_imports
-    WHERE message_id BETWEEN v_lowest AND v_highest AND message_id IN (SELECT unnest(v_ids));
-    v_outranked := ARRAY(
-        SELECT unnest(ids) FROM _file_ids JOIN _files USING (file_id)
-        WHERE bucket = ANY (v_buckets) AND hour IS NOT NULL
-            AND _precedence(feed, hour, path) < _precedence('import', NULL, p_source)
-    );
-    WITH displaced AS (DELETE FROM pg_temp._changes WHERE message_id = ANY (v_outranked) RETURNING tweet)
-    INSERT INTO _displaced_imports SELECT (tweet).* FROM displaced;
-
+    PERFORM _contest_old_rows(p_source, v_buckets, min(id), max(id)) FROM unnest(v_ends) AS id;
     PERFORM _apply_changes();
-    TRUNCATE pg_temp._changes;
+    INSERT INTO final_db SELECT * FROM pg_temp._old_rows;
+    TRUNCATE pg_temp._old_rows, pg_temp._changes;
 
     INSERT INTO _file_ids
-    SELECT v_file_id, _id_bucket(id), array_agg(id) FROM unnest(v_ids) AS id GROUP BY 2
+    SELECT * FROM unnest(v_provenance)
     ON CONFLICT (file_id, bucket) DO UPDATE
     SET ids = ARRAY(SELECT unnest(_file_ids.ids) UNION SELECT unnest(excluded.ids));
 END

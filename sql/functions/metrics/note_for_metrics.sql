@@ -23,6 +23,8 @@ BEGIN
     FROM (
         SELECT _hour_start((tweet).tweet_date) FROM pg_temp._changes
         UNION
+        SELECT DISTINCT _hour_start(tweet_date) FROM pg_temp._old_rows
+        UNION
         SELECT _hour_start(tweet_date)
         FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'))
     ) AS touched (start)
@@ -31,4 +33,4 @@ END
 $$;
 
 COMMENT ON FUNCTION _note_for_metrics IS
-'Where the metrics meet a write: notes the hours that it changes, and those of _insert_new_hour.';
+'Where the metrics meet a write: notes the hours that it changes, and those of an import or a new hour.';

@@ -69,6 +69,9 @@ BEGIN
 
     -- What promoting the hour does to final_db: 'add', 'change' or 'remove', with the new row.
     CREATE TEMP TABLE _changes (change text, message_id bigint, tweet final_db);
+
+    -- The rows of an old table that an import is about to merge.
+    CREATE TEMP TABLE _old_rows (LIKE final_db);
 END
 $$;
 
