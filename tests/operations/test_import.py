@@ -182,3 +182,12 @@ def test_an_operator_cannot_import(site, new_role, sql):
     site.call(f"GRANT SELECT ON public.final_db TO {operator}")
     with pytest.raises(psycopg2.errors.InsufficientPrivilege):
         site.connect(operator).cursor().execute(sql)
+
+
+def test_the_metrics_follow_an_import_and_a_corrected_one(site):
+    site.call("CALL refresh_metrics()")
+    for hours in (0, 5):
+        site.call("UPDATE public.final_db SET tweet_date = tweet_date + %s * 3600000", hours)
+        site.call("CALL import_table()")
+        site.call("CALL refresh_metrics()")
+        assert site.rows("SELECT hour, tweets FROM hourly_counts") == [(hour(hours), 4)]
