@@ -14,6 +14,7 @@ from .large_archive import large_archive
 from .large_hour import large_hour
 from .moved_folder import moved_folder
 from .nothing_new import nothing_new
+from .odd_archives import odd_archives
 from .operations import operations
 from .reprocess import reprocess
 from .research import research, thin_days
@@ -39,6 +40,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "moved-folder": moved_folder,
     "operations": operations,
     "upkeep": upkeep,
+    "odd-archives": odd_archives,
     "every-command": every_command,
     "disk": disk,
     "extract": extract,

@@ -80,6 +80,10 @@ STEPS = [
     "CALL copy.import_table('geotweets.final_db')",
     "compare copy",
     "SELECT * FROM compare('copy')",
+    "CALL retire_month('{last}')",
+    "CALL restore_month('{last}')",
+    "retire {month} --yes",
+    "restore {month}",
     "SELECT * FROM preview_forget('{{{id}}}')",
     "CALL forget_tweets('{{{id}}}')",
     "CALL forget_users('{{{user}}}')",
@@ -144,6 +148,7 @@ def _time_steps(
     values: dict[str, object] = {
         "first": samples[0].start.date(),
         "last": samples[-1].start.date(),
+        "month": f"{samples[-1].start:%Y-%m}",
         "hour": samples[-1].start,
         "data": data_dir,
         "file": file,
