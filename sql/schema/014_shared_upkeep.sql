@@ -15,7 +15,8 @@ COMMENT ON COLUMN settings.track_changes IS 'Whether merges fill _stale_hours.';
 
 -- Noted ids become hours. An array spans 66 s, and a tweet lies within 60 s of its id or is off time.
 WITH noted (id) AS (
-    SELECT ids[1] FROM _added_tweets WHERE ids <> '{}'
+    SELECT ids[1] FROM _added_tweets
+    WHERE ids <> '{}'
     UNION ALL
     SELECT message_id FROM _replaced_tweets
 ),
@@ -35,7 +36,11 @@ FROM dates
 WHERE tweet_date BETWEEN -2e14 AND 2e14;
 
 -- The view reads these tables until install replaces it, just after this.
-CREATE OR REPLACE VIEW metrics_status AS SELECT refreshed_at, FALSE AS is_current FROM _metrics_state;
+CREATE OR REPLACE VIEW metrics_status AS
+SELECT
+    refreshed_at,
+    FALSE AS is_current
+FROM _metrics_state;
 DROP TABLE _added_tweets, _replaced_tweets;
 
 CREATE UNLOGGED TABLE _import_pieces (
