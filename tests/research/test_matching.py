@@ -21,6 +21,26 @@ TEXTS = [
         "#雨の日",
     ],
     *["วันนี้ฝนตก", "बारिश में", "बारिशों", "c++ 100%", "rain and snow", "Дождь", "a\\b"],
+    *[
+        "Բարեւ աշխարհ։",
+        "ሰላም። ሰው፡ነው",
+        "תל־אביב",
+        "#မိုး။",
+        "#ភ្លៀង។",
+        "50µm",
+        "#cats/#dogs",
+        "x.com/#dogs",
+    ],
+    *[
+        "Fußball!",
+        "#FUSSBALL",
+        "Q&amp;A now",
+        "Q&A today",
+        "don’t go",
+        "don't stay",
+        "New\u00a0York",
+    ],
+    *["cafe\u0301 noir", "café au lait", "cafe latte"],
 ]
 FOUND = {
     "p_pattern => 'não'": ["NÃO", "não sei"],
@@ -51,7 +71,19 @@ FOUND = {
     "p_words => '{c++,100%}', p_all_words => TRUE": ["c++ 100%"],
     "p_words => '{snow,rain}', p_all_words => TRUE": ["rain and snow"],
     "p_words => '{rain}', p_pattern => 'snow'": ["rain and snow"],
-    "p_words => '{.}'": ["http://x.example/#rain", "http://x.example/?q=#rain"],
+    "p_words => '{.}'": ["http://x.example/#rain", "http://x.example/?q=#rain", "x.com/#dogs"],
+    "p_words => '{աշխարհ,אביב,m}'": ["Բարեւ աշխարհ։", "תל־אביב"],
+    "p_words => '{ሰላም,ነው}', p_all_words => TRUE": ["ሰላም። ሰው፡ነው"],
+    "p_words => '{fußball}'": ["Fußball!", "#FUSSBALL"],
+    "p_pattern => 'FUSSB'": ["Fußball!", "#FUSSBALL"],
+    "p_pattern => 'fuss?b'": ["#FUSSBALL"],
+    "p_words => '{q&a}'": ["Q&amp;A now", "Q&A today"],
+    "p_words => '{don''t}'": ["don’t go", "don't stay"],
+    "p_words => ARRAY['new york\r\n']": ["New\u00a0York"],
+    "p_words => '{café}'": ["cafe\u0301 noir", "café au lait"],
+    "p_words => '{cafe\u0301,lait}', p_all_words => TRUE": ["café au lait"],
+    "p_words => '{cafe}'": ["cafe latte"],
+    "p_hashtags => '{dogs,မိုး,ភ្លៀង}'": ["#cats/#dogs", "#မိုး။", "#ភ្លៀង។"],
     "p_words => '{}'": [],
     "p_hashtags => '{rain}'": ["#Rain", "＃rain🌧"],
     "p_hashtags => '{#RAINBOW,雨}'": ["#rainbow"],
@@ -95,6 +127,7 @@ def test_a_long_list_of_words(texts):
 def test_the_sieve_never_loses_a_match(archive):
     rng = random.Random(1)
     forms = ["aA", "iIıİ", "sSſ", "kK\u212a", "ãÃ", "σςΣ", "雨", "%", "_", "\\", "|", "#", "b", "y"]
+    forms += [[" ß ", " ẞ ", " ss ", " SS "]]
     for _ in range(300):
         letters = rng.choices(forms, k=rng.randint(1, 4))
         word, text = ("".join(map(rng.choice, letters)) for _ in range(2))

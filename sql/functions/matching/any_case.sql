@@ -17,9 +17,11 @@ BEGIN
         RETURN p_pattern;  -- It asks for another syntax.
     END IF;
     FOR v_token IN
-        -- An escape, a pair of brackets, or one character.
+        -- An escape, a pair of brackets, a double s, or one character.
         SELECT (regexp_matches(
-            substr(p_pattern, length(v_options) + 1), '\\.|\[\^?\]?(?:\[[:.=][^]]+[:.=]\]|\\.|[^]\\])*\]|.', 'g'
+            substr(p_pattern, length(v_options) + 1),
+            '\\.|\[\^?\]?(?:\[[:.=][^]]+[:.=]\]|\\.|[^]\\])*\]|[sSſ]{2}(?![*+?{])|.',
+            'g'
         ))[1]
     LOOP
         IF v_token IN ('\b', '\B') THEN
@@ -27,6 +29,8 @@ BEGIN
             v_token := translate(v_token, 'bB', 'yY');
         ELSIF v_options ~ 'c' THEN
             NULL;  -- It asks for letter case to count.
+        ELSIF v_token ~ '^([sSſ]{2}|[ßẞ])$' THEN
+            v_token := '(?:[sSſ][sSſ]|[ßẞ])';  -- In capitals, Fußball is FUSSBALL.
         ELSIF length(v_token) = 1 THEN
             SELECT coalesce('[' || min(letter) || ']', v_token) INTO v_token
             FROM unnest(v_letters) AS letter WHERE strpos(letter, v_token) > 0;

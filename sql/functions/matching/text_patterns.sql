@@ -12,12 +12,12 @@ AS $$
             CASE WHEN word ~ format('^[%s]', letters) THEN format('(?:^|[^%s])', letters) END,
             _literal_pattern(word),
             CASE WHEN word ~ format('[%s]$', letters) THEN format('(?:$|[^%s])', letters) END
-        FROM unnest(p_words) AS given, btrim(given) AS word, _spaced_letters() AS letters
+        FROM unnest(p_words) AS given, btrim(given, E' \t\r\n') AS word, _spaced_letters() AS letters
         UNION ALL
         SELECT
             'hashtag',
             _hashtag_sign(),
-            _literal_pattern(ltrim(btrim(tag), '#＃')),
+            _literal_pattern(ltrim(btrim(tag, E' \t\r\n'), '#＃')),
             format('(?:$|[^%s])', _hashtag_letters())
         FROM unnest(p_hashtags) AS tag
     ),
