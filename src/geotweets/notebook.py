@@ -17,6 +17,8 @@ from .extract.filters import Filters
 from .extract.selection import Selection
 from .extract.tables import tweet_schema, tweet_tables
 
+_SKIPPED = "Left out the features of {} that have no polygon: {:,}."
+
 
 def read(dsn: str | None = None, *, schema: str = config.SCHEMA, **filters: Any) -> pa.Table:
     """The tweets that pass every filter, in id order: the 27 columns and `created_at`.
@@ -55,6 +57,8 @@ def count(
     from .regions import read_regions
 
     areas = None if regions is None else read_regions(Path(regions), region_name)
+    if areas and areas.skipped:
+        warnings.warn(_SKIPPED.format(regions, areas.skipped), stacklevel=2)
     with _selection(dsn, schema, filters) as selection:
         return count_tweets(selection, by, areas)
 
@@ -62,6 +66,8 @@ def count(
 @contextmanager
 def _selection(dsn: str | None, schema: str, given: dict[str, Any]) -> Iterator[Selection]:
     filters = Filters.of(**given)
+    if filters.within and filters.within.skipped:
+        warnings.warn(_SKIPPED.format(given["within"], filters.within.skipped), stacklevel=4)
     with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
         selection = Selection(db, filters)

@@ -14,6 +14,7 @@ import pytest
 import geotweets
 from geotweets.errors import GeotweetsError
 from geotweets.extract import selection
+from geotweets.extract.id_list import read_ids
 from support.archive import run
 from support.deliveries import deliver, hour, tweet
 from support.tweets import id_at, insert_tweets, milliseconds, tweet_at
@@ -101,6 +102,7 @@ def test_ids_is_the_reverse_of_ids_only(spread, extract, name):
     archive, _ = spread
     extract(archive, "--bbox", "0,0,6,6", "whole.csv")
     extract(archive, "--bbox", "0,0,6,6", "--ids-only", name)
+    assert "Of 10 ids, 0 not found" in extract(archive, "--ids", "whole.csv", "same.csv")
     assert "Of 10 ids, 0 not found" in extract(archive, "--ids", name, "again.csv")
     assert Path("again.csv").read_bytes() == Path("whole.csv").read_bytes()
 
@@ -117,13 +119,29 @@ def test_ids_as_a_spreadsheet_saves_them_and_those_not_found(spread, extract):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "7\r\n8\r\n".encode("utf-16"),
+        b',message_id,tweet_text\n0,7,"a\n9"\n1,8,b\n',
+        b'"","x"\n"1","7"\n"2","8"\n',
+        "Tweet ID;Größe\r\n7;1,5\r\n8;9\r\n".encode("cp1252"),
+        b"user_id\tstatus_id\n9\t7\n9\t8\n",
+        b"https://twitter.com/a/status/7?s=20\n8",
+    ],
+)
+def test_ids_as_other_programs_save_them(tmp_path, content):
+    (tmp_path / "ids.csv").write_bytes(content)
+    assert read_ids(tmp_path / "ids.csv").tolist() == [7, 8]
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"7\n1.30421E+18\n", "line 2 has '1.30421E+18', which is no tweet id.\nHint: Floats"),
-        (b"7,8\n", "Give one id a line"),
+        (b"7\n1.30421E+18\n", "line 2: '1.30421E+18' is no tweet id.\nHint: Floats"),
+        (b"user_id\n7\n", "Give one id a line"),
         (b"9223372036854775808\n", "no tweet id"),
-        ("7\n".encode("utf-16"), "not UTF-8"),
-        (gzip.compress(b"7"), "not UTF-8"),
+        (b"1304208123456780000 1304208123456790000 1304208123456810000", "all end in 000"),
+        (gzip.compress(b"7"), "no tweet id"),
     ],
 )
 def test_a_bad_list_of_ids_is_refused(spread, extract, content, message):
@@ -179,6 +197,28 @@ def test_read_gives_what_parquet_holds(spread, extract):
 def test_read_refuses(spread, filters, message):
     with pytest.raises(GeotweetsError, match=message):
         geotweets.read(spread[0].dsn, **filters)
+
+
+def test_read_takes_a_list_as_the_command_does(archive):
+    insert_tweets(archive, [tweet_at("2020-09-11", n, user_id=str(n)) for n in range(3)])
+    for users in ("1, 2", ["1\n", 2]):
+        assert geotweets.read(archive.dsn, user_ids=users)["user_id"].to_pylist() == ["1", "2"]
+
+
+def test_python_tells_of_features_without_a_polygon(spread, tmp_path):
+    path = tmp_path / "a.geojson"
+    point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 1]}}
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": [REGIONS, point]}))
+    with pytest.warns(UserWarning, match="no polygon"):
+        geotweets.read(spread[0].dsn, within=path)
+    with pytest.warns(UserWarning, match="no polygon"):
+        geotweets.count(spread[0].dsn, by="month", regions=path)
+
+
+def test_geojson_has_no_point_for_an_imported_nan(archive, extract):
+    insert_tweets(archive, [tweet_at("2020-09-11", latitude=1, longitude=float("nan"))])
+    extract(archive, "a.geojson")
+    assert json.loads(Path("a.geojson").read_text())["features"][0]["geometry"] is None
 
 
 def test_readers_in_several_threads(spread):

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+
 from ..database import Database
 from ..errors import GeotweetsError
 from .id_list import Ids, as_ids, read_ids
@@ -124,10 +126,12 @@ def _day(given: date | str | None) -> date | None:
 def _texts(given: Texts) -> list[str] | None:
     if given is None:
         return None
-    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if any(isinstance(item, float) for item in items):
+    if isinstance(given, str):
+        given = given.split(",")  # as on the command line
+    items = list(given) if isinstance(given, Iterable) else [given]
+    if any(isinstance(item, float | np.floating) for item in items):
         raise GeotweetsError("A filter holds floats, which round ids. Give text or integers.")
-    return [str(item) for item in items]
+    return [str(item).strip() for item in items]
 
 
 def _regions(path: Path) -> "Regions":

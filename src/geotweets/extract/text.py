@@ -11,7 +11,7 @@ _FEATURE = """
     json_build_object(
         'type', 'Feature',
         'id', message_id::text,
-        'geometry', CASE WHEN longitude IS NOT NULL AND latitude IS NOT NULL THEN
+        'geometry', CASE WHEN abs(longitude) < 'Infinity' AND abs(latitude) < 'Infinity' THEN
             json_build_object('type', 'Point', 'coordinates', ARRAY[longitude, latitude])
         END,
         'properties', json_build_object({properties}, 'created_at', {created_at})
