@@ -49,10 +49,10 @@ def test_new_partitions_and_all_their_indexes_follow_final_db(loaded, disk):
     assert not any("2020_09" in name for name in on_the_slow_disk(loaded))
 
 
-def test_the_runbooks_example_moves_a_month_with_its_indexes(loaded, disk):
+def test_the_manuals_example_moves_a_month_with_its_indexes(loaded, disk):
     loaded.call("CALL index_months()")
-    runbook = (CHECKOUT / "docs/runbook.md").read_text()
-    [example] = re.findall(r"```sql\n(CREATE TABLESPACE.*?)```", runbook, re.DOTALL)
+    page = (CHECKOUT / "docs/disk.md").read_text()
+    [example] = re.findall(r"```sql\n(CREATE TABLESPACE.*?)```", page, re.DOTALL)
     script = loaded.folder / "move.sql"
     script.write_text(example.replace("/mnt/slow/postgres", str(disk)))
     assert loaded.psql(rf"\i {script}").stderr == ""
