@@ -1,6 +1,7 @@
 """A retired month stays out of final_db until restore_month, which gives what a fresh load does."""
 
 import shutil
+from datetime import datetime
 
 import pytest
 
@@ -38,6 +39,15 @@ def test_runs_keep_logs_and_exports_current_and_never_refill_it(retired):
     assert retired.rows("SELECT * FROM verify()") == []
     retired.call(RESTORE)
     assert_as_if_freshly_loaded(retired)
+
+
+def test_a_new_hour_with_retired_tweets_loads_its_others(retired):
+    at = datetime(2020, 8, 31, 23)
+    deliver(retired, "sbg", at, [tweet(1, at=at), tweet(9)])
+    deliver(retired, "sbg", hour(700), [tweet(10), tweet(1, at=hour(700))])
+    retired.call("CALL run_range()")
+    loaded = {message_id for (message_id,) in retired.rows("SELECT message_id FROM final_db")}
+    assert {tweet_id(1, at), tweet_id(1, hour(700))} <= loaded
 
 
 def test_an_import_is_refused_until_the_restore(retired):

@@ -31,6 +31,8 @@ BEGIN
 
     PERFORM _lock_buckets(v_buckets);
     PERFORM _ensure_partitions(v_ends, p_may_refill => TRUE);
+    PERFORM _guard_missing_month(month, p_may_refill => FALSE)
+    FROM _retired_months WHERE month IN (SELECT date_trunc('month', id_time(unnest(v_ends))));
     PERFORM _contest_old_rows(p_source, v_buckets, min(id), max(id)) FROM unnest(v_ends) AS id;
     PERFORM _apply_changes();
     INSERT INTO final_db SELECT * FROM pg_temp._old_rows;

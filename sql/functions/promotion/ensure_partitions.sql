@@ -7,7 +7,8 @@ DECLARE
     v_month timestamp;
     v_exists boolean;
 BEGIN
-    FOR v_month IN SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(p_ids) AS id WHERE id IS NOT NULL LOOP
+    FOR v_month IN SELECT DISTINCT date_trunc('month', id_time(id)) FROM unnest(p_ids) AS id LOOP
+        CONTINUE WHEN EXISTS (SELECT FROM _retired_months WHERE month = v_month);
         v_exists := _open_partition(v_month);
         IF NOT v_exists THEN
             -- ATTACH needs this lock anyway. It keeps out other makers, but no reader or writer.
@@ -20,4 +21,4 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _ensure_partitions IS 'Gives final_db a partition for each month of these ids.';
+COMMENT ON FUNCTION _ensure_partitions IS 'Gives final_db a partition for each month of these ids that is not retired.';

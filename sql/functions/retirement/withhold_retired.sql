@@ -17,13 +17,6 @@ BEGIN
 
         DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
         DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
-        -- The ids stay, for the provenance. Their ends tell which partitions the hour needs.
-        UPDATE pg_temp._staged_ids AS s
-        SET (lowest, highest) = (
-            SELECT min(id), max(id) FROM unnest(s.ids) AS id
-            WHERE id BETWEEN s.lowest AND s.highest AND id NOT BETWEEN v_retired.lowest AND v_retired.highest
-        )
-        WHERE s.lowest <= v_retired.highest AND s.highest >= v_retired.lowest;
     END LOOP;
 END
 $$;
