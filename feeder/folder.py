@@ -75,10 +75,6 @@ def entries(
                 yield Entry(path, feed, hour, *version(file.path))
 
 
-def in_words(error: OSError) -> str:
-    return ": ".join(filter(None, [error.filename, error.strerror])) or str(error)
-
-
 def _walk(
     folder: str, shown: str, parents: tuple[str, ...]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:

@@ -4,14 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from xxhash import xxh3_128
 
 from .faults import DamagedFileError
-from .folder import version
 
 # By suffix: the format, and a module with the interface of `gzip`.
 COMPRESSIONS = {
@@ -77,17 +75,3 @@ class StoredFile(io.RawIOBase):
 def compression_of(start: bytes) -> str | None:
     """For messages only: the name decides how a file is opened."""
     return next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), None)
-
-
-def fingerprint(data_dir: str, path: str) -> dict[str, object]:
-    """Without a checksum if the file changes or cannot be read. Loading it will tell why."""
-    full_path = os.path.join(data_dir, path)
-    size, mtime_ns = version(full_path)
-    checksum = None
-    if os.path.isfile(full_path):
-        with suppress(OSError), io.FileIO(full_path) as file:
-            stored, buffer = StoredFile(file), bytearray(1 << 18)
-            while stored.readinto(buffer):
-                pass
-            checksum = stored.checksum() if version(full_path) == (size, mtime_ns) else None
-    return {"path": path, "size": size, "mtime_ns": mtime_ns, "checksum": checksum}

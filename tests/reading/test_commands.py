@@ -15,13 +15,13 @@ from support.deliveries import contents, tweets, write
 START = "from geotweets.programs import main; main()"
 
 
-def feeder(*arguments, options=()):
-    command = [sys.executable, *options, "-c", START, __version__, "feeder", *map(str, arguments)]
+def program(*arguments, options=()):
+    command = [sys.executable, *options, "-c", START, __version__, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 def listing(folder):
-    output, _ = feeder("list", folder, "2020-01-01", "2021-01-01").communicate()
+    output, _ = program("feeder", "list", folder, "2020-01-01", "2021-01-01").communicate()
     rows = (line.split("\t") for line in output.decode().splitlines())
     return sorted([value for value in row if value != r"\N"] for row in rows)
 
@@ -51,7 +51,7 @@ def test_checksums_need_neither_arrow_nor_numpy(tmp_path):
     status = write(tmp_path / "sbg/a", data).stat()
     os.mkfifo(tmp_path / "pipe")
 
-    process = feeder("checksums", tmp_path, '["sbg/a", "gone", "pipe"]', options=["-Ximporttime"])
+    process = program("checksums", tmp_path, '["sbg/a", "gone", "pipe"]', options=["-Ximporttime"])
     output, imports = process.communicate()
 
     found, *others = json.loads(output)
@@ -71,7 +71,7 @@ def test_a_signal_or_a_closed_pipe_ends_the_feeder_silently(tmp_path, number):
     file = {"path": "a.csv", "feed": "sbg", "hour_number": 1, "file_rank": 1}
     file |= dict.fromkeys(["max_rows", "accepted", "may_give_up"])
 
-    with feeder("rows", tmp_path, json.dumps([file])) as process:
+    with program("feeder", "rows", tmp_path, json.dumps([file])) as process:
         assert process.stdout.read(6) == b"PGCOPY"
         if number == signal.SIGPIPE:
             process.stdout.close()

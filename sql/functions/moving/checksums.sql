@@ -7,7 +7,7 @@ AS $$
     FROM
         settings,
         _in_portions(p_paths) AS portion,
-        jsonb_to_recordset(_ask_program('feeder', 'checksums', data_dir, portion.files::text))
+        jsonb_to_recordset(_ask_program('checksums', data_dir, portion.files::text))
             AS found (path text, size bigint, mtime_ns bigint, checksum text);
 $$;
 

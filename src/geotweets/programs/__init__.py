@@ -10,6 +10,7 @@ from ..feeder import __version__
 # Each program is the function of its name in one of these modules.
 _MODULES = {
     "feeder": "feeding",
+    "checksums": "hashing",
     "workers": "workers",
     "reach": "workers",
     "publish": "publishing",
@@ -42,10 +43,14 @@ def main() -> None:
     except BrokenPipeError:  # The call was cancelled.
         sys.exit(1)
     except OSError as error:
-        sys.exit(": ".join(filter(None, [error.filename, error.strerror])) or str(error))
+        sys.exit(in_words(error))
     except ImportError as error:
         sys.exit(f"the feeder lacks a library: {error}")
     if answer is not None:
         import json
 
         print(json.dumps(answer))
+
+
+def in_words(error: OSError) -> str:
+    return ": ".join(filter(None, [error.filename, error.strerror])) or str(error)

@@ -6,7 +6,8 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from ..feeder.folder import entries, in_words
+from ..feeder.folder import entries
+from . import in_words
 
 
 def check(data_dir: str, output_dir: str) -> dict[str, object]:

@@ -1,13 +1,55 @@
-"""Starts the feeder as a program of the server."""
+"""Starts the feeder as a program of the server, in a process that is tuned for it."""
 
+import fcntl
+import gc
+import os
 import signal
+import sys
+from contextlib import suppress
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def feeder(*arguments: str) -> None:
+def feeder(command: str, *arguments: str) -> None:
     # A cancel signals the backend's whole process group. Python would answer with a traceback,
     # and could hang in its threads with the pipe open.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
     from ..feeder.__main__ import main
 
-    main(arguments)
+    if command == "rows":
+        _prepare_for_rows()
+    main([command, *arguments])
+    sys.stdout.flush()
+    os._exit(0)  # COPY would wait while Python takes the libraries apart.
+
+
+def _prepare_for_rows() -> None:
+    sys.meta_path.insert(0, _HidePandas())
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's other threads would only spin.
+    _keep_freed_memory()
+    gc.disable()  # Imports make many objects, and no garbage.
+    from ..feeder import stream  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+    if sys.platform == "linux":
+        with suppress(OSError):  # A larger pipe means fewer switches between processes.
+            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would return each chunk's buffers to the system, and take fresh pages for the next."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 10 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 40 << 20)
+
+
+class _HidePandas:
+    """Arrow loads pandas wherever it is installed, which slows every start."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
