@@ -6,10 +6,12 @@ AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);
 BEGIN
-    PERFORM _prepare_staging();
-    -- A run has listed the files, and may have read this hour together with earlier ones.
     IF p_call IS NULL THEN
+        PERFORM _prepare_staging();
         PERFORM _list_files(_hour_span(v_hour));
+    ELSE
+        -- A run has listed the files, and may have read this hour together with earlier ones.
+        PERFORM _own_call(p_call);
     END IF;
     DELETE FROM pg_temp._fed_files WHERE hour_number < _hour_number(v_hour);
 

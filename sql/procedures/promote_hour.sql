@@ -20,7 +20,7 @@ BEGIN
         RETURN;
     END IF;
 
-    IF p_call IS NULL THEN
+    IF NOT EXISTS (SELECT FROM _calls WHERE call_id = p_call AND step = '_run_hour') THEN
         PERFORM _require_export_folder();  -- A run has seen to it.
     END IF;
     v_format := (SELECT export_format FROM settings);

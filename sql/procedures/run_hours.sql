@@ -4,26 +4,24 @@ AS $$
 DECLARE
     v_call bigint;
     v_hashing bigint;
-    v_month date := '-infinity'::pg_catalog.date;
     v_unfinished record;
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     v_call := @schema@._start_run(p_span, p_reprocess, p_jobs);
+
+    -- Files that may only have been copied are hashed first, which leaves fewer hours to merge.
     v_hashing := @schema@._start_hashing(v_call);
     IF v_hashing IS NOT NULL THEN
         CALL @schema@._share_tasks(v_hashing);
         v_call := @schema@._start_run(p_span, p_reprocess, p_jobs);
     END IF;
-    CALL @schema@._share_tasks(v_call);
+
+    CALL @schema@._share_tasks(v_call);  -- Each hour goes through promote_hour, and commits.
     IF p_reprocess THEN
-        PERFORM @schema@._remove_extras(v_call);
-        LOOP
-            COMMIT AND CHAIN;
-            EXIT WHEN v_month IS NULL;
-            v_month := @schema@._drop_emptied_partition(v_call, p_after => v_month);
-        END LOOP;
+        CALL @schema@._tidy_after_reprocess(v_call);
     END IF;
+
     v_unfinished := @schema@._finish_run(v_call);
     CALL @schema@._finish_forgetting(p_jobs);
     COMMIT;

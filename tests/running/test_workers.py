@@ -150,7 +150,8 @@ def test_a_worker_that_is_terminated_ends_the_call_in_an_error(delivered):
         wait_until((delivered.output / ".2020_09_11_00.draft").exists)
         delivered.call("SELECT pg_terminate_backend(pid) FROM running_hours")
 
-        assert call.error()
+        message = call.error().diag.message_primary
+    assert "a worker was lost" in message and "CONTEXT" not in message
     assert delivered.rows(WORKERS) == []
     delivered.call(SHARED)
     assert_as_if_freshly_loaded(delivered)
@@ -223,3 +224,27 @@ def test_workers_connect_by_peer_and_the_call_works_alone_where_they_cannot(fold
         archive.call(f"CALL reprocess('{DAY}')")
         assert archive.value("SELECT bool_and(pid <> pg_backend_pid()) FROM public.seen")
         archive.disconnect()
+
+
+def test_workers_count_toward_the_callers_connection_limit(delivered, new_role):
+    operator = new_role("geotweets_operator")
+    delivered.call(f"ALTER ROLE {operator} CONNECTION LIMIT 3")
+
+    delivered.connect(operator).cursor().execute(f"CALL run_day('{DAY}', 4)")
+
+    assert delivered.value("SELECT count(DISTINCT pid) FROM seen") <= 2
+    assert_as_if_freshly_loaded(delivered)
+
+
+def test_a_worker_that_outlives_its_program_takes_no_more_hours(delivered):
+    """It would die with them at its next notice, and the call would succeed without them."""
+    [(number,)] = delivered.rows("SELECT _start_run(_day_span(%s, %s), FALSE, 2)", DAY, DAY)
+    delivered.call("UPDATE settings SET feeder_command = 'false'::text || feeder_command")
+    assert not delivered.value("SELECT _run_workers(%s)", number)
+    delivered.call("UPDATE settings SET feeder_command = feeder_command[2:]")
+
+    survivor = delivered.connect().cursor()
+    survivor.execute("SELECT tasks FROM _take_batch(%s)", [number])
+
+    assert survivor.fetchall() == [(None,)]
+    assert delivered.value("SELECT tasks FROM _take_batch(%s)", number)

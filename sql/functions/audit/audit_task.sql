@@ -6,7 +6,7 @@ SET work_mem = '64MB'
 SET extra_float_digits = 1
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
+    v_call _calls := _own_call(p_call, '_audit_task');
     v_is_preview boolean := (v_call.arguments -> 'is_preview')::boolean;
     v_task _tasks := (SELECT t FROM _tasks AS t WHERE (call_id, task) = (p_call, p_task));
     v_found jsonb[];

@@ -6,7 +6,7 @@ SET jit = off
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
+    v_call _calls := _own_call(p_call, '_run_hour');
     v_span tsrange := tsrange((v_call.arguments ->> 'from')::timestamp, (v_call.arguments ->> 'to')::timestamp);
     v_ids bigint[];
     v_news text;

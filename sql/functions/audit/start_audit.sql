@@ -4,16 +4,10 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_opened _calls := _queue_hours('_audit_task', p_span, p_reprocess => TRUE, p_jobs => p_jobs);
-    v_call bigint := v_opened.call_id;
-    v_jobs integer := v_opened.jobs;
+    v_call bigint := (_queue_hours('_audit_task', p_span, p_reprocess => TRUE, p_jobs => p_jobs)).call_id;
     v_last integer;
 BEGIN
     UPDATE _calls SET arguments = arguments || jsonb_build_object('is_preview', p_is_preview) WHERE call_id = v_call;
-
-    -- Neighbouring hours lock some of the same ids, so the jobs take every other batch, and then those between.
-    UPDATE _tasks SET batch = batch / (2 * v_jobs) * (2 * v_jobs) + batch % 2 * v_jobs + batch % (2 * v_jobs) / 2
-    WHERE call_id = v_call;
     v_last := (SELECT coalesce(max(greatest(task, batch)), 0) FROM _tasks WHERE call_id = v_call);
 
     -- Extra rows may lie in hours without files, so each month gets a task that looks for them.

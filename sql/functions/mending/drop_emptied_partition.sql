@@ -10,7 +10,7 @@ DECLARE
     v_dependents text;
     v_has_final_db boolean := FALSE;
 BEGIN
-    PERFORM _own_call(p_call);
+    PERFORM _own_call(p_call, '_run_hour');
     v_month := (SELECT min(month) FROM _thinned_months WHERE month > p_after);
     v_name := _partition_name(v_month);
     IF v_month IS NULL THEN

@@ -4,12 +4,12 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
+    v_call _calls := _own_call(p_call, '_hash_files');
     v_task _tasks;
     v_found jsonb;
     v_unchanged bigint;
 BEGIN
-    SELECT * INTO STRICT v_task FROM _tasks WHERE (call_id, task) = (p_call, p_task) AND v_call.step = '_hash_files';
+    SELECT * INTO STRICT v_task FROM _tasks WHERE (call_id, task) = (p_call, p_task);
     v_found := (SELECT jsonb_agg(c) FROM _checksums(v_task.input) AS c);
 
     -- A row that is locked is being replaced by a merge.

@@ -4,7 +4,7 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
+    v_call _calls := _own_call(p_call, '_run_hour');
     v_task _tasks := _list_batch(p_call, p_task);
     v_attempt _history;
 BEGIN

@@ -33,10 +33,12 @@ BEGIN
 
     RAISE WARNING 'working on one connection, as no workers can be started: %', _for_client(v_problem)
         USING HINT = '`geotweets doctor` gives the fix.';
+    -- A worker may outlive its program for a moment. It must not take tasks with it when it goes.
+    UPDATE _calls SET jobs = 1 WHERE call_id = p_call;
     UPDATE _tasks SET is_taken = FALSE WHERE call_id = p_call AND is_taken AND result IS NULL;
     RETURN FALSE;
 END
 $$;
 
-COMMENT ON FUNCTION _run_workers IS 'Has other connections do a round of the tasks. False if the rest is the caller''s.';
+COMMENT ON FUNCTION _run_workers IS 'Has other connections do a round of tasks. False if the rest is the caller''s.';
 GRANT EXECUTE ON FUNCTION _run_workers TO geotweets_operator;

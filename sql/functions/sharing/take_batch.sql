@@ -7,7 +7,8 @@ DECLARE
     v_batch integer;
 BEGIN
     step := (_own_call(p_call)).step;
-    SELECT stopped_because IS NOT NULL INTO v_is_stopped FROM _calls WHERE call_id = p_call FOR NO KEY UPDATE;
+    SELECT stopped_because IS NOT NULL OR jobs = 1 AND pid <> pg_backend_pid() INTO v_is_stopped
+    FROM _calls WHERE call_id = p_call FOR NO KEY UPDATE;
     v_batch := (SELECT min(batch) FROM _tasks WHERE call_id = p_call AND NOT is_taken);
     IF v_is_stopped OR v_batch IS NULL THEN
         RETURN;

@@ -7,13 +7,10 @@ DECLARE
     v_wanted integer := (_own_call(p_call)).jobs;
     v_jobs integer;
 BEGIN
-    PERFORM pg_stat_clear_snapshot();
     v_jobs := least(
         v_wanted,
         (SELECT count(DISTINCT batch) FROM _tasks WHERE call_id = p_call AND NOT is_taken),
-        -- Workers connect as a superuser, but must leave the slots that are kept for one.
-        current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer
-            - (SELECT count(datid) FROM pg_stat_activity)
+        _free_connections()
     );
     -- Role 10 is the superuser that initdb made, whom the server's OS user can usually connect as.
     RETURN CASE WHEN v_jobs > 1 AND NOT _has_stopped(p_call) THEN _piped(_program(

@@ -61,7 +61,8 @@ def workers(
                 worker.start(user, role, schema, int(call))
             _relay(team, signals)
     except psycopg2.Error as error:
-        message = error.diag.message_primary or f"a worker was lost: {_in_one_line(error)}"
+        cause = str(error).partition("\n")[0]
+        message = error.diag.message_primary or f"a worker was lost: {cause}"
         code, hint = error.pgcode or "08006", error.diag.message_hint
         _send({"level": "ERROR", "message": message, "code": code, "hint": hint})
     if signals:
