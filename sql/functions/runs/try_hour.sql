@@ -9,6 +9,7 @@ DECLARE
     v_code text;
     v_error text;
     v_hint text;
+    v_gone _feed[];
 BEGIN
     FOR v_try IN 1..3 LOOP
         BEGIN
@@ -19,19 +20,26 @@ BEGIN
             -- Whatever went wrong, it is undone, and must not stop the other hours.
             GET STACKED DIAGNOSTICS v_code = RETURNED_SQLSTATE, v_error = MESSAGE_TEXT, v_hint = PG_EXCEPTION_HINT;
         END;
-        EXIT WHEN v_code NOT IN ('GT002', 'GT003') OR NOT _relist_if_changed(p_hour);
+        EXIT WHEN v_code NOT IN ('GT002', 'GT003');
+        CONTINUE WHEN _relist_if_changed(p_hour);
+
+        v_gone := ARRAY(
+            SELECT f.feed FROM pg_temp._fed_files AS f JOIN pg_temp._listing AS l USING (hour, path)
+            WHERE hour = p_hour AND f.missing AND l.size >= 0
+        );
+        EXIT WHEN v_gone = '{}';
+        -- A file went after it was listed. If its disk was unmounted, this ends the run.
+        PERFORM _list_files(_hour_span(p_hour));
+        v_code := 'GT004';
+        -- If it was renamed or compressed, its feed has a new file.
+        EXIT WHEN NOT v_gone <@ ARRAY(
+            SELECT feed FROM pg_temp._listing
+            WHERE hour = p_hour AND path NOT IN (SELECT path FROM pg_temp._fed_files WHERE hour = p_hour)
+        );
     END LOOP;
 
     -- Without a worker of the cluster, no other hour could load either.
     PERFORM _require_citus_workers(p_hour);
-    -- If a file went after it was listed, its disk may have been unmounted, which ends the run.
-    IF EXISTS (
-        SELECT FROM pg_temp._fed_files AS f JOIN pg_temp._listing AS l USING (hour, path)
-        WHERE hour = p_hour AND f.missing AND l.size >= 0
-    ) THEN
-        PERFORM _list_files(_hour_span(p_hour));
-        v_code := 'GT004';
-    END IF;
     IF v_code NOT IN ('GT002', 'GT003') THEN
         PERFORM _count_outcome(p_call.call_id, p_has_failed => TRUE);
     END IF;

@@ -32,6 +32,7 @@ BEGIN
         feed _feed,
         hour timestamp,
         max_rows integer,
+        accepted boolean,  -- It was read so as to give all that is readable in a bad file.
         size bigint,
         mtime_ns bigint,
         checksum text,

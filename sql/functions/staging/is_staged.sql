@@ -14,6 +14,9 @@ BEGIN
     ) AND NOT EXISTS (
         -- Another connection may have loaded a further file since ours were read.
         SELECT path FROM _files WHERE hour = p_hour EXCEPT SELECT path FROM pg_temp._staged_files
+    ) AND NOT EXISTS (
+        -- Or it may have accepted a file, which then gives more rows.
+        SELECT FROM pg_temp._staged_files JOIN _accepted_files USING (path, size) WHERE NOT accepted
     );
 END
 $$;

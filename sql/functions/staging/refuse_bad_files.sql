@@ -10,7 +10,7 @@ DECLARE
     v_commonest text;
 BEGIN
     FOR v_file IN
-        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, EXISTS (
+        SELECT f.*, f.rows + f.rejected AS read, f.rejected + f.repaired AS bad, f.accepted AND EXISTS (
             SELECT FROM _accepted_files AS a
             WHERE (a.path, a.size) = (f.path, f.size) AND (a.mtime_ns = f.mtime_ns OR a.checksum = f.checksum)
         ) AS is_accepted
