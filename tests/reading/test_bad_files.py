@@ -118,7 +118,7 @@ def test_an_accepted_file_loads_as_far_as_it_is_readable_in_that_version_only(ar
     assert archive.rows("SELECT line, cause FROM rejects") == [(4, "record is cut")]
     assert "cut short" in archive.value("SELECT notes::text FROM file_log")
 
-    write(archive.data / name, cut)
+    write(archive.data / name, cut[:-1])
     assert "cut short" in failure(archive, RUN_DAY)
 
 

@@ -6,9 +6,7 @@ AS $$
 DECLARE
     v_task _tasks;
 BEGIN
-    IF (_own_call(p_call)).step <> p_step THEN
-        RAISE 'call % has no task for %', p_call, p_step USING ERRCODE = 'invalid_parameter_value';
-    END IF;
+    PERFORM _own_call(p_call, p_step);
     UPDATE _tasks SET result = '{}' WHERE (call_id, task) = (p_call, p_task) RETURNING * INTO STRICT v_task;
     RETURN v_task;
 END
