@@ -181,7 +181,9 @@ def _jumps_the_meridian(ring: Points) -> bool:
     edges[(on_meridian[:-1] | on_meridian[1:]) & ((edges < 270) | (edges > 359.998))] = 0
     if edges.max() <= 180:
         return False
-    if edges.max() >= 270 and np.ptp(ring[:, 1]) <= 90:
+    # A tall sliver on the meridian is as likely to mean a band round the world, from -179 to 179.
+    height, width = np.ptp(ring[:, 1]), np.ptp(longitudes % 360)
+    if edges.max() >= 270 and height <= min(max(5, 2 * width), 90):
         return True
     start, end = longitudes[edges.argmax() :][:2]
     raise GeotweetsError(

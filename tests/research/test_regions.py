@@ -170,6 +170,7 @@ def test_a_chosen_property_joins_features(read):
         (polygon(ring(34, -119, 35, -118)), "latitude of 119"),
         (polygon(ring(-130, -50, 60, 30)), "-130 to 60 could run either way"),
         (polygon(ring(-179, -85, 179, 85)), "either way"),
+        (polygon(ring(-179.9, -23, 179.9, 23)), "either way"),
         ({"type": "LineString", "coordinates": ring(0, 0, 1, 1)}, "no polygon"),
         (collection(), "no polygon"),
         ({"type": "Topology", "objects": {}}, "type Topology"),
