@@ -141,7 +141,7 @@ def test_an_interrupted_extract_leaves_nothing_that_looks_complete(
     archive.call("""
         ALTER TABLE final_db ENABLE ROW LEVEL SECURITY;
         CREATE POLICY slow ON final_db USING (
-            tweet_text IS NULL OR current_query() NOT LIKE 'COPY%2020-10%' OR pg_sleep(600) IS NULL
+            tweet_text IS NULL OR current_query() NOT LIKE '%COPY%2020-10%' OR pg_sleep(600) IS NULL
         )
     """)
     dsn = archive.server.dsn(archive.name, new_role("geotweets_reader"))

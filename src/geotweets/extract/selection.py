@@ -23,6 +23,8 @@ IDS_A_STATEMENT = 20_000
 # 1 GB, which bounds what the server may have to sort.
 PAGES_A_STATEMENT = 1 << 17
 
+# Under the default of 4 MB, 10,000 tweets are sorted on the disk.
+_WORK_MEM = "SET LOCAL work_mem = '64MB'"
 _COLUMNS = """
     SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
     WHERE attrelid = 'final_db'::regclass AND attnum > 0 AND NOT attisdropped
@@ -63,7 +65,7 @@ class Selection:
 
     def missing_months(self) -> list[str]:
         """A message for each of its months that was loaded, and is no longer in the archive."""
-        query = "SELECT concat_ws(' ', problem, fix) FROM missing_months(%s, %s)"
+        query = "SELECT concat_ws('. ', problem, fix) FROM missing_months(%s, %s)"
         return self._db.column(query, *self._days())
 
     def by_month(self) -> list[tuple[date, Self]]:
@@ -177,7 +179,8 @@ class Selection:
         self, queries: Iterable[str], options: str, progress: Progress
     ) -> AbstractContextManager[Iterator[bytes]]:
         statements = (
-            self._db.self_contained(f"COPY ({query}) TO STDOUT ({options})") for query in queries
+            self._db.self_contained(f"{_WORK_MEM}; COPY ({query}) TO STDOUT ({options})")
+            for query in queries
         )
         return copy_out(self._db.connection, statements, progress)
 
