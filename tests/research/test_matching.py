@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from psycopg2.errors import InvalidParameterValue
 
 from geotweets.database import Database
 from geotweets.installer import InstallOptions, install
@@ -122,6 +123,15 @@ def test_a_long_list_of_words(texts):
         texts.value("SELECT tweet_text FROM find_tweets(NULL, NULL, p_words => %s)", words)
         == "rainy"
     )
+
+
+def test_a_name_with_its_at_sign_and_a_false_box(archive):
+    insert_tweets(archive, [tweet_at("2020-09-11", user_name="Bob", latitude=40, longitude=-100)])
+    query = "SELECT count(*) FROM find_tweets(NULL, NULL, %s, p_user_names => '{@bob}')"
+    assert archive.value(query, "{-180,-90,180,90}") == 1
+    for box in ("{24,-125,50,-66}", "{0,0,5}", "{0,5,5,0}", "{170,0,190,5}", "{0,0,NULL,5}"):
+        with pytest.raises(InvalidParameterValue, match="is no box"):
+            archive.value(query, box)
 
 
 def test_the_sieve_never_loses_a_match(archive):

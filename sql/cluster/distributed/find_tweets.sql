@@ -26,6 +26,7 @@ DECLARE
     v_sieve text[] := _text_sieve(p_pattern, p_words, p_hashtags);
     v_range record;
 BEGIN
+    PERFORM _require_box(p_bbox);
     FOR v_range IN SELECT * FROM _id_ranges(v_from, v_to) LOOP
         RETURN QUERY
         SELECT * FROM tweets

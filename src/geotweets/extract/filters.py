@@ -76,7 +76,6 @@ class Filters:
             raise GeotweetsError(f"The first day, {first}, is after the last, {last}.")
         if isinstance(ids, str | PathLike):
             ids = read_ids(Path(ids))
-        names = _texts(user_names)
         return cls(
             first_day=first,
             last_day=last,
@@ -84,7 +83,7 @@ class Filters:
             languages=_texts(languages),
             pattern=pattern,
             user_ids=_texts(user_ids),
-            user_names=names and [name.removeprefix("@") for name in names],
+            user_names=_texts(user_names),
             gps_only=bool(gps_only),
             max_error=None if max_error is None else float(max_error),
             words=_texts(words),
