@@ -106,6 +106,9 @@ class _Worker:
 
     def start(self, user: str, role: str, schema: str, call: int) -> None:
         self._cursor.execute(
+            # Naming this one when connecting would fail before Postgres 17.
+            "SELECT set_config(name, '0', FALSE) FROM pg_settings"
+            " WHERE name = 'transaction_timeout';"
             "SELECT set_config('session_authorization', %s, FALSE);"
             "SELECT set_config('role', %s, FALSE)",
             (user, role),
