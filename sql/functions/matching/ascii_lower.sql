@@ -7,5 +7,6 @@ AS $$
     );
 $$;
 
-COMMENT ON FUNCTION _ascii_lower IS 'Language codes or user names without an @ and in small letters, whatever the locale.';
+COMMENT ON FUNCTION _ascii_lower IS
+'Language codes or user names without an @ and in small letters, whatever the locale.';
 GRANT EXECUTE ON FUNCTION _ascii_lower TO geotweets_reader;
