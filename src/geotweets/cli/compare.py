@@ -11,7 +11,7 @@ from .target import Target, pass_target
 
 @click.command()
 @click.argument("other", metavar="SCHEMA")
-@click.option("--from", "first_day", type=options.DAY, help="The first day, by the ids' times.")
+@click.option("--from", "first_day", type=options.DAY, help="The first day, as YYYY-MM-DD.")
 @click.option("--to", "last_day", type=options.DAY, help="The last day, included.")
 @options.as_json
 @pass_target
@@ -20,7 +20,8 @@ def compare(
 ) -> None:
     """Show how the tweets of another copy differ.
 
-    Counts the rows that SCHEMA has added, removed and changed, the last for each column too.
+    Counts the rows that SCHEMA has added, removed and changed, and the changes by column.
+    A day has the tweets that were written on it, whichever file delivered them.
     Without --from and --to, this reads both archives whole. Exits with 1 if they differ.
     """
     options.check_day_order(first_day, last_day)

@@ -11,8 +11,8 @@ from .target import Target, pass_target
 def index(target: Target, as_json: bool) -> None:
     """Index each month that is over, by user id and by position.
 
-    Queries go on meanwhile, and a load into the month in hand waits. If this is interrupted, run
-    it again. After a backfill is the best time, as indexes slow the loading of their month.
+    Queries go on meanwhile, and a load into the month that is being indexed waits. If this is
+    interrupted, run it again. Run it after a backfill, as indexes slow the loading of their month.
     """
     db = target.connect()
     months = db.value("SELECT _unindexed_months()")

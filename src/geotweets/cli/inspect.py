@@ -10,9 +10,16 @@ from .output import Exit
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False))
-@click.option("--feed", type=click.Choice(FEEDS), help="[default: told from the path]")
 @click.option(
-    "--limit", type=click.IntRange(0), default=5, show_default=True, help="Of rows and of rejects."
+    "--feed", type=click.Choice(FEEDS), help="Whose file it is.  [default: from its path]"
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="Show this many rows, and this many bad records.",
 )
 def inspect(file: str, feed: str | None, limit: int) -> None:
     """Show what the feeder makes of one file. It needs no server.

@@ -16,11 +16,17 @@ import click
     help="The first day, in UTC.",
 )
 @click.option(
-    "--hours", type=click.IntRange(min=1), default=24, show_default=True, help="How many hours."
+    "--hours",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=24,
+    show_default=True,
+    help="How many hours.",
 )
 @click.option(
     "--rows",
     type=click.IntRange(min=0),
+    metavar="N",
     default=10_000,
     show_default=True,
     help="Salzburg rows an hour.",
@@ -28,12 +34,14 @@ import click
 @click.option(
     "--cga-rows",
     type=click.IntRange(min=0),
+    metavar="N",
     show_default="a tenth of --rows",
     help="CGA rows an hour.",
 )
 @click.option(
     "--seed",
     type=click.IntRange(min=0),
+    metavar="N",
     default=0,
     show_default=True,
     help="The same seed gives the same files.",

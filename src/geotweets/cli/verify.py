@@ -15,7 +15,7 @@ _NOT_LOADED = "not loaded"
 
 @click.command()
 @click.option("--from", "first_day", type=options.DAY, help="The first day.  [default: all]")
-@click.option("--to", "last_day", type=options.DAY, help="The last day.  [default: all]")
+@click.option("--to", "last_day", type=options.DAY, help="The last day, included.  [default: all]")
 @options.jobs
 @options.as_json
 @pass_target
