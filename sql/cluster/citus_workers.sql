@@ -23,4 +23,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _citus_workers IS 'Each worker, its share of final_db, and whether it lets us in. One server has none.';
+COMMENT ON FUNCTION _citus_workers IS
+'Each worker, its share of final_db, and whether it lets us in. One server has none.';

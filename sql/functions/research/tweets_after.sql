@@ -16,5 +16,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _tweets_after IS 'The first tweets between each of these times, in epoch milliseconds, and the next.';
+COMMENT ON FUNCTION _tweets_after IS
+'The first tweets between each of these times, in epoch milliseconds, and the next.';
 GRANT EXECUTE ON FUNCTION _tweets_after TO geotweets_reader;

@@ -27,5 +27,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _finish_run IS 'A step of _run_hours: closes the call, and words the error if an hour is unfinished.';
+COMMENT ON FUNCTION _finish_run IS
+'A step of _run_hours: closes the call, and words the error if an hour is unfinished.';
 GRANT EXECUTE ON FUNCTION _finish_run TO geotweets_operator;

@@ -19,4 +19,5 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _list_batch IS 'Gives an hour''s task, and puts the files of its batch in this connection''s listing.';
+COMMENT ON FUNCTION _list_batch IS
+'Gives an hour''s task, and puts the files of its batch in this connection''s listing.';
