@@ -1,4 +1,4 @@
-"""A Citus coordinator and two workers, from the Postgres of GEOTWEETS_TEST_BIN or from Debian's."""
+"""A Citus coordinator and two workers, from the Postgres of GEOTWEETS_TEST_BIN or any that has it."""
 
 import itertools
 import os
@@ -7,13 +7,13 @@ from pathlib import Path
 
 import psycopg2
 
-from geotweets.cluster.loopback import HOST, LoopbackCluster, has_citus
+from geotweets.cluster.loopback import HOST, LoopbackCluster, find_citus, includes_citus
 
 from .archive import Archive, administer, wait_until
 from .servers import PASSWORD_ROLE, SYSTEM_BIN, reachable_folder
 
-BIN_DIR = Path(SYSTEM_BIN or "/usr/lib/postgresql/15/bin")
-HAS_CITUS = has_citus(BIN_DIR)
+BIN_DIR = Path(SYSTEM_BIN) if SYSTEM_BIN else find_citus()
+HAS_CITUS = BIN_DIR and includes_citus(BIN_DIR)
 # The roles that tests make reach the workers as a site's would, by the coordinator's address.
 ACCESS = f"""
 local all +{PASSWORD_ROLE} scram-sha-256

@@ -15,7 +15,7 @@ BEGIN
     DELETE FROM _displaced_imports
     WHERE message_id BETWEEN p_lowest AND p_highest AND message_id IN (SELECT message_id FROM pg_temp._old_rows);
 
-    IF EXISTS (SELECT 1 FROM final_db WHERE message_id BETWEEN p_lowest AND p_highest) THEN
+    IF EXISTS (SELECT 1 FROM final_db WHERE message_id BETWEEN p_lowest AND p_highest LIMIT 1) THEN
         WITH stored AS (
             DELETE FROM pg_temp._old_rows AS r
             USING _stored_rows(ARRAY(SELECT message_id FROM pg_temp._old_rows)) AS f

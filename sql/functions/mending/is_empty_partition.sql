@@ -17,7 +17,7 @@ BEGIN
     IF p_lock THEN
         EXECUTE format('LOCK TABLE %I IN ACCESS EXCLUSIVE MODE', v_name);
     END IF;
-    EXECUTE format('SELECT NOT EXISTS (SELECT 1 FROM %I)', v_name) INTO v_is_empty;
+    EXECUTE format('SELECT NOT EXISTS (SELECT 1 FROM %I LIMIT 1)', v_name) INTO v_is_empty;
     RETURN v_is_empty;
 END
 $$;

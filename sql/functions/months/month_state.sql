@@ -19,12 +19,16 @@ BEGIN
     v_has_rows := v_table.relispartition AND v_table.reltuples > 0;
     IF v_table.relispartition AND NOT v_has_rows THEN
         -- By name, as final_db may not yet know of a new partition. It comes first for the order of locks.
-        EXECUTE format('SELECT EXISTS (TABLE ONLY final_db) OR EXISTS (TABLE %I)', v_table.relname) INTO v_has_rows;
+        -- Without LIMIT, Citus would fetch the whole month.
+        EXECUTE format(
+            'SELECT EXISTS (SELECT 1 FROM ONLY final_db WHERE FALSE) OR EXISTS (SELECT 1 FROM %I LIMIT 1)', v_table.relname
+        ) INTO v_has_rows;
     ELSIF v_has_rows IS NOT TRUE THEN
         -- The partition may have been renamed.
         v_has_rows := EXISTS (
             SELECT 1 FROM final_db
             WHERE message_id BETWEEN first_id_at(p_month) AND _last_id_before(p_month + interval '1 month')
+            LIMIT 1
         );
     END IF;
 

@@ -8,22 +8,18 @@ SET enable_hashjoin = off
 SET enable_sort = off
 AS $$
 DECLARE
-    v_lowest bigint;
-    v_highest bigint;
-    v_only bigint[];
-    -- This makes a cluster fetch its rows, instead of sending ours to every worker. On one server it
-    -- would have the join copy each row.
-    v_fence text := CASE WHEN _is_distributed() THEN 'ORDER BY message_id OFFSET 0' END;
+    v_stored text := CASE WHEN _is_distributed() THEN '_fetch_from_workers($1, $2, $3)' ELSE 'final_db' END;
+    v_portion record;
 BEGIN
-    FOR v_lowest, v_highest, v_only IN
-        SELECT lowest, highest, CASE WHEN NOT is_dense THEN ids END FROM _id_portions(p_ids)
-    LOOP
+    FOR v_portion IN SELECT * FROM _id_portions(p_ids) LOOP
         EXECUTE format($query$
             INSERT INTO pg_temp._changes
             SELECT CASE WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END, m.message_id, ROW(m.*)::final_db
             FROM pg_temp.merged_table AS m
             LEFT JOIN (
-                SELECT * FROM final_db WHERE message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR message_id = ANY ($3)) %s
+                SELECT * FROM %s
+                WHERE message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR message_id = ANY ($3))
+                ORDER BY message_id
             ) AS f ON f.message_id = m.message_id
             WHERE m.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR m.message_id = ANY ($3))
                 AND (
@@ -31,7 +27,8 @@ BEGIN
                     -- 0 equals -0. Comparing bytes tells them apart, but is too slow for every row.
                     OR 0 IN (m.latitude, m.longitude, m.spatialerror) AND ROW(m.*)::final_db *<> ROW(f.*)::final_db
                 )
-        $query$, v_fence) USING v_lowest, v_highest, v_only;
+        $query$, v_stored)
+        USING v_portion.lowest, v_portion.highest, CASE WHEN NOT v_portion.is_dense THEN v_portion.ids END;
     END LOOP;
     DELETE FROM pg_temp._changes WHERE message_id IN (SELECT message_id FROM pg_temp._rivals WHERE NOT we_win);
 END

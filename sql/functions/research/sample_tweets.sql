@@ -6,7 +6,8 @@ SET jit = off
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_pages numeric := sum(_bytes_of(partition)) / current_setting('block_size')::integer FROM _partitions();
+    v_pages numeric := _bytes_of(VARIADIC array_agg(partition)) / current_setting('block_size')::integer
+        FROM _partitions();
 BEGIN
     RETURN QUERY
     SELECT * FROM final_db TABLESAMPLE SYSTEM (least(100, 100.0 * p_pages / greatest(v_pages, 1))) REPEATABLE (0);

@@ -12,8 +12,7 @@ BEGIN
     v_short := _short_disks(jsonb_build_object('final_db', v_bytes, 'staging', v_bytes, 'WAL', v_bytes), p_partition);
     IF v_short IS NOT NULL THEN
         RAISE 'stopped before indexing %: %. The rest needs up to %', p_partition, _for_client(v_short), (
-            SELECT pg_size_pretty(sum(_bytes_of(partition) / 10))
-            FROM (SELECT DISTINCT partition FROM _missing_indexes()) AS left_to_do
+            SELECT pg_size_pretty(round(_bytes_of(VARIADIC array_agg(DISTINCT partition)) / 10)) FROM _missing_indexes()
         )
         USING ERRCODE = 'GT001', HINT = 'Make room, or lower settings.min_free_gb, and call again. Finished work stays.';
     END IF;

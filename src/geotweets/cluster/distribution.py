@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ..database import Database
 
@@ -20,19 +21,26 @@ def keep_local(db: Database) -> None:
     db.execute("""
         SET LOCAL citus.enable_ddl_propagation = off;
         -- Citus sends a routine only if the transaction has one connection to each worker.
-        SET LOCAL citus.multi_shard_modify_mode = sequential;
-        -- It would warn of each routine and view that stays behind with the tables that it needs.
-        SET LOCAL citus.enable_unsupported_feature_messages = off
+        SET LOCAL citus.multi_shard_modify_mode = sequential
     """)
 
 
 @contextmanager
-def reaching_workers(db: Database) -> Iterator[None]:
+def reaching_workers(db: Database, wanted: bool) -> Iterator[None]:
     """Use it as the owner alone. Another role's connections to the workers would wait for ours."""
-    if is_distributed(db):
+    if wanted:
         db.execute("SET LOCAL citus.enable_ddl_propagation = on")
     yield
-    db.execute("SET LOCAL citus.enable_ddl_propagation = off")
+    if wanted:
+        db.execute("SET LOCAL citus.enable_ddl_propagation = off")
+
+
+def workers_need(script: Path) -> bool:
+    """What may run in a parallel query may be sent to a worker as well, and so may `tweets`.
+
+    Such a function must take no type of ours: citus_add_node would name it without its schema.
+    """
+    return script.name == "tweets.sql" or "PARALLEL SAFE" in script.read_text(encoding="utf-8")
 
 
 def move_to_workers(db: Database) -> None:

@@ -1,6 +1,7 @@
 """A coordinator and its workers on this machine, to try a cluster out and to test it."""
 
 import secrets
+import shutil
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -24,8 +25,15 @@ SETTINGS = {
 ACCESS = f"local all all trust\nhost all all {HOST}/32 scram-sha-256\n"
 
 
-def has_citus(bin_dir: Path) -> bool:
-    return any(bin_dir.parent.glob("lib/**/citus.*"))
+def includes_citus(bin_dir: Path) -> bool:
+    return any(any((bin_dir.parent / lib).glob("citus.*")) for lib in ("lib", "lib/postgresql"))
+
+
+def find_citus() -> Path | None:
+    """The programs of a Postgres with Citus: on the PATH, or where Debian or Red Hat put them."""
+    on_path = [Path(found).resolve().parent for found in [shutil.which("postgres")] if found]
+    packaged = [*Path("/usr/lib/postgresql").glob("*/bin"), *Path("/usr").glob("pgsql-*/bin")]
+    return next(filter(includes_citus, on_path + sorted(packaged, reverse=True)), None)
 
 
 class LoopbackCluster:

@@ -86,9 +86,8 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
         folders.create_output(db, output_dir)
 
         db.execute("SET LOCAL ROLE geotweets_owner")
-        with distribution.reaching_workers(db):
-            migrations = scripts.migrate(db)
-            scripts.reapply_routines_and_views(db)
+        migrations = scripts.migrate(db)
+        scripts.reapply_routines_and_views(db)
         _save_settings(db, options, data_dir, output_dir)
         checks = feeder_command.choose(db, options.python, previous.get("feeder_command"))
         folders.refuse_unusable(checks)

@@ -5,7 +5,7 @@ from pathlib import Path
 import psycopg2
 from psycopg2.errors import AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType
 
-from ..cluster.distribution import has_citus, is_distributed
+from ..cluster import distribution
 from ..database import Database
 from .routines import EarlierRoutines
 
@@ -33,7 +33,8 @@ def migrate(db: Database) -> list[str]:
     """Apply the migrations that this schema lacks, and return their names."""
     missing = missing_migrations(db)
     for path in missing:
-        _apply(db, path)
+        with distribution.reaching_workers(db, distribution.is_distributed(db)):
+            _apply(db, path)
         db.execute("INSERT INTO migrations (name) VALUES (%s)", path.stem)
     return [path.stem for path in missing]
 
@@ -53,21 +54,26 @@ def reapply_routines_and_views(db: Database) -> None:
     # Bodies name temporary tables, and routines whose files come later.
     db.execute("SET LOCAL check_function_bodies = off")
     earlier = EarlierRoutines(db)
+    is_distributed = distribution.is_distributed(db)
     patterns = list(_REAPPLIED)
-    if has_citus(db):
+    if distribution.has_citus(db):
         patterns.append("cluster/with_citus/*.sql")
-    if is_distributed(db):
+    if is_distributed:
         patterns.append("cluster/distributed/*.sql")
     for pattern in patterns:
         for path in sorted(SQL_DIR.glob(pattern)):
+            to_workers = is_distributed and distribution.workers_need(path)
             try:
-                with db.savepoint():
+                with distribution.reaching_workers(db, to_workers), db.savepoint():
                     _apply(db, path)
             except (AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType):
                 # The routine's arguments, result or kind changed, and the old one is in the way.
-                earlier.move_aside(path.stem)
-                _apply(db, path)
-    earlier.retire_the_rest()
+                with distribution.reaching_workers(db, is_distributed):
+                    earlier.move_aside(path.stem)
+                with distribution.reaching_workers(db, to_workers):
+                    _apply(db, path)
+    with distribution.reaching_workers(db, is_distributed):
+        earlier.retire_the_rest()
 
 
 def _migrations() -> list[Path]:

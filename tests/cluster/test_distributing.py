@@ -1,0 +1,145 @@
+"""Setting a cluster up, growing it, and where its work is done."""
+
+import psycopg2
+import pytest
+from psycopg2.errors import InsufficientPrivilege
+
+from geotweets.cluster.loopback import HOST
+from support.archive import administer, wait_until
+from support.cluster import ACCESS, on_node
+from support.deliveries import deliver, hour, tweets
+from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, lasting
+from support.released import SITE_ROLE, restore
+
+LOCAL_BYTES = "SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('final_db')"
+
+
+@pytest.fixture
+def loaded(archive):
+    deliver(archive, "sbg", hour(0), tweets(range(200)))
+    assert not [notice for notice in archive.call(RUN_DAY) if notice.startswith("WARNING")]
+    return archive
+
+
+def test_a_released_archive_is_upgraded_and_moved_whole(uninstalled):
+    uninstalled.call(f"ALTER DATABASE {uninstalled.name} SET citus.enable_ddl_propagation = off")
+    stored = restore(uninstalled, "8a50995-in_use")
+    stored.call(f"ALTER DATABASE {stored.name} RESET citus.enable_ddl_propagation")
+    stored.disconnect()
+    stored.cli("install")
+    before, findings = lasting(stored), stored.rows("SELECT * FROM verify()")
+    english = stored.rows("SELECT * FROM public.english ORDER BY 1")
+    assert stored.value(LOCAL_BYTES) > 0
+
+    assert "over 2 workers, in 4 shards" in stored.cli("install", "--distribute").stdout
+
+    stored.disconnect()
+    assert stored.value(LOCAL_BYTES) == 0
+    assert lasting(stored) == before
+    assert stored.rows("SELECT * FROM verify()") == findings
+    assert stored.rows("SELECT * FROM public.english ORDER BY 1") == english
+    assert stored.value("SELECT has_table_privilege(%s, 'final_db', 'SELECT')", SITE_ROLE)
+
+
+def test_without_workers_it_says_what_to_set_up(uninstalled, cluster):
+    for worker in cluster.workers:
+        uninstalled.call("SELECT citus_remove_node(%s, %s)", HOST, worker.port)
+    assert "citus_add_node" in uninstalled.cli("install", "--distribute", check=False).stderr
+
+
+def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
+    condition = "_passes_filters(tweet_text, tweet_lang, user_id, user_name, latitude, longitude, "
+    condition += "gps, spatialerror, NULL, NULL, '{42}', NULL, NULL, NULL, '{hello}', NULL)"
+    [plan] = loaded.value(f"EXPLAIN (FORMAT json) SELECT count(*) FROM final_db WHERE {condition}")
+    [citus] = plan["Plan"]["Plans"]
+    [[remote]] = citus["Distributed Query"]["Job"]["Tasks"][0]["Remote Plan"]
+    assert remote["Plan"]["Node Type"] == "Aggregate"
+    assert "hello" in remote["Plan"]["Plans"][0]["Filter"]
+
+    loaded.call("SET citus.log_remote_commands = on")
+    sent = loaded.call("SELECT count(*) FROM find_tweets(NULL, NULL, p_user_ids => '{4711}')")
+    assert any("4711" in notice for notice in sent)
+
+    loaded.call("CALL index_months()")
+    indexes = "SELECT count(*) FROM pg_indexes WHERE indexname ~ '_by_(user|position)_\\d+$'"
+    for worker in cluster.workers:
+        show = "SET citus.override_table_visibility = off; "
+        assert on_node(worker, loaded.name, show + indexes) == [(4,)]
+
+
+def test_a_new_worker_takes_its_share(loaded, cluster):
+    with cluster.another_node() as worker:
+        administer(worker, f"CREATE DATABASE {loaded.name}")
+        cluster.add_citus(worker, loaded.name)
+        loaded.call("SELECT citus_add_node(%s, %s)", HOST, worker.port)
+        assert "if it is new, run `geotweets install`" in loaded.cli("doctor", check=False).stdout
+        loaded.cli("install")
+        loaded.call("SELECT rebalance_table_shards(shard_transfer_mode => 'block_writes')")
+
+        checks = loaded.cli("doctor").stdout
+        assert f"{worker.port} holds 25% of final_db" in checks
+        assert f"free on {HOST}:{worker.port}" in checks
+        deliver(loaded, "sbg", hour(1000), tweets(range(50), at=hour(1000)))
+        loaded.call("CALL run_range()")
+        assert loaded.rows("SELECT * FROM verify()") == []
+        assert_as_if_freshly_loaded(loaded)
+        assert loaded.value("SELECT count(*) FROM find_tweets(NULL, NULL, p_words => '{hello}')") == 250
+
+
+def test_a_run_stops_before_a_workers_disk_is_full(archive, cluster):
+    deliver(archive, "sbg", hour(0), tweets(range(10)))
+    archive.call("UPDATE settings SET min_free_gb = 1000000")
+    with pytest.raises(psycopg2.Error, match=f"disk of Citus worker {HOST}:{cluster.workers[0].port}"):
+        archive.call(RUN_DAY)
+
+
+def test_nobody_can_log_in_as_the_owner(loaded, cluster):
+    with pytest.raises(psycopg2.OperationalError, match="not permitted to log in"):
+        loaded.connect("geotweets_owner")
+    may_run = "SELECT pg_has_role('geotweets_owner', 'pg_execute_server_program', 'USAGE')"
+    for worker in cluster.workers:
+        with pytest.raises(psycopg2.OperationalError, match="no password supplied"):
+            psycopg2.connect(host=HOST, port=worker.port, dbname=loaded.name, user="geotweets_owner")
+        assert on_node(worker, loaded.name, may_run) == [(False,)]
+
+
+def test_a_worker_that_would_trust_the_owner_is_refused(archive, cluster):
+    def set_access(rules):
+        loaded_at = on_node(worker, "postgres", "SELECT pg_conf_load_time()")
+        (worker.data_dir / "pg_hba.conf").write_text(rules)
+        administer(worker, "SELECT pg_reload_conf()")
+        wait_until(lambda: on_node(worker, "postgres", "SELECT pg_conf_load_time()") != loaded_at)
+
+    worker = cluster.workers[0]
+    set_access(ACCESS.replace(",geotweets_owner", ""))
+    try:
+        said = archive.cli("install", check=False).stderr
+    finally:
+        set_access(ACCESS)
+    assert f"without its password: {HOST}:{worker.port}." in said
+    assert "host all geotweets_owner all scram-sha-256" in said
+
+
+def test_the_roles_keep_their_limits(archive):
+    deliver(archive, "sbg", hour(0), tweets(range(20)))
+    archive.call("CREATE ROLE cluster_loader LOGIN IN ROLE geotweets_operator")
+    archive.call("CREATE ROLE cluster_reader LOGIN IN ROLE geotweets_reader")
+    operator = archive.connect("cluster_loader").cursor()
+    reader = archive.connect("cluster_reader").cursor()
+
+    operator.execute(RUN_DAY)
+    reader.execute("SELECT count(*) FROM find_tweets(NULL, NULL, p_words => '{hello}')")
+    assert reader.fetchall() == [(20,)]
+    for user in (operator, reader):
+        for sql in ("DELETE FROM final_db", "TABLE pg_dist_authinfo"):
+            with pytest.raises(InsufficientPrivilege):
+                user.execute(sql)
+    with pytest.raises(InsufficientPrivilege):
+        reader.execute(RUN_DAY)
+
+
+def test_uninstalling_clears_the_workers(loaded, cluster):
+    loaded.disconnect()
+    loaded.cli("uninstall", "--drop-data", "--yes")
+    for node in cluster.nodes:
+        assert on_node(node, loaded.name, "SELECT to_regnamespace('geotweets')") == [(None,)]
