@@ -9,7 +9,7 @@ PIP_INSTALL = $(BIN)/pip install --quiet --prefer-binary --editable
 DEMO = env -u GEOTWEETS_DSN -u GEOTWEETS_SCHEMA -u PGHOST -u PGHOSTADDR -u PGPORT -u PGDATABASE \
 	-u PGUSER -u PGSERVICE GEOTWEETS_HOME=demo/server $(BIN)/geotweets
 
-.PHONY: setup demo test lint format bench
+.PHONY: setup demo cluster test lint format bench
 
 setup: .venv/with-dev
 
@@ -24,6 +24,19 @@ demo: .venv/with-geotweets
 	@$(DEMO) report demo/report.html
 	@$(DEMO) stop
 	@echo "The exports are in demo/output. To look around: GEOTWEETS_HOME=demo/server $(BIN)/geotweets psql"
+
+cluster: .venv/with-geotweets
+	@test -d demo/data || $(BIN)/geotweets sample demo/data --day 2020-09-11
+	@env -u GEOTWEETS_SCHEMA $(BIN)/python -m geotweets.cluster sh -ec " \
+		$(BIN)/geotweets install --distribute --data-dir demo/data \
+			--output-dir demo/cluster-output --overwrite-exports; \
+		$(BIN)/geotweets psql -X --echo-queries -P pager=off -v ON_ERROR_STOP=1 \
+			-c \"CALL run_day('2020-09-11')\" \
+			-c \"SELECT * FROM run_command_on_shards('final_db', 'SELECT count(*) FROM %s')\" \
+			-c 'CALL refresh_metrics()'; \
+		$(BIN)/geotweets count --by day; \
+		$(BIN)/geotweets doctor"
+	@echo "The exports are in demo/cluster-output. The cluster is gone again."
 
 test: .venv/with-dev
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)

@@ -6,6 +6,7 @@ from ..results import Result
 from ..rig import Rig
 from .alternatives import pandas, pgloader, race_large, race_small
 from .awkward_input import awkward_input
+from .cluster import cluster
 from .disk import disk
 from .every_command import every_command
 from .extract import extract
@@ -46,4 +47,5 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "extract": extract,
     "research": research,
     "thin-days": thin_days,
+    "cluster": cluster,
 }

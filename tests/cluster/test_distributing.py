@@ -71,6 +71,8 @@ def test_a_new_worker_takes_its_share(loaded, cluster):
     with cluster.another_node() as worker:
         administer(worker, f"CREATE DATABASE {loaded.name}")
         cluster.add_citus(worker, loaded.name)
+        # A copy of a database has its template on record.
+        loaded.call("DELETE FROM pg_dist_object WHERE classid = 'pg_database'::regclass")
         loaded.call("SELECT citus_add_node(%s, %s)", HOST, worker.port)
         assert "if it is new, run `geotweets install`" in loaded.cli("doctor", check=False).stdout
         loaded.cli("install")
