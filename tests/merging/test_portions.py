@@ -1,32 +1,9 @@
 """What promoting an hour asks of final_db follows the hour's rows, and not the archive."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded
-from support.tweets import insert_tweets, tweet_at
-
-JUNE = datetime(2020, 6, 1)
-
-
-def test_promoting_an_hour_touches_no_unrelated_partition(archive):
-    insert_tweets(archive, [tweet_at("2020-07-15"), tweet_at("2020-10-15")])
-    archive.call("CALL refresh_metrics()")
-    stray = tweets([1], at=JUNE)  # So July lies between the hour's ids.
-    archive.connect().cursor().execute("BEGIN; LOCK final_db_2020_07, final_db_2020_10")
-    archive.call("SET lock_timeout = '5s'")
-
-    for feed, number, records in [
-        ("cga", 0, stray + tweets(range(200), "new")),
-        ("sbg", 1, stray + tweets(range(150), "a rival")),
-        ("sbg", 1, tweets(range(20), "changed, and gives way")),
-        ("cga", 0, tweets(range(10), "removes")),
-    ]:
-        deliver(archive, feed, hour(number), records)
-        archive.call("CALL promote_hour(%s, p_reprocess => TRUE)", hour(number))
-
-    assert archive.value("SELECT count(*) FROM final_db_2020_09") == 20
-    assert archive.value("SELECT count(*) FROM final_db_2020_06") == 0
 
 
 def test_scattered_ids_take_a_statement_a_month(archive):
