@@ -85,13 +85,18 @@ def test_a_new_worker_takes_its_share(loaded, cluster):
         loaded.call("CALL run_range()")
         assert loaded.rows("SELECT * FROM verify()") == []
         assert_as_if_freshly_loaded(loaded)
-        assert loaded.value("SELECT count(*) FROM find_tweets(NULL, NULL, p_words => '{hello}')") == 250
+        assert (
+            loaded.value("SELECT count(*) FROM find_tweets(NULL, NULL, p_words => '{hello}')")
+            == 250
+        )
 
 
 def test_a_run_stops_before_a_workers_disk_is_full(archive, cluster):
     deliver(archive, "sbg", hour(0), tweets(range(10)))
     archive.call("UPDATE settings SET min_free_gb = 1000000")
-    with pytest.raises(psycopg2.Error, match=f"disk of Citus worker {HOST}:{cluster.workers[0].port}"):
+    with pytest.raises(
+        psycopg2.Error, match=f"disk of Citus worker {HOST}:{cluster.workers[0].port}"
+    ):
         archive.call(RUN_DAY)
 
 
@@ -101,7 +106,9 @@ def test_nobody_can_log_in_as_the_owner(loaded, cluster):
     may_run = "SELECT pg_has_role('geotweets_owner', 'pg_execute_server_program', 'USAGE')"
     for worker in cluster.workers:
         with pytest.raises(psycopg2.OperationalError, match="no password supplied"):
-            psycopg2.connect(host=HOST, port=worker.port, dbname=loaded.name, user="geotweets_owner")
+            psycopg2.connect(
+                host=HOST, port=worker.port, dbname=loaded.name, user="geotweets_owner"
+            )
         assert on_node(worker, loaded.name, may_run) == [(False,)]
 
 
