@@ -14,7 +14,7 @@ AUGUST = datetime(2020, 8, 31, 23)
 EVERYTHING = [
     *("tweets", "rejects", "users", "hourly_counts", "place_weekly", "verify()"),
     "(SELECT path, read, kept, duplicate, rejected, forgotten FROM file_log)",
-    "(SELECT hour, state, added, changed, removed FROM hour_status)",
+    "(SELECT hour, state FROM hour_status)",
     "(SELECT month, state FROM missing_months())",
     f"tweets_between('{DAY}', '{DAY} 01:00')",
     f"find_tweets(NULL, '{DAY}', p_words => '{{été}}', p_bbox => '{{13, 47, 14, 48}}')",

@@ -1,4 +1,4 @@
-"""A Citus coordinator and two workers, from the Postgres of GEOTWEETS_TEST_BIN or any that has it."""
+"""A Citus coordinator and two workers, from the Postgres of GEOTWEETS_TEST_BIN or another."""
 
 import itertools
 import os
