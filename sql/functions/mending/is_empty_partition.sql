@@ -8,10 +8,7 @@ DECLARE
     v_is_empty boolean;
 BEGIN
     LOCK TABLE ONLY final_db IN ACCESS SHARE MODE;  -- So nobody drops the partition meanwhile.
-    IF NOT EXISTS (
-        SELECT FROM pg_class JOIN pg_inherits ON inhrelid = oid
-        WHERE relname = v_name AND inhparent = 'final_db'::regclass
-    ) THEN
+    IF NOT _is_partition(v_name) THEN
         RETURN FALSE;
     END IF;
     IF p_lock THEN

@@ -6,10 +6,7 @@ AS $$
 DECLARE
     v_name name := _partition_name(p_month);
 BEGIN
-    -- A query, since the catalog cache may not yet know what another loader has just committed.
-    PERFORM FROM pg_class JOIN pg_inherits ON inhrelid = oid
-    WHERE relname = v_name AND inhparent = 'final_db'::regclass;
-    IF NOT FOUND THEN
+    IF NOT _is_partition(v_name) THEN
         RETURN FALSE;
     END IF;
 
