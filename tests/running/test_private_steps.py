@@ -31,9 +31,17 @@ def test_a_number_that_is_no_call_of_ones_own_is_refused(operator, routine):
 
 
 @pytest.mark.parametrize(
-    "step", ["_run_hour(%s, 1)", "_remove_extras(%s)", "_drop_emptied_partition(%s, '2000-01-01')"]
+    "step",
+    [
+        "_run_hour(%s, 1)",
+        "_remove_extras(%s)",
+        "_drop_emptied_partition(%s, '2000-01-01')",
+        "_recount_task(%s, 1)",
+        "_check_for_retirement(%s, 1)",
+        "_drop_checked_month(%s, 1)",
+    ],
 )
-def test_the_steps_of_a_run_refuse_a_call_of_another_kind(archive, operator, audit, step):
+def test_a_step_refuses_a_call_of_another_kind(archive, operator, audit, step):
     before = exports(archive)
 
     with pytest.raises(InvalidParameterValue, match="another kind"):

@@ -4,13 +4,13 @@ SET search_path FROM CURRENT
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
-    v_hours timestamp[] := ARRAY(
-        SELECT jsonb_array_elements_text(input)::timestamp FROM _tasks
-        WHERE (call_id, task) = (p_call, p_task) AND v_call.step = '_recount_task'
-    );
+    v_hours timestamp[];
     v_retired final_db[];
 BEGIN
+    PERFORM _own_call(p_call, '_recount_task');
+    v_hours := ARRAY(
+        SELECT jsonb_array_elements_text(input)::timestamp FROM _tasks WHERE (call_id, task) = (p_call, p_task)
+    );
     PERFORM _lock_metrics('counting');
     -- Deleting the notes claims the hours. Another refresh waits here, and then has only newer notes to take.
     WITH taken AS (

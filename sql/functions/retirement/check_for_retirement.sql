@@ -6,8 +6,8 @@ SET work_mem = '64MB'
 SET extra_float_digits = 1
 AS $$
 DECLARE
-    v_call _calls := _own_call(p_call);
-    v_month date := _month_of_retirement(v_call);
+    v_call _calls := _own_call(p_call, '_check_for_retirement');
+    v_month date := (v_call.arguments ->> 'month')::date;
     v_task _tasks := (SELECT t FROM _tasks AS t WHERE (call_id, task) = (p_call, p_task));
     v_day date;
     v_result jsonb := jsonb_build_object();

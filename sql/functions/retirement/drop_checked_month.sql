@@ -5,7 +5,7 @@ SET search_path FROM CURRENT
 SET jit = off
 AS $$
 DECLARE
-    v_month date := _month_of_retirement(_own_call(p_call));
+    v_month date := ((_own_call(p_call, '_check_for_retirement')).arguments ->> 'month')::date;
     v_seconds integer := least(p_round, 30);
     v_partition regclass;
     v_news text;

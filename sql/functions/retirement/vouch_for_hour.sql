@@ -4,7 +4,7 @@ LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_month date := _month_of_retirement(p_call);
+    v_month date := (p_call.arguments ->> 'month')::date;
     v_seen jsonb;
     v_hint text;
 BEGIN
