@@ -10,8 +10,10 @@ BEGIN
         RETURN QUERY
         SELECT w.name, asked.result::bigint, w.share
         FROM _citus_workers() AS w
-        JOIN run_command_on_workers('SELECT available_disk_size FROM citus_local_disk_space_stats()') AS asked
-            ON (asked.nodename, asked.nodeport) = (w.host, w.port)
+        -- Citus counts the blocks that are kept for root as free, and ext4 keeps 5%.
+        JOIN run_command_on_workers(
+            'SELECT greatest(available_disk_size - total_disk_size / 20, 0) FROM citus_local_disk_space_stats()'
+        ) AS asked ON (asked.nodename, asked.nodeport) = (w.host, w.port)
         ORDER BY w.name;
     END IF;
 END
