@@ -14,10 +14,7 @@ BEGIN
         RETURN;
     END IF;
 
-    -- What final_db shows of a user goes first, since reading every hour for the rest takes long.
-    FOREACH v_step IN ARRAY ARRAY[
-        '_search_partition', '_erase_portion', '_search_hours', '_erase_portion', '_scrub_hour'
-    ] LOOP
+    FOREACH v_step IN ARRAY @schema@._stages_of_forgetting() LOOP
         v_call := @schema@._queue_forgetting(v_step, p_jobs);
         CALL @schema@._share_tasks(v_call);
         v_problem := least(v_problem, @schema@._end_stage(v_call));

@@ -6,6 +6,7 @@ CREATE TABLE _requests_to_forget (
     tweet_ids bigint NOT NULL,
     user_ids bigint NOT NULL,
     has_queued_search boolean NOT NULL DEFAULT FALSE,
+    stages_done integer NOT NULL DEFAULT 0,
     removed bigint,
     finished_at timestamptz
 );
@@ -62,5 +63,5 @@ DROP CONSTRAINT files_check,
 ADD CONSTRAINT counts_add_up CHECK (read = kept + duplicate + rejected + cardinality(forgotten_ids));
 COMMENT ON COLUMN _files.forgotten_ids IS 'The id of each record of a forgotten tweet. _file_ids has the others.';
 
-ALTER TABLE _hours ADD filtered_at timestamptz;
-COMMENT ON COLUMN _hours.filtered_at IS 'When forgotten tweets were last taken out of the export of this merge.';
+ALTER TABLE _hours ADD filtered_during tstzrange;
+COMMENT ON COLUMN _hours.filtered_during IS 'When forgotten tweets were last taken out of the export of a merge.';

@@ -199,6 +199,32 @@ def test_errors_no_longer_quote_anything(archive):
     assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
 
 
+def test_the_note_on_an_accepted_file_no_longer_quotes_it(archive):
+    deliver(archive, "sbg", hour(0), [tweet(2)])
+    (archive.data / "sbg/2020_9_11_02.csv").write_bytes(record("sbg", tweet(1, "secret")))
+    archive.call("CALL accept_file('sbg/2020_9_11_02.csv')")
+    archive.call(RUN_DAY)
+    assert readable_with(archive, tweet_id(1))
+
+    forget(archive, 1)
+
+    assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
+    assert_settled(archive)
+
+
+def test_an_export_that_came_back_from_a_backup_is_filtered_again(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
+    archive.call(RUN_DAY)
+    backup = shutil.copy2(archive.output / "2020_09_11_00.csv", archive.folder)
+    forget(archive, 1)
+    assert archive.rows("SELECT _prepare_staging(), ARRAY(SELECT _doubtful_exports())")[0][1] == []
+    shutil.copy2(backup, archive.output)
+
+    forget(archive, 1)
+
+    assert exports_with(archive, "secret") == []
+
+
 def test_the_profile_of_a_user_falls_back_to_an_earlier_tweet(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, user_name="earlier")])
     deliver(archive, "sbg", hour(1), [tweet(2, at=hour(1), user_name="secret")])

@@ -145,6 +145,45 @@ def test_status_shows_an_interrupted_call_and_the_next_run_ends_it(archive):
     assert_settled(archive)
 
 
+STAGES = ["_search_partition", "_erase_portion", "_search_hours", "_erase_portion", "_scrub_hour"]
+
+
+def run_stage(cursor, step, with_tasks=True):
+    cursor.execute("SELECT _queue_forgetting(%s, 1)", [step])
+    call = cursor.fetchone()
+    if with_tasks:
+        cursor.execute("CALL _share_tasks(%s)", call)
+    cursor.execute("SELECT _end_stage(%s)", call)
+
+
+@pytest.mark.parametrize(
+    ("steps", "with_tasks"), [([], True), (STAGES, False), (STAGES[::-1], True)]
+)
+def test_steps_called_by_hand_cannot_close_a_request_early(archive, steps, with_tasks):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
+    archive.call(RUN_DAY)
+    archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
+    cursor = archive.connect().cursor()
+    for step in steps:
+        run_stage(cursor, step, with_tasks)
+
+    assert "forgetting is unfinished" in failure(archive, "SELECT _close_requests(1)")
+
+    archive.call(RUN_DAY)
+    assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])
+    assert_settled(archive)
+
+
+def test_a_call_that_takes_over_does_not_search_final_db_again(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
+    archive.call(RUN_DAY)
+    archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
+    run_stage(archive.connect().cursor(), "_search_partition")
+
+    assert "searched final_db" not in str(forget(archive))
+    assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])
+
+
 def test_a_damaged_export_is_named_and_keeps_the_call_from_success(archive):
     archive.call("UPDATE settings SET export_format = 'csv.gz'")
     for number in range(2):

@@ -13,6 +13,10 @@ BEGIN
     FOR v_request IN
         SELECT * FROM _requests_to_forget WHERE finished_at IS NULL AND request <= p_newest ORDER BY request FOR UPDATE
     LOOP
+        IF v_request.stages_done < cardinality(_stages_of_forgetting()) THEN
+            RAISE 'forgetting is unfinished: % has work left', _request_label(v_request)
+                USING ERRCODE = 'GT001', HINT = 'Any run ends the work, and so does `geotweets forget`.';
+        END IF;
         PERFORM _uncount_users() WHERE v_request.user_ids > 0;
         PERFORM _scrub_errors();
 
@@ -37,6 +41,9 @@ BEGIN
                 END;
         END IF;
     END LOOP;
+    -- A call that ran beside the one that closed a request may have repeated some of its portions.
+    DELETE FROM _erasures
+    WHERE removed IS NOT NULL AND request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NOT NULL);
 END
 $$;
 

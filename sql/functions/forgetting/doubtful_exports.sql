@@ -18,11 +18,11 @@ BEGIN
     FROM jsonb_to_recordset(v_found -> 'files') AS e (hour timestamp, is_export boolean, written_at timestamptz)
     LEFT JOIN _hours AS h USING (hour)
     -- Only an export that the last merge wrote is sure to hold nothing but what the provenance says.
-    WHERE (
-        e.is_export
-        AND e.written_at >= h.merged_at - make_interval(secs => h.seconds + 0.1)
-        AND e.written_at <= greatest(h.merged_at, h.filtered_at)
-    ) IS NOT TRUE;
+    WHERE (e.is_export AND CASE
+        -- Once it is filtered, only that version: an older one has come back from a backup.
+        WHEN upper(h.filtered_during) > h.merged_at THEN e.written_at <@ h.filtered_during
+        ELSE e.written_at BETWEEN h.merged_at - make_interval(secs => h.seconds + 0.1) AND h.merged_at
+    END) IS NOT TRUE;
 END
 $$;
 

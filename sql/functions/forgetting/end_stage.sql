@@ -4,10 +4,16 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
+    v_stages jsonb := (_own_call(p_call)).arguments -> 'stage_of_request';
     v_problem text;
 BEGIN
-    PERFORM _own_call(p_call);
     v_problem := (SELECT min(result ->> 'problem') FROM _tasks WHERE call_id = p_call);
+    IF v_problem IS NULL AND NOT EXISTS (SELECT FROM _tasks WHERE call_id = p_call AND result IS NULL) THEN
+        UPDATE _requests_to_forget SET stages_done = greatest(stages_done, (v_stages -> request::text)::integer)
+        WHERE request IN (
+            SELECT request FROM _requests_to_forget WHERE v_stages ? request::text ORDER BY request FOR UPDATE
+        );
+    END IF;
     DELETE FROM _calls WHERE call_id = p_call;
     RETURN _for_client(v_problem);
 END

@@ -6,7 +6,12 @@ SET jit = off
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    v_call bigint := (_open_call(p_step, p_jobs)).call_id;
+    -- Noted before the tasks are, since the stage counts only for requests that have the earlier ones behind them.
+    v_due jsonb := (
+        SELECT coalesce(jsonb_object_agg(request, stages_done + 1), '{}') FROM _requests_to_forget
+        WHERE (_stages_of_forgetting())[stages_done + 1] = p_step
+    );
+    v_call bigint := (_open_call(p_step, p_jobs, jsonb_build_object('stage_of_request', v_due))).call_id;
     v_open_users boolean := EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL AND user_ids > 0);
 BEGIN
     CASE p_step
@@ -16,7 +21,7 @@ BEGIN
                 v_call, row_number() OVER by_id, row_number() OVER by_id,
                 jsonb_build_object('lowest', lower(ids), 'highest', coalesce(upper(ids) - 1, 9223372036854775807))
             FROM _partitions()
-            WHERE v_open_users
+            WHERE EXISTS (SELECT FROM _requests_to_forget WHERE stages_done = 0 AND user_ids > 0)
             WINDOW by_id AS (ORDER BY ids);
         WHEN '_search_hours' THEN
             PERFORM _queue_search(v_call) WHERE v_open_users;

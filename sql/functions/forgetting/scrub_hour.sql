@@ -8,6 +8,7 @@ DECLARE
     v_task _tasks := _own_task(p_call, p_task, '_scrub_hour');
     v_is_doubtful boolean := v_task.input::boolean;
     v_ids bigint[];
+    v_started timestamptz;
 BEGIN
     PERFORM _lock_hour(v_task.hour);
     WITH blanked AS (
@@ -33,8 +34,10 @@ BEGIN
             RETURN;
         END IF;
 
+        v_started := clock_timestamp();
         PERFORM _filter_exports(v_task.hour, v_ids);
-        UPDATE _hours SET filtered_at = clock_timestamp() WHERE hour = v_task.hour AND NOT v_is_doubtful;
+        UPDATE _hours SET filtered_during = tstzrange(v_started, greatest(v_started, clock_timestamp()))
+        WHERE hour = v_task.hour AND NOT v_is_doubtful;
         news := _task_news(p_call, p_task, format('the exports of %s are clean', _hour_label(v_task.hour)));
     EXCEPTION WHEN SQLSTATE 'GT004' THEN
         -- One file that cannot be rewritten must not keep the tweets in all the others.

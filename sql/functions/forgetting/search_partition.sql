@@ -9,7 +9,7 @@ DECLARE
     v_request integer;
     v_ids bigint[];
 BEGIN
-    FOR v_request IN SELECT request FROM _requests_to_forget WHERE finished_at IS NULL AND user_ids > 0 LOOP
+    FOR v_request IN SELECT request FROM _requests_to_forget WHERE stages_done = 0 AND user_ids > 0 LOOP
         v_ids := _tweets_of_users(
             ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request),
             v_lowest, (v_range -> 'highest')::bigint
