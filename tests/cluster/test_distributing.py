@@ -74,6 +74,9 @@ def test_a_new_worker_takes_its_share(loaded, cluster):
         # A copy of a database has its template on record.
         loaded.call("DELETE FROM pg_dist_object WHERE classid = 'pg_database'::regclass")
         loaded.call("SELECT citus_add_node(%s, %s)", HOST, worker.port)
+        # Citus has sent it the roles in statements, which it may have logged.
+        sent = "SELECT rolpassword FROM pg_authid WHERE rolname ^@ 'geotweets'"
+        assert set(on_node(worker, "postgres", sent)) == {(None,)}
         assert "if it is new, run `geotweets install`" in loaded.cli("doctor", check=False).stdout
         loaded.cli("install")
         loaded.call("SELECT rebalance_table_shards(shard_transfer_mode => 'block_writes')")
@@ -123,8 +126,12 @@ def test_a_worker_that_would_trust_the_owner_is_refused(archive, cluster):
     set_access(ACCESS.replace(",geotweets_owner", ""))
     try:
         said = archive.cli("install", check=False).stderr
+        may_log_in = "SELECT rolcanlogin FROM pg_roles WHERE rolname = 'geotweets_owner'"
+        logins = [on_node(node, "postgres", may_log_in) for node in cluster.workers]
     finally:
         set_access(ACCESS)
+        archive.cli("install")
+    assert logins == [[(False,)], [(True,)]]
     assert f"without its password: {HOST}:{worker.port}." in said
     assert "host all geotweets_owner all scram-sha-256" in said
 

@@ -27,18 +27,20 @@ _UNKNOWN_TO_WORKERS = """
     WHERE role NOT IN (SELECT objid FROM pg_dist_object WHERE classid = 'pg_authid'::regclass)
 """
 # A role serves all databases, so they must agree on its password. It follows from a random value
-# that is made here, where no log sees it, and kept where only a superuser can read it.
+# that is made here, where no log sees it, and kept where only a superuser can read it: as the
+# password of a role without rights. Citus would send the owner's own to each new worker.
+_KEEPER = "geotweets_secret"
 _MAKE_SECRET = f"""
     DO $$ BEGIN
-        IF (SELECT rolpassword IS NULL FROM pg_authid WHERE rolname = '{OWNER}') THEN
+        IF to_regrole('{_KEEPER}') IS NULL THEN
             SET LOCAL citus.enable_ddl_propagation = off;
-            EXECUTE format('ALTER ROLE {OWNER} PASSWORD %L', gen_random_uuid());
+            EXECUTE format('CREATE ROLE {_KEEPER} NOLOGIN PASSWORD %L', gen_random_uuid());
         END IF;
     END $$
 """
 _PASSWORD = f"""
     SELECT encode(sha256(convert_to(rolpassword, 'UTF8')), 'hex') FROM pg_authid
-    WHERE rolname = '{OWNER}'
+    WHERE rolname = '{_KEEPER}'
 """
 
 
@@ -74,8 +76,7 @@ def admit_owner(db: Database) -> None:
         f"ALTER ROLE {OWNER} LOGIN PASSWORD '{verifier}'",
     )
     if trusting := _workers_that_trust_owner(db):
-        if not db.value("SELECT TRUE FROM pg_dist_authinfo WHERE rolename = %s", OWNER):
-            _on_workers(db, f"ALTER ROLE {OWNER} NOLOGIN")
+        _on_workers(db, f"ALTER ROLE {OWNER} NOLOGIN", only=trusting)
         raise GeotweetsError(
             f"These workers would let anyone in as {OWNER}, without its password: {trusting}.",
             f"Make this the first line of their pg_hba.conf, and reload: "
@@ -134,9 +135,19 @@ def _workers(db: Database, reached: bool) -> str | None:
     return names
 
 
-def _on_workers(db: Database, statements: str) -> None:
+def _on_workers(db: Database, statements: str, only: str | None = None) -> None:
+    """`only` has names as _workers gives them."""
     command = f"DO $$ BEGIN SET LOCAL citus.enable_ddl_propagation = off; {statements}; END $$"
-    for worker in db.rows("SELECT * FROM run_command_on_workers(%s) WHERE NOT success", command):
+    failures = f"""
+        SELECT nodename, nodeport, result
+        FROM (
+            {_WORKERS}
+            AND (nodename || ':' || nodeport = ANY (string_to_array(%s, ', '))) IS NOT FALSE
+        ) AS workers,
+            master_run_on_worker(ARRAY[nodename], ARRAY[nodeport], ARRAY[%s], FALSE)
+        WHERE NOT success
+    """
+    for worker in db.rows(failures, only, command):
         raise GeotweetsError(
             "Worker {nodename}:{nodeport} failed: {result}".format(**worker),
             "Mend it, and try again.",
