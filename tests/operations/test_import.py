@@ -157,6 +157,7 @@ def test_every_job_reads_a_view_in_the_callers_time_zone(shuffled):
             f"UPDATE public.final_db SET tweet_date = 1599782400 WHERE message_id = {tweet_id(3)}",
             "not in epoch milliseconds",
         ),
+        ("UPDATE public.final_db SET tweet_date = NULL", "has no tweet_date"),
         ("UPDATE public.final_db SET message_id = -1 WHERE message_id < 1e12", "message_id is"),
         ("ALTER TABLE public.final_db DROP COLUMN tags", "lacks these columns of final_db: tags"),
     ],

@@ -27,7 +27,7 @@ BEGIN
     EXECUTE format(
         'INSERT INTO _import_pieces SELECT $1, min(id), max(id), count(*), %s FROM ('
         'SELECT message_id::bigint AS id, row_place FROM %s WHERE ($2 = 0 OR message_id > $2) '
-        'AND (message_id > 0 AND (%s) IS NOT FALSE OR _refuse_old_row($3, message_id::bigint, tweet_date::text))'
+        'AND (message_id > 0 AND %s OR _refuse_old_row($3, message_id::bigint, tweet_date::text))'
         ') AS fit GROUP BY _id_bucket(id) >> 4',
         CASE WHEN p_note_places THEN 'array_agg(row_place)' ELSE 'NULL' END, v_rows, v_date_is_fit
     ) USING p_call, p_after, p_source::text;
