@@ -240,6 +240,19 @@ def test_imported_tweets_go_and_are_not_imported_again(archive):
     assert_settled(archive)
 
 
+def test_a_users_imported_tweets_go_from_a_detached_month(archive):
+    archive.call("CREATE TABLE public.old (LIKE final_db)")
+    for number, user_id in [(1, USER), (2, 42)]:
+        row = "INSERT INTO public.old (message_id, user_id) VALUES (%s, %s)"
+        archive.call(row, tweet_id(number), user_id)
+    archive.call("CALL import_table('public.old')")
+    archive.call("ALTER TABLE final_db DETACH PARTITION final_db_2020_09")
+
+    forget_users(archive, USER)
+
+    assert archive.rows("SELECT user_id FROM final_db_2020_09") == [("42",)]
+
+
 def ids(*numbers):
     return [tweet_id(number) for number in numbers]
 

@@ -20,7 +20,11 @@ BEGIN
             SELECT
                 v_call, row_number() OVER by_id, row_number() OVER by_id,
                 jsonb_build_object('lowest', lower(ids), 'highest', coalesce(upper(ids) - 1, 9223372036854775807))
-            FROM _partitions()
+            FROM (
+                SELECT ids FROM _partitions()
+                UNION
+                SELECT int8range(lowest, highest, '[]') FROM missing_months(), _month_ids(month) WHERE state = 'detached'
+            ) AS months
             WHERE EXISTS (SELECT FROM _requests_to_forget WHERE stages_done = 0 AND user_ids > 0)
             WINDOW by_id AS (ORDER BY ids);
         WHEN '_search_hours' THEN
