@@ -245,8 +245,10 @@ def test_a_users_imported_tweets_go_from_a_detached_month(archive):
     for number, user_id in [(1, USER), (2, 42)]:
         row = "INSERT INTO public.old (message_id, user_id) VALUES (%s, %s)"
         archive.call(row, tweet_id(number), user_id)
+    archive.call("UPDATE public.old SET tweet_date = as_epoch(%s)", hour(0))
     archive.call("CALL import_table('public.old')")
     archive.call("ALTER TABLE final_db DETACH PARTITION final_db_2020_09")
+    assert archive.value("SELECT tweets FROM preview_forget(NULL, %s)", [str(USER)]) == 1
 
     forget_users(archive, USER)
 
