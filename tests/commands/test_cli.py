@@ -6,7 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -135,12 +135,13 @@ def test_trace_shows_the_winner_and_exits_with_1_for_a_stranger(archive):
 
 def test_ctrl_c_ends_the_calls_on_the_server(delivered):
     calls = "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query ^@ 'CALL '"
-    blocker = delivered.connect().cursor()
-    blocker.execute("BEGIN; LOCK TABLE final_db")
+    blocker = delivered.connect()
+    blocker.cursor().execute("BEGIN; LOCK TABLE final_db IN SHARE MODE")
     command = [*COMMAND, "--dsn", delivered.dsn, "backfill", "--jobs", "2"]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
-    ) as cli:
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as cli,
+        closing(blocker),
+    ):
         wait_until(lambda: delivered.value(calls) == 3)  # The caller and two workers.
         cli.send_signal(signal.SIGINT)
         assert cli.stderr.read().endswith("Interrupted.\n")
