@@ -8,7 +8,7 @@ BEGIN
         PERFORM _require_citus_workers();
         PERFORM 'PRAGMA:disable:check';
         RETURN QUERY
-        SELECT w.name, asked.result::bigint, w.share
+        SELECT w.name, CASE WHEN asked.success THEN asked.result::bigint END, w.share
         FROM _citus_workers() AS w
         -- Citus counts the blocks that are kept for root as free, and ext4 keeps 5%.
         JOIN run_command_on_workers(

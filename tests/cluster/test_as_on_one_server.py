@@ -55,12 +55,10 @@ def test_the_life_of_an_archive_is_the_same(archive, open_archive):
         give("sbg", hour(1), tweets(range(100, 400), "sbg", user_id=8))
         assert step("CALL run_range(p_jobs => 3)") == 430
 
-        old = "SELECT message_id, 'old' FROM generate_series(%s, %s) AS message_id"
+        old = "SELECT id, as_epoch(id_time(id)), 'old' FROM generate_series(%s, %s) AS id"
         for each in (archive, single):
             each.call("CREATE TABLE public.old (LIKE final_db)")
-            each.call(
-                f"INSERT INTO old (message_id, tweet_text) {old}", tweet_id(390), tweet_id(409)
-            )
+            each.call(f"INSERT INTO old {old}", tweet_id(390), tweet_id(409))
         assert step("CALL import_table('public.old')") == 440
 
         give("sbg", hour(1), tweets(range(200, 250), "again", user_id=8))

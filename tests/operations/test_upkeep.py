@@ -80,7 +80,7 @@ def test_a_dump_restores_to_a_working_pipeline_on_a_fresh_server(loaded):
         for role in ("owner", "operator", "reader"):
             administer(fresh, f"CREATE ROLE geotweets_{role}")
         assert restore("moved").stderr == ""
-        geotweets("--dsn", fresh.dsn("moved"), "install")
+        geotweets("--dsn", fresh.dsn("moved"), "install", "--overwrite-exports")
         administer(fresh, "CREATE ROLE loader LOGIN IN ROLE geotweets_operator")
         as_loader = ["--dsn", fresh.dsn("moved", "loader")]
         geotweets(*as_loader, "doctor")

@@ -16,7 +16,11 @@ BEGIN
             CALL promote_hour(p_hour, v_reprocess, p_call.call_id);
             PERFORM _count_outcome(p_call.call_id, p_has_failed => FALSE);
             RETURN (SELECT h FROM _history AS h WHERE hour = p_hour AND at >= v_started ORDER BY entry DESC LIMIT 1);
-        EXCEPTION WHEN OTHERS THEN
+        EXCEPTION WHEN query_canceled THEN
+            -- Postgres signals a cancel twice, and the second can cut promote_hour's clean-up short.
+            PERFORM _discard_draft(p_hour);
+            RAISE;
+        WHEN OTHERS THEN
             -- Whatever went wrong, it is undone, and must not stop the other hours.
             GET STACKED DIAGNOSTICS v_code = RETURNED_SQLSTATE, v_error = MESSAGE_TEXT, v_hint = PG_EXCEPTION_HINT;
         END;
