@@ -17,6 +17,7 @@ from support.forgetting import (
     readable_with,
 )
 from support.outcomes import RUN_DAY, exports, failure, lasting, texts
+from support.servers import give_to_server
 
 USER = 1234567890123456789
 ROUNDED = "1.2345678901234568e+18"
@@ -110,6 +111,24 @@ def test_files_that_were_set_aside_or_left_by_a_crash_are_filtered(archive, eras
         "2020_09_11_00.csv",
         "2020_09_11_00.csv.stale",
     ]
+
+
+def test_an_export_that_is_a_link_is_filtered_where_it_lies(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
+    archive.call(RUN_DAY)
+    disk, export = archive.folder / "slow", archive.output / "2020_09_11_00.csv"
+    disk.mkdir()
+    give_to_server(archive.server, disk)
+    export.symlink_to(export.rename(disk / export.name))
+
+    unmounted = disk.rename(archive.folder / "unmounted")
+    assert export.name in failure(archive, "CALL forget_tweets(%s)", [tweet_id(1)])
+    unmounted.rename(disk)
+    forget(archive)
+
+    assert export.is_symlink() and os.listdir(disk) == [export.name]
+    assert exports_with(archive, "secret") == []
+    assert_settled(archive)
 
 
 def test_an_export_that_is_ahead_of_the_database_is_filtered(archive):

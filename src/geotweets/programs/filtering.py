@@ -37,7 +37,10 @@ def export_files(folder: str) -> dict[str, object]:
         hour = hour_of(f"{stem}.csv", "sbg")
         if hour and ending in ([_DRAFT, _FILTERED] if hidden else _EXPORTS + _SET_ASIDE):
             with suppress(FileNotFoundError):
-                written_at = datetime.fromtimestamp(os.stat(f"{folder}/{name}").st_mtime, UTC)
+                path = f"{folder}/{name}"
+                # A link that leads nowhere counts, since its disk may only be unmounted.
+                status = os.stat(path, follow_symlinks=os.path.exists(path))
+                written_at = datetime.fromtimestamp(status.st_mtime, UTC)
                 found.append(
                     {
                         "hour": hour.isoformat(),
@@ -64,23 +67,28 @@ def exported_ids(stem: str) -> None:
 def filter_exports(stem: str) -> None:
     """Rewrite the files that hold one of the ids on stdin."""
     unwanted = set(sys.stdin.buffer.read().split())
-    filtered = _hidden(Path(stem), _FILTERED)
+    _hidden(Path(stem), _FILTERED).unlink(missing_ok=True)
+    for path in _files_of_hour(Path(stem)):
+        # An export may be a link to another disk, where the tweets must not stay.
+        _filter(path.resolve(), unwanted, Path(stem).name)
+
+
+def _filter(path: Path, unwanted: Container[bytes], hour_name: str) -> None:
+    filtered = _hidden(path.with_name(hour_name), _FILTERED)
+    rows = _Rows(path, unwanted)
     try:
-        for path in _files_of_hour(Path(stem)):
-            rows = _Rows(path, unwanted)
-            if rows.is_gzip:
-                write_gzip(str(filtered), _in_pieces(rows))
-            else:
-                with filtered.open("wb", buffering=PIECE) as file:
-                    file.writelines(rows)
-            if rows.has_dropped:
-                filtered.chmod(0o644)
-                sync(str(filtered))
-                filtered.replace(path)
-                sync(str(path.parent))
+        if rows.is_gzip:
+            write_gzip(str(filtered), _in_pieces(rows))
+        else:
+            with filtered.open("wb", buffering=PIECE) as file:
+                file.writelines(rows)
+        if rows.has_dropped:
+            filtered.chmod(0o644)
+            sync(str(filtered))
+            filtered.replace(path)
+            sync(str(path.parent))
     finally:
-        if os.path.lexists(filtered):
-            filtered.unlink()
+        filtered.unlink(missing_ok=True)
 
 
 class _Rows:
@@ -121,7 +129,7 @@ class _Rows:
 
 def _files_of_hour(stem: Path) -> list[Path]:
     visible = [stem.with_suffix(ending) for ending in _EXPORTS + _SET_ASIDE]
-    return [path for path in [*visible, _hidden(stem, _DRAFT)] if path.exists()]
+    return [path for path in [*visible, _hidden(stem, _DRAFT)] if os.path.lexists(path)]
 
 
 def _hidden(stem: Path, ending: str) -> Path:
