@@ -11,7 +11,6 @@ BEGIN
     FOREACH v_span IN ARRAY v_spans LOOP
         CALL @schema@._run_hours(v_span, p_reprocess => FALSE, p_jobs => p_jobs);
     END LOOP;
-    PERFORM @schema@._log_restore(p_month) WHERE pg_catalog.cardinality(v_spans) > 0;
     COMMIT;
 END
 $$;

@@ -23,6 +23,7 @@ BEGIN
     END IF;
 
     v_unfinished := @schema@._finish_run(v_call);
+    PERFORM @schema@._log_restored_months();
     CALL @schema@._finish_forgetting(p_jobs);
     COMMIT;
     IF v_unfinished.message IS NOT NULL THEN

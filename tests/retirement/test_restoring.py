@@ -111,6 +111,8 @@ def test_an_interrupted_restore_never_looks_complete_and_resumes(retired, at, th
 
     notices = retired.call(then)
     assert sum(" done: " in notice for notice in notices) == (4 if at == STRAY_HOUR else 2)
+    retired.call("CALL run_range()")
+    assert events(retired)[-2:] == [("restore", "started"), ("restore", "done")]
     assert missing(retired) == {}
     assert_as_if_freshly_loaded(retired)
 

@@ -40,7 +40,9 @@ BEGIN
         SELECT v_month, file_id, loaded_at, pg_relation_filenode(to_regclass(_partition_name(v_month)))
         FROM _files WHERE file_id = ANY (v_file_ids);
     END IF;
-    INSERT INTO _history (action, state, detail) VALUES ('restore', 'started', 'restoring ' || v_label);
+    -- A month whose tweets are all forgotten has no file to wait for.
+    INSERT INTO _history (action, state, detail)
+    VALUES ('restore', CASE WHEN v_file_ids = '{}' THEN 'done' ELSE 'started' END, 'restoring ' || v_label);
 
     -- The month itself goes last, because a run over it fails unless it ends whole.
     RETURN ARRAY(SELECT span FROM unnest(_hours_of_month(v_month)) AS span ORDER BY span @> v_month::timestamp, span);
