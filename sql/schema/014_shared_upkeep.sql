@@ -43,6 +43,21 @@ SELECT
 FROM _metrics_state;
 DROP TABLE _added_tweets, _replaced_tweets;
 
+-- Which hour these users left is not known. From one that is far from all, the search covers every hour.
+ALTER TABLE _unsettled_users RENAME TO _users_without_hour;
+CREATE TABLE _unsettled_users (
+    user_id varchar COLLATE "C",
+    hour timestamp,
+    PRIMARY KEY (hour, user_id)
+);
+COMMENT ON TABLE _unsettled_users IS 'Users who left the hour of their first or latest tweet, and that hour.';
+INSERT INTO _unsettled_users
+SELECT
+    user_id,
+    '9999-01-01'
+FROM _users_without_hour;
+DROP TABLE _users_without_hour;
+
 CREATE UNLOGGED TABLE _import_pieces (
     call_id bigint NOT NULL REFERENCES _calls ON DELETE CASCADE,
     lowest bigint NOT NULL,

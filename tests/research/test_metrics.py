@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 import psycopg2
 import pytest
@@ -105,6 +106,22 @@ def test_a_user_falls_back_on_the_tweets_that_remain(archive):
     deliver(archive, "sbg", HOURS[3])
     load_and_refresh(archive, "CALL reprocess('2020-09-13', '2020-09-14')")
     assert archive.rows("SELECT user_name, tweets FROM users") == [("name2", 2)]
+
+
+@pytest.mark.parametrize("days", [0.5, 20, 200, 2000])
+def test_the_tweets_that_remain_are_found_however_far_they_are(archive, days):
+    times = [datetime(2011, 1, 1) + timedelta(days * n / 2) for n in range(5)]
+    others = [tweet_at(str(times[0] + timedelta(hours=1)), user_id="8")]
+    insert_tweets(archive, [tweet_at(str(at), user_id="7", user_name=str(at)) for at in times])
+    insert_tweets(archive, others)
+    archive.call("CALL refresh_metrics()")
+
+    for gone in ([times[4]], [times[0], times[3]]):
+        archive.call("CALL forget_tweets(%s)", [id_at(str(at)) for at in gone])
+        assert_exact(archive)
+    assert archive.rows("SELECT first_seen, last_seen FROM users WHERE user_id = '7'") == [
+        (times[1], times[2])
+    ]
 
 
 def test_the_first_refresh_waits_for_a_running_hour_and_later_ones_for_nobody(archive):

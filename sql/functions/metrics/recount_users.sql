@@ -39,7 +39,7 @@ BEGIN
 
     -- For a user who has left an hour, only other hours can tell the first or latest tweet.
     INSERT INTO _unsettled_users
-    SELECT DISTINCT user_id
+    SELECT user_id, hour
     FROM (
         SELECT hour, unnest(user_ids) COLLATE "C" AS user_id FROM unnest(v_former)
         EXCEPT
