@@ -7,7 +7,7 @@ DECLARE
     v_silent text := (SELECT string_agg(name, ', ') FROM _citus_workers() WHERE NOT answers);
 BEGIN
     IF v_silent IS NOT NULL THEN
-        RAISE '%: no answer from Citus worker %', coalesce(_hour_label(p_hour) || ' failed', 'stopped'), v_silent
+        RAISE '%no answer from Citus worker %', coalesce(_hour_label(p_hour) || ' failed: ', ''), v_silent
             USING
                 ERRCODE = 'connection_failure',
                 HINT = 'Start it, or if it is new, run `geotweets install`. Then call again. Finished work stays.';

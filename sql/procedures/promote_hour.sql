@@ -41,8 +41,9 @@ BEGIN
 
         PERFORM _log_files(v_hour);
         PERFORM _log_merge(v_hour, coalesce(v_inserted, 0), p_reprocess IS TRUE, v_started, p_call);
+        -- Or Citus would find a stopped worker in the next step, and end the connection without naming it.
+        PERFORM _require_citus_workers(v_hour);
         PERFORM _unstage_hour();
-        PERFORM _require_citus_workers(v_hour);  -- Or the commit would fail, with the export published.
         PERFORM _publish_export(v_hour, v_format, (SELECT jsonb_agg(f) FROM _files AS f WHERE hour = v_hour));
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         PERFORM _discard_draft(v_hour);

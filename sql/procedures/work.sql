@@ -16,8 +16,15 @@ BEGIN
         EXIT WHEN v_batch.tasks IS NULL;
 
         FOREACH v_task IN ARRAY v_batch.tasks LOOP
-            EXECUTE pg_catalog.format('SELECT news, is_bad FROM @schema@.%I($1, $2)', v_batch.step)
-            INTO v_news, v_is_bad USING p_call, v_task;
+            BEGIN
+                EXECUTE pg_catalog.format('SELECT news, is_bad FROM @schema@.%I($1, $2)', v_batch.step)
+                INTO v_news, v_is_bad USING p_call, v_task;
+            EXCEPTION WHEN connection_failure THEN
+                ROLLBACK AND CHAIN;
+                PERFORM @schema@._log_lost_worker(p_call, v_task);
+                COMMIT;
+                RAISE;
+            END;
             COMMIT AND CHAIN;
             IF v_is_bad THEN
                 RAISE WARNING '%', v_news;

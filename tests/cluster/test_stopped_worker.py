@@ -9,7 +9,7 @@ from support.deliveries import DAY, deliver, hour, tweets
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, lasting
 
-HALTED = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'transactionid'"
+HALTED = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
 
 
 @contextmanager
@@ -37,12 +37,15 @@ def test_a_worker_that_stops_midway_fails_the_hour_and_the_rerun_heals(loaded, c
     with ExitStack() as later:
         with halted_before_logging(loaded, hour(1)), halted_before_logging(loaded, hour(2)):
             call = Call(loaded, f"CALL run_day('{DAY}', p_jobs => {jobs})")
-            wait_until(lambda: loaded.value(HALTED))
+            wait_until(lambda: loaded.value(HALTED) == jobs)
             name = later.enter_context(stopped(cluster.workers[0]))
         assert f"no answer from Citus worker {name}" in str(call.error())
         assert jobs > 1 or "2020-09-11 01:00 failed" in str(call.error())
 
     assert lasting(loaded) == before
+    cause = {(f"no answer from Citus worker {name}",)}
+    assert set(loaded.rows("SELECT error FROM hour_status WHERE state = 'failed'")) == cause
+    assert set(loaded.rows("SELECT detail FROM history WHERE state = 'failed'")) == cause
     loaded.call(RUN_DAY)
     assert_as_if_freshly_loaded(loaded)
 

@@ -24,6 +24,8 @@ class Call:
 
     def wait_until_blocked(self):
         query = "SELECT pg_blocking_pids(%s) <> '{}'"
+        if self.archive.value("SELECT to_regclass('citus_lock_waits')"):  # It may wait on a worker.
+            query = "SELECT %s IN (SELECT citus_pid_for_gpid(waiting_gpid) FROM citus_lock_waits)"
         wait_until(lambda: self._outcome.done() or self.archive.value(query, self.pid))
         assert not self._outcome.done(), f"it did not wait, and ended with {self.error()}"
         return self
