@@ -18,12 +18,7 @@ BEGIN
     IF NOT _is_staged(v_hour) THEN
         PERFORM _stage_hours(ARRAY[v_hour]);
     END IF;
-    -- The feeder gives up on a file after very many bad records, but a huge file may have that many.
-    IF EXISTS (
-        SELECT FROM pg_temp._staged_files WHERE gave_up AND NOT _has_too_many_bad(rejected + repaired, rows + rejected)
-    ) THEN
-        PERFORM _stage_hours(ARRAY[v_hour], p_may_give_up => FALSE);
-    END IF;
+    PERFORM _reread_if_given_up_early(v_hour);
 
     IF p_call IS NULL AND NOT EXISTS (SELECT FROM pg_temp._staged_files) THEN
         RAISE NOTICE 'no files for %', _hour_label(v_hour);

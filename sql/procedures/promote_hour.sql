@@ -20,9 +20,7 @@ BEGIN
         RETURN;
     END IF;
 
-    IF NOT EXISTS (SELECT FROM _calls WHERE call_id = p_call AND step = '_run_hour') THEN
-        PERFORM _require_export_folder();  -- A run has seen to it.
-    END IF;
+    PERFORM _require_export_folder_outside_run(p_call);
     v_format := (SELECT export_format FROM settings);
     BEGIN
         -- First, while the staging is this hour's alone and no other hour waits for our ids.

@@ -3,6 +3,8 @@
 import gzip
 import os
 
+from geotweets.feeder.chunks import CHUNK_LINES
+from geotweets.feeder.reader import GIVE_UP_RECORDS
 from support.deliveries import contents, deliver, file_name, hour, tweet, tweets, write
 from support.outcomes import RUN_DAY, exports, failure, lasting, states, texts
 
@@ -129,3 +131,13 @@ def test_accepting_a_file_lifts_the_limit_on_bad_records(archive):
     archive.call(RUN_DAY)
 
     assert archive.rows("SELECT kept, rejected FROM file_log") == [(1, 20)]
+
+
+def test_a_file_is_read_to_its_end_if_the_settings_allow_so_many_bad_records(archive):
+    torn = GIVE_UP_RECORDS + CHUNK_LINES
+    deliver(archive, "sbg", hour(0), [tweet(1), TORN * torn, tweet(2)])
+    archive.call("UPDATE settings SET max_bad_percent = 100")
+
+    archive.call(RUN_DAY)
+
+    assert archive.rows("SELECT kept, rejected FROM file_log") == [(2, torn)]
