@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import NoReturn
 
 from .errors import GeotweetsError
+from .programs.publishing import sync
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def draft_of(path: Path) -> Iterator[Path]:
             draft = Path(folder, "draft")
             yield draft
             for written in (draft, *draft.rglob("*")):
-                _sync(written)
+                sync(str(written))
             if is_new and path.exists():
                 _keep_both(draft, path)
             draft.replace(path)
@@ -41,11 +42,3 @@ def _keep_both(draft: Path, taken: Path) -> NoReturn:
     raise GeotweetsError(
         f"Something else wrote {taken} meanwhile, and it was left alone.", f"Yours is {other}."
     )
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
