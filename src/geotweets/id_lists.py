@@ -19,10 +19,7 @@ _LAYOUT = "Give one id a line, or a CSV with a column message_id, tweet_id or id
 
 def tweet_ids(data: bytes) -> set[int]:
     ids = {tweet_id(word, f"line {line}") for line, word in _words(data, _TWEET_COLUMNS)}
-    # A spreadsheet keeps 15 digits, and writes zeros for the rest.
-    long = [each for each in ids if each >= 10**17]
-    if len(long) >= 3 and not any(each % 1000 for each in long):
-        raise GeotweetsError(f"its long ids all end in 000, such as {min(long)}.", _ROUNDED)
+    _refuse_shortened(ids)
     return ids
 
 
@@ -43,7 +40,15 @@ def user_ids(data: bytes) -> set[int]:
                 "Give the digits of user_id, never a name: names change hands.",
             )
         ids.add(number)
+    _refuse_shortened(ids)
     return ids
+
+
+def _refuse_shortened(ids: set[int]) -> None:
+    """A spreadsheet keeps 15 digits, and writes zeros for the rest."""
+    long = [each for each in ids if each >= 10**17]
+    if len(long) >= 3 and not any(each % 1000 for each in long):
+        raise GeotweetsError(f"its long ids all end in 000, such as {min(long)}.", _ROUNDED)
 
 
 def _number(word: str, pattern: re.Pattern[str]) -> int | None:
@@ -55,18 +60,30 @@ def _words(data: bytes, names: list[str]) -> Iterator[tuple[int, str]]:
     """Those of the first column with one of these names, or else all, each with its line."""
     # PowerShell's > and Excel's "Unicode text" write UTF-16.
     encoding = "utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-    text = io.StringIO(data.decode(encoding, errors="replace"), newline="")
-    delimiter = max(",;\t", key=text.readline().count)
-    text.seek(0)
-    csv.field_size_limit(sys.maxsize)  # all ids may be on one line, with spaces between
-    rows = csv.reader(text, delimiter=delimiter)
     columns = slice(None)
-    for row in rows:
-        if rows.line_num == 1 and (column := _column(row, names)) is not None:
+    for line, row in _rows(data.decode(encoding, errors="replace")):
+        if line == 1 and (column := _column(row, names)) is not None:
             columns = slice(column, column + 1)
             continue
         for word in " ".join(row[columns]).split():
-            yield rows.line_num, word
+            yield line, word
+
+
+def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each with its last line."""
+    lines = io.StringIO(text, newline="").readlines()
+    delimiter = max(",;\t", key="".join(lines[:1]).count)
+    csv.field_size_limit(sys.maxsize)  # all ids may be on one line, with spaces between
+    rows = csv.reader(lines, delimiter=delimiter)
+    start = 0
+    for row in rows:
+        if rows.line_num > start + 1:  # A stray quote would make text of the ids that follow it.
+            try:
+                next(csv.reader(lines[start : rows.line_num], delimiter=delimiter, strict=True))
+            except csv.Error:
+                raise GeotweetsError(f"line {start + 1}: a quote is not closed.", _LAYOUT) from None
+        start = rows.line_num
+        yield rows.line_num, row
 
 
 def _column(header: list[str], names: list[str]) -> int | None:
