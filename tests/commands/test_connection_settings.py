@@ -4,6 +4,7 @@ import pytest
 from psycopg2.extensions import make_dsn
 
 from support.archive import geotweets
+from support.deliveries import deliver, hour, tweet, tweet_id
 
 PASSWORD = "100% s3cret 'x' #;="
 
@@ -41,6 +42,16 @@ def test_the_operators_config_file_is_enough_to_install_and_load(uninstalled, ne
     operator = new_role("geotweets_operator", password=PASSWORD)
     geotweets("--config", write_config(uninstalled, operator, PASSWORD), "run-day", "2020-09-11")
     assert len(list(uninstalled.output.glob("[!.]*"))) == 3
+
+
+def test_subset_takes_a_readers_data_folder_from_the_config_file(archive, new_role):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CALL run_range()")
+    ids = archive.folder / "ids"
+    ids.write_text(f"{tweet_id(1)}\n")
+    config = write_config(archive, new_role("geotweets_reader"))
+    done = geotweets("--config", config, "subset", ids, archive.folder / "subset")
+    assert done.stdout.startswith("Wrote 1 tweet")
 
 
 def test_flag_beats_config_beats_environment(archive):
