@@ -149,6 +149,31 @@ def test_ctrl_c_ends_the_calls_on_the_server(delivered):
     assert delivered.value(calls) == 0
 
 
+def test_run_recent_names_a_lost_connection_and_not_what_failed_after_it(archive):
+    write_cga(archive, f"{datetime.now(UTC) - timedelta(days=2):%Y_%m_%d}_00", 1)
+    blocker = archive.connect()
+    blocker.cursor().execute("BEGIN; LOCK TABLE final_db IN SHARE MODE")
+    end_the_blocked = """
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE %s = ANY (pg_blocking_pids(pid))
+    """
+    command = [*COMMAND, "--dsn", archive.dsn, "run-recent", "--metrics", "--index"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as cli, closing(blocker):
+        wait_until(lambda: archive.rows(end_the_blocked, blocker.get_backend_pid()))
+        assert "terminating connection due to administrator command" in cli.stderr.read()
+    assert cli.returncode == 3
+
+
+def test_doctor_judges_the_disks_by_the_last_weeks_though_a_file_is_named_for_the_future(archive):
+    (archive.data / "sbg/.keep").touch()
+    archive.call("""
+        INSERT INTO _files (path, feed, hour, read, kept) VALUES
+            ('sbg/huge', 'sbg', '2020-09-11', 1e14, 1e14),
+            ('sbg/typo', 'sbg', '2920-09-11', 1, 1)
+    """)
+    assert archive.rows("SELECT ok FROM doctor() WHERE subject = 'database disk'") == [(False,)]
+
+
 def test_a_terminal_gets_a_progress_bar(delivered):
     screen, terminal = pty.openpty()
     command = [*COMMAND, "--dsn", delivered.dsn, "backfill"]

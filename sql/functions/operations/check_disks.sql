@@ -14,7 +14,7 @@ AS $$
         -- Two more weeks like the last two. A tweet takes about 500 bytes, as a row or in an export.
         SELECT coalesce(sum(kept) * 500, 0) AS bytes
         FROM _files
-        WHERE hour > (SELECT max(hour) FROM _files) - interval '14 days'
+        WHERE hour > (SELECT max(hour) FROM _files WHERE hour < now() AT TIME ZONE 'UTC') - interval '14 days'
     )
     SELECT
         subject,

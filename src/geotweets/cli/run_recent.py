@@ -47,7 +47,7 @@ def run_recent(
     try:
         load_days(db, first_day, last_day, jobs, dry_run, as_json)
     finally:
-        if not dry_run and not isinstance(sys.exception(), KeyboardInterrupt):
+        if not (dry_run or db.connection.closed or isinstance(sys.exception(), KeyboardInterrupt)):
             if metrics:
                 db.execute("CALL refresh_metrics(p_jobs => %s)", jobs)
             if index:
