@@ -9,8 +9,8 @@ from .target import Target, pass_target
 
 
 @click.command()
-@click.option("--from", "first_day", type=options.DAY, help="The first day, as YYYY-MM-DD.")
-@click.option("--to", "last_day", type=options.DAY, help="The last day, included.")
+@options.first_day
+@options.last_day
 @options.jobs
 @dry_run_option
 @options.data_dir

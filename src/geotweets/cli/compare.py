@@ -11,8 +11,8 @@ from .target import Target, pass_target
 
 @click.command()
 @click.argument("other", metavar="SCHEMA")
-@click.option("--from", "first_day", type=options.DAY, help="The first day, as YYYY-MM-DD.")
-@click.option("--to", "last_day", type=options.DAY, help="The last day, included.")
+@options.first_day
+@options.last_day
 @options.as_json
 @pass_target
 def compare(

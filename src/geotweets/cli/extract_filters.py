@@ -48,10 +48,8 @@ def _list_option(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
 
 
 _OPTIONS = [
-    click.option(
-        "--from", "first_day", type=options.DAY, help="The first day in UTC, as YYYY-MM-DD."
-    ),
-    click.option("--to", "last_day", type=options.DAY, help="The last day, included."),
+    options.first_day,
+    options.last_day,
     _list_option("--word", "words", metavar="WORDS", help="Whole words, in any letter case."),
     _list_option("--hashtag", "hashtags", metavar="TAGS", help="Hashtags, in any letter case."),
     click.option(

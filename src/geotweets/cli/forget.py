@@ -7,12 +7,12 @@ import psycopg2
 
 from .. import pooler
 from ..database import Database, Row
+from ..errors import UNFINISHED
 from . import options
 from .id_lists import read_tweet_ids, read_user_ids
 from .output import Exit, counted, explain, say, show, show_json
 from .target import Target, pass_target
 
-_UNFINISHED = "GT001"
 _GIVEN = """
     ARRAY(SELECT id FROM pg_temp.given WHERE NOT is_user),
     ARRAY(SELECT id::text FROM pg_temp.given WHERE is_user)
@@ -74,7 +74,7 @@ def _finish(db: Database, request: int, jobs: int | None, as_json: bool) -> None
         with db.live_notices(say):
             db.execute("CALL _finish_forgetting(%s)", jobs)
     except psycopg2.Error as error:
-        if error.pgcode != _UNFINISHED:
+        if error.pgcode != UNFINISHED:
             raise
         say(explain(error))
         sys.exit(Exit.ATTENTION)

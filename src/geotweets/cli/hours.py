@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import psycopg2
 
 from ..database import Database, Row
+from ..errors import UNFINISHED
 from .output import Exit, counted, explain, printable, say, show, show_json, show_table
 
-_HOURS_UNFINISHED = "GT001"
 _COUNTS = ["read", "kept", "duplicate", "rejected", "forgotten", "repaired"]
 _COUNTS += ["added", "changed", "removed"]
 _FINISHED = ("done", "partial")
@@ -51,7 +51,7 @@ def run_hours(
             with db.live_notices(on_notice):
                 db.execute(statement)
         except psycopg2.Error as raised:
-            if raised.pgcode != _HOURS_UNFINISHED:
+            if raised.pgcode != UNFINISHED:
                 raise
             error = raised
 

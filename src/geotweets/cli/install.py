@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -63,18 +64,7 @@ from .target import Target, pass_target
 @options.as_json
 @pass_target
 def install(
-    target: Target,
-    data_dir: Path | None,
-    output_dir: Path | None,
-    overwrite_exports: bool,
-    export_format: str | None,
-    max_bad_percent: float | None,
-    min_free_gb: float | None,
-    max_rows: int | None,
-    jobs: int | None,
-    python: Path | None,
-    distribute: bool,
-    as_json: bool,
+    target: Target, /, data_dir: Path | None, output_dir: Path | None, as_json: bool, **others: Any
 ) -> None:
     """Install or upgrade the pipeline, or change its settings.
 
@@ -84,14 +74,7 @@ def install(
     wanted = installer.InstallOptions(
         data_dir=data_dir or target.site.data_dir,
         output_dir=output_dir or target.site.output_dir,
-        jobs=jobs,
-        python=python,
-        export_format=export_format,
-        max_rows=max_rows,
-        max_bad_percent=max_bad_percent,
-        min_free_gb=min_free_gb,
-        overwrite_exports=overwrite_exports,
-        distribute=distribute,
+        **others,
     )
     db = target.connect_to_server(create_embedded=bool(data_dir and wanted.output_dir))
     installation = installer.install(db, wanted, on_wait=say)

@@ -36,6 +36,10 @@ HOUR = _Hour([f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", 
 _FOLDER = click.Path(readable=False, path_type=Path)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+first_day = click.option(
+    "--from", "first_day", type=DAY, help="The first day in UTC, as YYYY-MM-DD."
+)
+last_day = click.option("--to", "last_day", type=DAY, help="The last day, included.")
 data_dir = click.option(
     "--data-dir", type=_FOLDER, metavar="DIR", help="The folder that holds cga/ and sbg/."
 )

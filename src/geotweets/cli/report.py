@@ -12,8 +12,8 @@ from .target import Target, pass_target
 
 @click.command()
 @click.argument("out", metavar="OUT.html", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--from", "first_day", type=options.DAY, help="The first day in UTC, as YYYY-MM-DD.")
-@click.option("--to", "last_day", type=options.DAY, help="The last day, included.")
+@options.first_day
+@options.last_day
 @click.option("--overwrite", is_flag=True, help="Replace OUT even if it is not an earlier report.")
 @pass_target
 def report(

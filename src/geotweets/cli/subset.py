@@ -6,6 +6,7 @@ from typing import BinaryIO
 import click
 
 from ..database import Database, Row
+from ..feeder.folder import FEEDS
 from . import options
 from .id_lists import read_tweet_ids
 from .output import Exit, counted, show, show_json
@@ -94,7 +95,7 @@ def _write_subset(
         SourceFile(data_dir, path).copy(wanted, folder, too_many_bad)
         for path in db.column(holders, list(wanted))
     ]
-    for feed in ("cga", "sbg"):
+    for feed in FEEDS:
         (folder / feed).mkdir(parents=True, exist_ok=True)
     found = set().union(*copied)
     return {

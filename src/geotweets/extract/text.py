@@ -1,10 +1,9 @@
 """The formats that the server spells itself: CSV, a list of ids, and GeoJSON."""
 
-from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
-from isal import igzip
-
+from ..programs.exports import write_gzip
 from .selection import Selection, is_id
 
 _FEATURE = """
@@ -24,21 +23,18 @@ _VERBATIM = r"FORMAT csv, DELIMITER E'\x01', QUOTE E'\x02'"
 
 
 def write_csv(selection: Selection, path: Path) -> None:
-    with path.open("wb") as file:
-        _write_rows(selection, file.write, header=True)
+    with path.open("wb") as file, selection.csv() as chunks:
+        file.writelines(chain([_header(selection)], chunks))
 
 
 def write_csv_gz(selection: Selection, path: Path) -> None:
-    with (
-        path.open("wb") as file,
-        igzip.IGzipFile(filename="", fileobj=file, mode="wb", mtime=0) as compressed,
-    ):
-        _write_rows(selection, compressed.write, header=True)
+    with selection.csv() as chunks:
+        write_gzip(str(path), chain([_header(selection)], chunks))
 
 
 def write_lines(selection: Selection, path: Path) -> None:
-    with path.open("wb") as file:
-        _write_rows(selection, file.write, header=False)
+    with path.open("wb") as file, selection.csv() as chunks:
+        file.writelines(chunks)
 
 
 def write_geojson(selection: Selection, path: Path) -> None:
@@ -55,9 +51,5 @@ def write_geojson(selection: Selection, path: Path) -> None:
         file.write(b"\n]}\n")
 
 
-def _write_rows(selection: Selection, write: Callable[[bytes], object], header: bool) -> None:
-    if header:
-        write(",".join(selection.types).encode() + b"\n")
-    with selection.csv() as chunks:
-        for chunk in chunks:
-            write(chunk)
+def _header(selection: Selection) -> bytes:
+    return ",".join(selection.types).encode() + b"\n"
