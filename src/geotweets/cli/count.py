@@ -8,14 +8,8 @@ import click
 
 from ..database import Row
 from . import options
-from .extract_filters import (
-    FILE,
-    end_if_incomplete,
-    filter_options,
-    tell_of_missing_ids,
-    tell_of_skipped,
-)
-from .extract_progress import progress_bar
+from .extract_filters import FILE, filter_options
+from .extract_output import end_if_incomplete, progress_bar, tell_of_missing_ids, tell_of_skipped
 from .output import show_rows
 from .target import Target, pass_target
 

@@ -5,8 +5,8 @@ import click
 
 from ..draft import draft_of
 from . import options
-from .extract_filters import end_if_incomplete, filter_options, tell_of_missing_ids
-from .extract_progress import progress_bar
+from .extract_filters import filter_options
+from .extract_output import end_if_incomplete, progress_bar, tell_of_missing_ids
 from .output import counted, show, show_json
 from .target import Target, pass_target
 

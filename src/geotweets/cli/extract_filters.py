@@ -1,7 +1,6 @@
 """The filters of `extract` and `count`, as users write them."""
 
 import re
-import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,11 +10,11 @@ import click
 
 from ..errors import GeotweetsError
 from . import options
-from .output import Exit, counted, say
+from .extract_output import tell_of_skipped
+from .output import say
 
 if TYPE_CHECKING:
     from ..extract.filters import Filters
-    from ..regions import Regions
 
 FILE = click.Path(exists=True, path_type=Path)
 
@@ -92,26 +91,6 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         option(with_filters)
     return with_filters
-
-
-def tell_of_skipped(regions: "Regions | None") -> None:
-    if regions and regions.skipped:
-        say(f"Left out {counted(regions.skipped, 'feature')} without a polygon.")
-
-
-def tell_of_missing_ids(filters: "Filters", found: int) -> None:
-    if filters.ids is not None:
-        say(
-            f"Of {counted(len(filters.ids), 'id')}, {len(filters.ids) - found:,} not found"
-            " in the archive, or left out by another filter."
-        )
-
-
-def end_if_incomplete(missing_months: list[str]) -> None:
-    for month in missing_months:
-        say(f"Warning: the result is incomplete, as {month}")
-    if missing_months:
-        sys.exit(Exit.ATTENTION)
 
 
 def _take_filters(given: dict[str, Any]) -> "Filters":

@@ -1,6 +1,6 @@
 """What run-day and backfill share."""
 
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 import click
@@ -8,7 +8,8 @@ import click
 from ..database import Database, Row
 from ..errors import GeotweetsError
 from .hours import run_hours
-from .output import counted, say, show, show_json, show_table
+from .output import say
+from .pending import show_pending
 from .target import Target, command_for, require_pipeline
 
 dry_run_option = click.option(
@@ -49,7 +50,7 @@ def load_days(
 
     if dry_run:
         [estimate] = db.rows("SELECT * FROM estimate_run(%s, %s, %s)", first_day, last_day, jobs)
-        _show_pending(db, pending(), estimate, as_json)
+        show_pending(db, pending(), estimate, as_json)
     else:
         statement = db.bind("CALL run_range(%s, %s, %s)", first_day, last_day, jobs)
         run_hours(db, statement, pending, jobs, as_json)
@@ -64,37 +65,3 @@ def _refuse_other_folder(db: Database, setting: str, given: Path) -> None:
             f"To change it, run `{command_for(db.schema)} install {option} DIR`. "
             "For a second archive, add --schema NAME.",
         )
-
-
-def _show_pending(db: Database, hours: list[Row], estimate: Row, as_json: bool) -> None:
-    size = sum(hour["bytes"] for hour in hours)
-    if as_json:
-        show_json({"hours": len(hours), "bytes": size, "pending": hours, "estimate": estimate})
-    else:
-        show_table(hours)
-        show(f"{counted(len(hours), 'hour')} pending, {counted(size, 'byte')}.")
-        _show_estimate(db, estimate)
-
-
-def _show_estimate(db: Database, estimate: Row) -> None:
-    def size(name: str) -> str:
-        return str(db.value("SELECT pg_size_pretty(%s::bigint)", estimate[name]))
-
-    if to_hash := estimate["hours_to_hash"]:
-        show(
-            f"In {counted(to_hash, 'hour')} only an mtime is new. A run hashes those files, "
-            "and merges them only if their bytes have changed."
-        )
-    if estimate["hours"] == to_hash:
-        return
-    needs = f"{size('database_bytes')} in the database"
-    if estimate["export_bytes"]:
-        needs += f" and {size('export_bytes')} for exports"
-    if estimate["seconds"] is None:
-        show(f"Loading needs roughly {needs}. Load a day first, to learn the time too.")
-    else:
-        basis = counted(estimate["based_on_hours"], "hour")
-        time = timedelta(seconds=estimate["seconds"])
-        show(f"Going by the last {basis} loaded, loading needs about {needs}, and takes {time}.")
-    if estimate["shortage"]:
-        show(f"A run would stop early: {estimate['shortage']}.")
