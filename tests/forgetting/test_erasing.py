@@ -16,6 +16,7 @@ from support.forgetting import (
     forget_users,
     readable_with,
 )
+from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY, exports, failure, lasting, texts
 from support.servers import give_to_server
 
@@ -216,6 +217,32 @@ def test_errors_no_longer_quote_anything(archive):
     assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
     assert "it has no header" in failure(archive, RUN_DAY)
     assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
+
+
+def test_an_error_of_the_sites_own_index_no_longer_quotes_the_tweet(archive):
+    archive.call("CREATE INDEX ON final_db ((tweet_text::integer))")
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret")])
+    assert "secret" in failure(archive, RUN_DAY)
+
+    forget(archive, 1)
+
+    assert readable_with(archive, "secret") == []
+    assert "invalid input syntax" in archive.value("SELECT error FROM hour_status")
+
+
+def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, latitude="secret")])
+    deliver(archive, "sbg", hour(1), [tweet(2)])
+    with halted_before_logging(archive, hour(1)):
+        run = Call(archive, RUN_DAY).wait_until_blocked()
+        run.connection.cancel()
+        assert run.error()
+    quoting = "SELECT count(*) FROM _tasks WHERE result::text LIKE '%secret%'"
+    assert archive.value(quoting) == 1
+
+    forget(archive, 1)
+
+    assert archive.value(quoting) == 0
 
 
 def test_the_note_on_an_accepted_file_no_longer_quotes_it(archive):

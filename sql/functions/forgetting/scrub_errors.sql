@@ -8,6 +8,13 @@ BEGIN
     WHERE state IN ('failed', 'held') AND detail <> _without_values(detail);
     UPDATE _hours SET error = _without_values(error)
     WHERE hour IN (SELECT hour FROM _hours WHERE error <> _without_values(error) ORDER BY hour FOR UPDATE);
+    -- A cancelled run keeps its outcomes while its connection lasts. One that is ending has them locked.
+    UPDATE _tasks SET result = result || jsonb_build_object('detail', _without_values(result ->> 'detail'))
+    WHERE (call_id, task) IN (
+        SELECT call_id, task FROM _tasks
+        WHERE result ->> 'state' IN ('failed', 'held') AND result ->> 'detail' <> _without_values(result ->> 'detail')
+        FOR UPDATE SKIP LOCKED
+    );
     -- The note on an accepted file repeats its error.
     UPDATE _files SET notes = ARRAY(SELECT _without_values(unnest(notes)))
     WHERE file_id IN (
