@@ -18,6 +18,7 @@ BEGIN
                 USING ERRCODE = 'GT001', HINT = 'Any run ends the work, and so does `geotweets forget`.';
         END IF;
         PERFORM _uncount_users() WHERE v_request.user_ids > 0;
+        PERFORM _blank_profiles(v_request.request) WHERE v_request.tweet_ids > 0 AND _metrics_are_kept();
         PERFORM _scrub_errors();
 
         INSERT INTO _holding_files

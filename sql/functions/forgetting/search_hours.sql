@@ -8,6 +8,7 @@ DECLARE
     v_input jsonb := (_own_task(p_call, p_task, '_search_hours')).input;
     v_hours timestamp[];
     v_hour timestamp;
+    v_unreadable timestamp[];
 BEGIN
     PERFORM _lock_forgotten();
     -- Another call may be on the same hours. Then we wait, and find them done.
@@ -50,6 +51,23 @@ BEGIN
             is_bad := TRUE;
         END;
     END LOOP;
+
+    -- Nothing stored names the users of such an hour. Only its ids remain, by which subset finds the records.
+    v_unreadable := ARRAY(
+        SELECT DISTINCT s.hour FROM pg_temp._fed_files AS s JOIN _files AS f USING (path)
+        WHERE s.error IS NOT NULL AND f.kept + f.duplicate > 0
+            AND date_trunc('month', s.hour) IN (SELECT month FROM _retired_months)
+    );
+    IF v_unreadable <> '{}' AND NOT is_bad THEN
+        SELECT _task_news(p_call, p_task, format(
+            'retired hours that have neither readable files nor an export: %s, from %s; '
+            'once their files are back, forget the users again', count(*), _hour_label(min(hour))
+        ))
+        INTO news
+        FROM (SELECT unnest(v_unreadable) EXCEPT SELECT hour FROM _examine_exports(v_unreadable)) AS unseen (hour)
+        HAVING count(*) > 0;
+        is_bad := FOUND;
+    END IF;
 
     PERFORM _list_tweets(array_agg(message_id), request)
     FROM _fed_by_forgotten_users(p_only_staged => FALSE) JOIN _requests_to_forget USING (request)

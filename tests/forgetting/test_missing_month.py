@@ -1,0 +1,74 @@
+"""Forgetting in a month that final_db lacks, and that the metrics cannot count again yet."""
+
+from datetime import timedelta
+
+import pytest
+
+from support.deliveries import deliver, hour, tweet
+from support.forgetting import forget, forget_users, readable_with
+from support.outcomes import RUN_DAY
+from support.retirement import RESTORE, RETIRE
+
+NAMES = "SELECT user_name FROM users WHERE user_name IS NOT NULL ORDER BY 1"
+
+
+def load(archive):
+    records = [
+        tweet(1, user_id=7, user_name="secret name", user_location="secret town"),
+        tweet(2, user_id=8, user_name="same second"),
+        tweet(3, at=hour(0) + timedelta(seconds=1), user_id=9, user_name="next second"),
+    ]
+    path = deliver(archive, "sbg", hour(0), records)
+    (path.parent / ".keep").touch()
+    archive.call(RUN_DAY)
+    archive.call("CALL refresh_metrics()")
+    return path
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [RETIRE],
+        [RETIRE, "SELECT _reopen_month('2020-09-01', 1)"],
+        ["DROP TABLE final_db_2020_09"],
+    ],
+    ids=["retired", "partly restored", "dropped"],
+)
+def test_a_profile_that_came_from_the_tweet_goes_at_once(archive, steps):
+    path = load(archive)
+    for step in steps:
+        archive.call(step)
+    away = path.rename(archive.folder / path.name)
+
+    forget(archive, 1)
+
+    assert readable_with(archive, "secret") == []
+    assert ("next second",) in archive.rows(NAMES)
+
+    away.rename(path)
+    archive.call(RESTORE)
+    archive.call("CALL refresh_metrics()")
+    assert archive.rows(NAMES) == [("next second",), ("same second",)]
+
+
+def test_no_other_profile_suffers_while_the_files_are_there(archive):
+    load(archive)
+    archive.call(RETIRE)
+
+    forget(archive, 1)
+
+    assert archive.rows(NAMES) == [("next second",), ("same second",)]
+
+
+@pytest.mark.parametrize("export_format", ["off", "csv"])
+def test_an_hour_with_nothing_left_to_search_is_warned_of(archive, export_format):
+    archive.call("UPDATE settings SET export_format = %s", export_format)
+    path = load(archive)
+    archive.call(RETIRE)
+    path.unlink()
+
+    notices = forget_users(archive, 7)
+
+    warnings = [notice for notice in notices if "forget the users again" in notice]
+    assert len(warnings) == (export_format == "off")
+    assert all(each.startswith("WARNING") and "2020-09-11 00:00" in each for each in warnings)
