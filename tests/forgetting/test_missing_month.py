@@ -51,6 +51,20 @@ def test_a_profile_that_came_from_the_tweet_goes_at_once(archive, steps):
     assert archive.rows(NAMES) == [("next second",), ("same second",)]
 
 
+def test_a_detached_month_is_counted_again_once_it_is_attached(archive):
+    load(archive)
+    archive.call("ALTER TABLE final_db DETACH PARTITION final_db_2020_09")
+
+    forget(archive, 1)
+
+    assert ("secret name",) not in archive.rows(NAMES)
+    assert not archive.value("SELECT is_current FROM metrics_status")
+    archive.call(archive.value("SELECT fix FROM missing_months()").partition(": ")[2])
+    archive.call("CALL refresh_metrics()")
+    assert archive.rows(NAMES) == [("next second",), ("same second",)]
+    assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 2
+
+
 def test_no_other_profile_suffers_while_the_files_are_there(archive):
     load(archive)
     archive.call(RETIRE)

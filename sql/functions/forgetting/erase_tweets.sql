@@ -6,6 +6,7 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_month record;
+    v_table text;
     v_dates bigint[];
     v_removed bigint := 0;
 BEGIN
@@ -19,24 +20,23 @@ BEGIN
         GROUP BY 1
         ORDER BY 1
     LOOP
-        -- A partition that was detached would bring them back when it is attached again.
-        IF NOT _open_partition(v_month.month) AND to_regclass(_partition_name(v_month.month)) IS NOT NULL THEN
-            EXECUTE format('DELETE FROM %I WHERE message_id = ANY ($1)', _partition_name(v_month.month))
-            USING v_month.ids;
-        END IF;
+        FOREACH v_table IN ARRAY ARRAY['final_db'] || ARRAY(
+            -- A partition that was detached would bring them back when it is attached again.
+            SELECT name::text FROM _partition_name(v_month.month) AS name
+            WHERE NOT _open_partition(v_month.month) AND to_regclass(name) IS NOT NULL
+        ) LOOP
+            EXECUTE format(
+                'WITH gone AS (DELETE FROM %I WHERE message_id BETWEEN $1 AND $2 AND message_id = ANY ($3) '
+                'RETURNING tweet_date) SELECT coalesce(array_agg(tweet_date), ''{}'') FROM gone', v_table
+            )
+            INTO v_dates USING v_month.lowest, v_month.highest, v_month.ids;
+            v_removed := v_removed + cardinality(v_dates);
 
-        WITH gone AS (
-            DELETE FROM final_db
-            WHERE message_id BETWEEN v_month.lowest AND v_month.highest AND message_id = ANY (v_month.ids)
-            RETURNING tweet_date
-        )
-        SELECT coalesce(array_agg(tweet_date), '{}') INTO v_dates FROM gone;
-        v_removed := v_removed + cardinality(v_dates);
-
-        INSERT INTO _stale_hours (hour)
-        SELECT DISTINCT date_trunc('hour', epoch_time(tweet_date))
-        FROM unnest(v_dates) AS tweet_date
-        WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
+            INSERT INTO _stale_hours (hour)
+            SELECT DISTINCT date_trunc('hour', epoch_time(tweet_date))
+            FROM unnest(v_dates) AS tweet_date
+            WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
+        END LOOP;
     END LOOP;
     PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     RETURN v_removed;

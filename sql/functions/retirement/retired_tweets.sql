@@ -9,13 +9,7 @@ DECLARE
     v_holders timestamp[];
     v_holder record;
     v_read final_db[];
-    -- A month that is being restored keeps its counts until it is whole.
-    v_waiting timestamp[] := ARRAY(
-        SELECT hour
-        FROM (SELECT DISTINCT month FROM _refills JOIN _files USING (file_id)) AS refilled, unnest(p_hours) AS hour
-        WHERE hour BETWEEN month - interval '1 hour' AND month + interval '1 month'
-            AND (_month_state(month)).state = 'partly restored'
-    );
+    v_waiting timestamp[] := ARRAY(SELECT _hours_on_their_way_back(p_hours));
 BEGIN
     v_holders := ARRAY(SELECT DISTINCT hour FROM _file_ids JOIN _files USING (file_id) WHERE bucket = ANY (v_buckets));
     IF v_holders <> '{}' THEN
