@@ -111,6 +111,14 @@ def test_only_overwrite_replaces_a_file_and_nothing_a_folder(places, extract):
     assert len(pd.read_csv("a.csv")) == 1
 
 
+def test_an_empty_folder_that_cannot_be_replaced_is_refused_first(places, extract, tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "link").symlink_to("disk")
+    assert "Name a new folder inside it" in extract(places, "link", exit_code=2)
+    extract(places, "link/months")
+    assert any((tmp_path / "disk/months").iterdir())
+
+
 def test_ctrl_c_while_the_receiver_starts_still_cancels_the_copy(archive, monkeypatch):
     server = archive.connect()
     activity = f"FROM pg_stat_activity WHERE pid = {server.get_backend_pid()}"

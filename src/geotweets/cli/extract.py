@@ -67,5 +67,7 @@ def _refuse_to_replace(path: Path, as_folder: bool, overwrite: bool) -> None:
         return
     if as_folder != path.is_dir() or (as_folder and any(path.iterdir())):
         raise click.UsageError(f"{path} exists. Remove it, or choose another name.")
+    if as_folder and (path.is_symlink() or path.is_mount() or path.samefile(".")):
+        raise click.UsageError(f"{path} cannot be replaced. Name a new folder inside it.")
     if not (as_folder or overwrite):
         raise click.UsageError(f"{path} exists. Add --overwrite to replace it.")
