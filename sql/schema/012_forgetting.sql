@@ -2,7 +2,6 @@
 CREATE TABLE _requests_to_forget (
     request integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     who name NOT NULL DEFAULT session_user,
-    asked_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     tweet_ids bigint NOT NULL,
     user_ids bigint NOT NULL,
     has_queued_search boolean NOT NULL DEFAULT FALSE,

@@ -100,6 +100,7 @@ def test_the_next_day_is_incomplete_too_if_a_retired_tweet_has_its_time(retired)
     ("day", "cause"),
     [
         ("'2010-11-30'", "share one partition"),
+        ("'2010-03-01'", "cannot retire 2010-03: the months up to"),
         ("'2008-01-01'", "share one partition"),
         ("current_date + 1", "it is not over"),
         ("'2019-01-01'", "no partition for it"),

@@ -15,7 +15,7 @@ BEGIN
         RAISE NOTICE '% is retired already', to_char(v_month, 'YYYY-MM');
         RETURN NULL;
     END IF;
-    PERFORM _partition_to_retire(v_month);
+    PERFORM _partition_to_retire(least(p_day, v_month));  -- To refuse an early month under its own name.
     RAISE NOTICE 'the delivered files will be the only source of the tweets of %, so each is read first',
         to_char(v_month, 'YYYY-MM');
 
