@@ -16,11 +16,8 @@ BEGIN
             INSERT INTO pg_temp._changes
             SELECT CASE WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END, m.message_id, ROW(m.*)::final_db
             FROM pg_temp.merged_table AS m
-            LEFT JOIN (
-                SELECT * FROM %s
-                WHERE message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR message_id = ANY ($3))
-                ORDER BY message_id
-            ) AS f ON f.message_id = m.message_id
+            LEFT JOIN %s AS f ON f.message_id = m.message_id
+                AND f.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR f.message_id = ANY ($3))
             WHERE m.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR m.message_id = ANY ($3))
                 AND (
                     ROW(m.*) IS DISTINCT FROM ROW(f.*)

@@ -14,10 +14,10 @@ AS $$
         WHERE s.bucket = i.bucket AND sf.feed = f.feed
     ) AS lost (id)
     WHERE f.hour = p_hour
-        -- Most buckets are just as they were, which is far quicker to see.
+        -- Most buckets are just as they were, which their bytes show far more quickly.
         AND NOT EXISTS (
             SELECT FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
-            WHERE s.bucket = i.bucket AND sf.feed = f.feed AND array_send(s.ids) = array_send(i.ids)
+            WHERE s.bucket = i.bucket AND sf.feed = f.feed AND ROW(s.ids)::record *= ROW(i.ids)::record
             OFFSET 0
         );
 $$;

@@ -5,6 +5,8 @@ SET search_path FROM CURRENT
 AS $$
 BEGIN
     PERFORM _clear_staging();
+    -- Only into a table emptied in its own transaction does COPY write in order, without looking for gaps.
+    TRUNCATE pg_temp._fed_rows;
     -- A logged file is asked for even if it is not listed: it may be newer than the listing.
     PERFORM _pull_files(jsonb_agg(wanted ORDER BY file_rank))
     FROM (
