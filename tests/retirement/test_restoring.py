@@ -81,6 +81,15 @@ def test_two_retired_neighbours_come_back_one_by_one(retired, first):
     assert_as_if_freshly_loaded(retired)
 
 
+def test_a_retired_tweet_dated_in_the_next_month_does_not_keep_that_from_retiring(archive):
+    late = tweet(1, at=LAST_SECOND, tweet_date=OCTOBER)
+    deliver(archive, "sbg", OCTOBER, [late, tweet(2, at=OCTOBER)])
+    archive.call("CALL run_range()")
+    archive.call("CALL retire_month('2020-09-01')")
+    archive.call("CALL retire_month('2020-10-01')")
+    assert missing(archive) == {"2020-09": "retired", "2020-10": "retired"}
+
+
 def test_without_a_file_or_its_disk_it_stays_retired(retired):
     (retired.data / file_name("cga", OCTOBER)).unlink()
     assert "10_01_00.csv holds tweets of it, and is gone" in failure(retired, RESTORE)

@@ -16,7 +16,7 @@ BEGIN
         PERFORM _refuse_retirement(p_month, 'it is not over', 'Retire an earlier month.');
     END IF;
 
-    PERFORM _refuse_retirement(p_month, problem, fix) FROM missing_months(p_month, p_month);
+    PERFORM _refuse_retirement(p_month, problem, fix) FROM missing_months(p_month, p_month) WHERE month = p_month;
     IF v_partition IS NULL THEN
         PERFORM _refuse_retirement(p_month, 'final_db has no partition for it', 'There is nothing to free.');
     END IF;
