@@ -43,6 +43,9 @@ SELECT
 FROM _metrics_state;
 DROP TABLE _added_tweets, _replaced_tweets;
 
+-- Compressing them would save 6 bytes a tweet, and take a tenth of a count's time.
+ALTER TABLE _counted_users ALTER user_ids SET STORAGE EXTERNAL;
+
 -- Which hour these users left is not known. From one that is far from all, the search covers every hour.
 ALTER TABLE _unsettled_users RENAME TO _users_without_hour;
 CREATE TABLE _unsettled_users (
