@@ -42,14 +42,9 @@ BEGIN
         )::integer AS batch
         FROM weighed
     )
-    -- Neighbouring hours share ids and would wait for each other, so two jobs go 0 and 2, then 1 and 3.
+    -- In order of time: neighbours take turns at the insert, but it is quickest at the end of the index.
     INSERT INTO _tasks (call_id, task, batch, hour, input)
-    SELECT
-        v_call.call_id,
-        row_number() OVER (ORDER BY hour),
-        batch - batch % (2 * v_call.jobs) + batch % 2 * v_call.jobs + batch % (2 * v_call.jobs) / 2,
-        hour,
-        files
+    SELECT v_call.call_id, row_number() OVER (ORDER BY hour), batch, hour, files
     FROM batched;
     RETURN v_call;
 END
