@@ -20,7 +20,7 @@ SELECT DISTINCT hour, 'done', now(), now() FROM logged
 
 
 @contextmanager
-def long_archive(rig: Rig, hours: int) -> Iterator[Database]:
+def long_archive(rig: Rig, hours: int, analyzed: bool = True) -> Iterator[Database]:
     """Each hour has a loaded file of each feed. They are holes, since none is ever opened."""
     last_hour = FIRST_HOUR.replace(hour=23)
     each_hour = [last_hour - timedelta(hours=back) for back in reversed(range(hours))]
@@ -33,13 +33,16 @@ def long_archive(rig: Rig, hours: int) -> Iterator[Database]:
             with (data_dir / path).open("wb") as file:
                 file.truncate(1)
         with rig.installed(data_dir) as database:
+            for table in ("_files", "_hours", "_bad_records"):
+                database.execute(f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
             database.execute(
                 LOG_AS_LOADED,
                 paths=list(files),
                 hours=list(files.values()),
                 mtimes=[(data_dir / path).stat().st_mtime_ns for path in files],
             )
-            database.execute("VACUUM ANALYZE")
+            if analyzed:
+                database.execute("VACUUM ANALYZE")
             yield database
 
 

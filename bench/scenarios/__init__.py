@@ -21,6 +21,7 @@ from .reprocess import reprocess
 from .research import research, thin_days
 from .shifted_cga import shifted_cga
 from .small_hours import small_hours
+from .spread_ids import spread_ids
 from .upkeep import upkeep
 from .wide_rows import wide_rows
 
@@ -32,6 +33,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "awkward-input": awkward_input,
     "shifted-cga": shifted_cga,
     "reprocess": reprocess,
+    "spread-ids": spread_ids,
     "forgetting": forgetting,
     "large-hour": large_hour,
     "wide-rows": wide_rows,

@@ -34,6 +34,7 @@ def cluster(rig: Rig) -> Iterator[Result]:
         return
     data_dir = rig.data_dir(rig.sample())
     settings = {name: rig.admin().value(f"SHOW {name}") for name in LIKE_THE_SERVER}
+    settings["citus.shard_count"] = "32"  # Citus's own default, which a real cluster has.
     seconds: Figures = {step: defaultdict(list) for step in STEPS}
     cpu: Figures = {step: defaultdict(list) for step in STEPS}
 

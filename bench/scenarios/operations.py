@@ -22,8 +22,9 @@ FROM _files, generate_series(1, rejected) AS line
 
 def operations(rig: Rig) -> Iterator[Result]:
     hours = rig.scaled(100_000)
-    with long_archive(rig, hours) as database:
+    with long_archive(rig, hours, analyzed=False) as database:
         database.execute(INVENT_COUNTS)
+        unanalyzed = database.seconds_for_command("status")
         database.execute("VACUUM ANALYZE")
         require(not database.value("SELECT count(*) FROM pending_hours()"), "Hours are pending.")
         runs = {
@@ -34,3 +35,4 @@ def operations(rig: Rig) -> Iterator[Result]:
         medians = rig.medians(runs)
     for name, seconds in zip(runs, medians, strict=True):
         yield under(f"{hours:,} hours in {2 * hours:,} files: `{name}`", seconds, 2)
+    yield under("`geotweets status` before the logs are analyzed", unanalyzed, 2)
