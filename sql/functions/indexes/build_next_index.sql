@@ -19,7 +19,7 @@ BEGIN
     PERFORM _require_room_for_index(v_index.partition);
 
     -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
-    EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_index.partition);
+    PERFORM _lock_table(v_index.partition, 'SHARE ROW EXCLUSIVE');
     v_tablespace := _tablespace_of(v_index.partition);
     EXECUTE format(
         'CREATE INDEX %I ON %s (%s) %s',

@@ -24,7 +24,7 @@ BEGIN
             IF EXISTS (SELECT FROM _files_of_month(v_month)) THEN
                 RETURN v_month;  -- An hour that still lists such an id has yet to be reprocessed.
             END IF;
-            LOCK TABLE ONLY final_db IN ACCESS EXCLUSIVE MODE;
+            PERFORM _lock_table('final_db', 'ACCESS EXCLUSIVE');
             v_has_final_db := TRUE;
             IF _is_empty_partition(v_month, p_lock => TRUE) THEN
                 EXECUTE format('DROP TABLE %I', v_name);

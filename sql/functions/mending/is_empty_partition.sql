@@ -7,12 +7,12 @@ DECLARE
     v_name name := _partition_name(p_month);
     v_is_empty boolean;
 BEGIN
-    LOCK TABLE ONLY final_db IN ACCESS SHARE MODE;  -- So nobody drops the partition meanwhile.
+    PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- So nobody drops the partition meanwhile.
     IF NOT _is_partition(v_name) THEN
         RETURN FALSE;
     END IF;
     IF p_lock THEN
-        EXECUTE format('LOCK TABLE %I IN ACCESS EXCLUSIVE MODE', v_name);
+        PERFORM _lock_table(quote_ident(v_name)::regclass, 'ACCESS EXCLUSIVE');
     END IF;
     EXECUTE format('SELECT NOT EXISTS (SELECT 1 FROM %I LIMIT 1)', v_name) INTO v_is_empty;
     RETURN v_is_empty;

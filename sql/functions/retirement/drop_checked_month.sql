@@ -15,7 +15,7 @@ BEGIN
         PERFORM _lock_metrics();
         -- Readers and loaders queue behind us meanwhile, so we wait briefly at first, and then let them by.
         PERFORM set_config('lock_timeout', v_seconds || 's', TRUE);
-        LOCK TABLE ONLY final_db IN ACCESS EXCLUSIVE MODE;
+        PERFORM _lock_table('final_db', 'ACCESS EXCLUSIVE');
 
         IF NOT EXISTS (SELECT FROM _retired_months WHERE month = v_month) THEN
             v_partition := _partition_to_retire(v_month);

@@ -28,7 +28,7 @@ BEGIN
 
     PERFORM _lock_metrics();
     -- Waits for the loaders, which may be logging a file of the month without its rows.
-    LOCK TABLE ONLY final_db IN SHARE ROW EXCLUSIVE MODE;
+    PERFORM _lock_table('final_db', 'SHARE ROW EXCLUSIVE');
     IF (_month_state(v_month)).state <> 'partly restored' THEN
         v_file_ids := ARRAY(SELECT _files_of_month(v_month));
         PERFORM _note_retired_for_metrics(ARRAY(SELECT bucket FROM _retired_buckets WHERE month = v_month));

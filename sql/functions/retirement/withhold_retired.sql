@@ -6,7 +6,7 @@ AS $$
 DECLARE
     v_retired record;
 BEGIN
-    LOCK TABLE ONLY final_db IN ROW EXCLUSIVE MODE;  -- Until the commit, no month is retired or reopened.
+    PERFORM _lock_table('final_db', 'ROW EXCLUSIVE');  -- Until the commit, no month is retired or reopened.
     FOR v_retired IN
         SELECT month, lowest, highest
         FROM _retired_months, _month_ids(month)
