@@ -12,6 +12,7 @@ from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, lasting
 from support.released import SITE_ROLE, restore
 
 LOCAL_BYTES = "SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('final_db')"
+MAY_LOG_IN = "SELECT rolcanlogin FROM pg_roles WHERE rolname = 'geotweets_owner'"
 
 
 @pytest.fixture
@@ -22,10 +23,7 @@ def loaded(archive):
 
 
 def test_a_released_archive_is_upgraded_and_moved_whole(uninstalled):
-    uninstalled.call(f"ALTER DATABASE {uninstalled.name} SET citus.enable_ddl_propagation = off")
     stored = restore(uninstalled, "8a50995-in_use")
-    stored.call(f"ALTER DATABASE {stored.name} RESET citus.enable_ddl_propagation")
-    stored.disconnect()
     stored.cli("install")
     before, findings = lasting(stored), stored.rows("SELECT * FROM verify()")
     english = stored.rows("SELECT * FROM public.english ORDER BY 1")
@@ -104,14 +102,15 @@ def test_a_run_stops_before_a_workers_disk_is_full(archive, cluster):
 
 
 def test_nobody_can_log_in_as_the_owner(loaded, cluster):
-    with pytest.raises(psycopg2.OperationalError, match="not permitted to log in"):
-        loaded.connect("geotweets_owner")
+    assert not loaded.value(MAY_LOG_IN)
     may_run = "SELECT pg_has_role('geotweets_owner', 'pg_execute_server_program', 'USAGE')"
     for worker in cluster.workers:
         with pytest.raises(psycopg2.OperationalError, match="no password supplied"):
             psycopg2.connect(
                 host=HOST, port=worker.port, dbname=loaded.name, user="geotweets_owner"
             )
+        with pytest.raises(psycopg2.OperationalError, match="rejects connection"):
+            psycopg2.connect(worker.dsn(loaded.name, "geotweets_owner"))
         assert on_node(worker, loaded.name, may_run) == [(False,)]
 
 
@@ -123,17 +122,22 @@ def test_a_worker_that_would_trust_the_owner_is_refused(archive, cluster):
         wait_until(lambda: on_node(worker, "postgres", "SELECT pg_conf_load_time()") != loaded_at)
 
     worker = cluster.workers[0]
-    set_access(ACCESS.replace(",geotweets_owner", ""))
+    local, host = "local all geotweets_owner reject", "host all geotweets_owner all scram-sha-256"
     try:
-        said = archive.cli("install", check=False).stderr
-        may_log_in = "SELECT rolcanlogin FROM pg_roles WHERE rolname = 'geotweets_owner'"
-        logins = [on_node(node, "postgres", may_log_in) for node in cluster.workers]
+        for rules, missing in [
+            (ACCESS.replace(",geotweets_owner", ""), [host]),
+            (ACCESS.replace(local, ""), [local]),
+            (f"host all all 192.0.2.0/24 trust\nlocal all all trust\n{ACCESS}", [local, host]),
+        ]:
+            set_access(rules)
+            said = archive.cli("install", check=False).stderr
+            assert f"without its password: {HOST}:{worker.port}." in said
+            assert [line for line in (local, host) if line in said] == missing
+            logins = [on_node(node, "postgres", MAY_LOG_IN) for node in cluster.workers]
+            assert logins == [[(False,)], [(True,)]]
     finally:
         set_access(ACCESS)
         archive.cli("install")
-    assert logins == [[(False,)], [(True,)]]
-    assert f"without its password: {HOST}:{worker.port}." in said
-    assert "host all geotweets_owner all scram-sha-256" in said
 
 
 def test_the_roles_keep_their_limits(archive):

@@ -14,8 +14,11 @@ from .servers import PASSWORD_ROLE, SYSTEM_BIN, reachable_folder
 
 BIN_DIR = Path(SYSTEM_BIN) if SYSTEM_BIN else find_citus()
 HAS_CITUS = BIN_DIR and includes_citus(BIN_DIR)
+# Set it to run any test against a Citus cluster, where `archive` is then distributed.
+ON_CLUSTER = bool(os.environ.get("GEOTWEETS_TEST_CLUSTER"))
 # The roles that tests make reach the workers as a site's would, by the coordinator's address.
 ACCESS = f"""
+local all geotweets_owner reject
 local all +{PASSWORD_ROLE} scram-sha-256
 local all all trust
 host all postgres,geotweets_owner all scram-sha-256
@@ -28,16 +31,16 @@ _numbers = itertools.count(1)
 @contextmanager
 def throwaway_cluster():
     settings = {"fsync": "off", "shared_buffers": "32MB"}
-    if (BIN_DIR.parent / "lib/pg_cron.so").exists():
-        settings["shared_preload_libraries"] = "citus,pg_cron"
+    settings["allow_in_place_tablespaces"] = "on"  # Workers cannot share one folder.
     os_user = "nobody" if os.geteuid() == 0 else None
-    with (
-        reachable_folder() as folder,
-        LoopbackCluster(folder, BIN_DIR, settings, ACCESS, os_user).running() as cluster,
-    ):
-        for node in cluster.nodes:
-            administer(node, f"CREATE ROLE {PASSWORD_ROLE}")
-        yield cluster
+    with reachable_folder() as folder:
+        if (BIN_DIR.parent / "lib/pg_cron.so").exists():
+            settings["shared_preload_libraries"] = "citus,pg_cron"
+            settings["cron.host"] = str(folder / "coordinator")
+        with LoopbackCluster(folder, BIN_DIR, settings, ACCESS, os_user).running() as cluster:
+            for node in cluster.nodes:
+                administer(node, f"CREATE ROLE {PASSWORD_ROLE}")
+            yield cluster
 
 
 @contextmanager

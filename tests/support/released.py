@@ -24,6 +24,7 @@ def restore(uninstalled, name):
             give_to_server(uninstalled.server, path)
 
     with Database(uninstalled.dsn) as db:
+        db.execute("SET citus.enable_ddl_propagation = off")  # One server ignores it.
         scripts.create_roles(db)
         if not db.value("SELECT to_regrole(%s)", SITE_ROLE):
             db.execute(f"CREATE ROLE {SITE_ROLE}")

@@ -4,6 +4,8 @@ On the coordinator the owner stays unable to log in. On a worker it has a passwo
 coordinator knows, and no right to run programs.
 """
 
+from typing import NoReturn
+
 from psycopg2.extensions import encrypt_password
 from psycopg2.sql import SQL, Identifier
 
@@ -42,6 +44,33 @@ _PASSWORD = f"""
     SELECT encode(sha256(convert_to(rolpassword, 'UTF8')), 'hex') FROM pg_authid
     WHERE rolname = '{_KEEPER}'
 """
+# The kinds of connection for which a line admits the owner without its password, before any line
+# has answered for all of that kind.
+_OPEN_KINDS = f"""
+    WITH rules AS (
+        SELECT *, CASE type WHEN 'local' THEN 'local' ELSE 'host' END AS kind,
+            auth_method IN ('reject', 'scram-sha-256', 'md5', 'password') AS is_safe,
+            user_name && '{{all,{OWNER}}}' AS names_owner
+        FROM pg_hba_file_rules WHERE database <> '{{replication}}'
+    )
+    SELECT string_agg(DISTINCT kind, ' ') FROM rules AS open
+    WHERE NOT is_safe
+        AND (names_owner OR EXISTS (
+            SELECT FROM unnest(user_name) AS name
+            WHERE name ^@ '/'
+                OR name ^@ '+' AND pg_has_role('{OWNER}', to_regrole(substr(name, 2)), 'MEMBER')
+        ))
+        AND NOT EXISTS (
+            SELECT FROM rules
+            WHERE line_number < open.line_number AND type = open.kind AND is_safe AND names_owner
+                AND 'all' = ANY (database) AND coalesce(address, 'all') = 'all'
+        )
+"""
+_MEND = "Mend it, and try again."
+_CLOSING_LINES = {
+    "local": f"local all {OWNER} reject",
+    "host": f"host all {OWNER} all scram-sha-256",
+}
 
 
 def require_workers(db: Database) -> None:
@@ -68,6 +97,7 @@ def require_workers(db: Database) -> None:
 def admit_owner(db: Database) -> None:
     """This commits, since the workers must know of it before anything connects as the owner."""
     _introduce_roles(db)
+    _refuse_open_rules(db)
     db.execute(_MAKE_SECRET)
     verifier = encrypt_password(db.value(_PASSWORD), OWNER, db.connection, "scram-sha-256")
     _on_workers(
@@ -76,12 +106,7 @@ def admit_owner(db: Database) -> None:
         f"ALTER ROLE {OWNER} LOGIN PASSWORD '{verifier}'",
     )
     if trusting := _workers_that_trust_owner(db):
-        _on_workers(db, f"ALTER ROLE {OWNER} NOLOGIN", only=trusting)
-        raise GeotweetsError(
-            f"These workers would let anyone in as {OWNER}, without its password: {trusting}.",
-            f"Make this the first line of their pg_hba.conf, and reload: "
-            f"host all {OWNER} all scram-sha-256",
-        )
+        _shut_out(db, trusting, ["host"])
     db.execute(f"""
         INSERT INTO pg_dist_authinfo SELECT 0, '{OWNER}', 'password=' || ({_PASSWORD})
         ON CONFLICT (rolename, nodeid) DO UPDATE SET authinfo = excluded.authinfo
@@ -89,9 +114,36 @@ def admit_owner(db: Database) -> None:
     if refusing := _workers_as_owner(db, reached=False):
         raise GeotweetsError(
             f"These workers do not let {OWNER} in: {refusing}.",
-            f"Make this the first line of their pg_hba.conf, and reload: "
-            f"host all {OWNER} all scram-sha-256",
+            _advice(["host"]),
         )
+
+
+def _refuse_open_rules(db: Database) -> None:
+    """The coordinator can try only its own address, so the rest is read from pg_hba.conf."""
+    query = """
+        SELECT nodename || ':' || nodeport AS name, success, result
+        FROM run_command_on_workers(%s) WHERE result <> '' ORDER BY 1
+    """
+    found = db.rows(query, _OPEN_KINDS)
+    for worker in found:
+        if not worker["success"]:
+            raise GeotweetsError("Worker {name} failed: {result}".format(**worker), _MEND)
+    if found:
+        kinds = [kind for kind in _CLOSING_LINES if any(kind in each["result"] for each in found)]
+        _shut_out(db, ", ".join(worker["name"] for worker in found), kinds)
+
+
+def _shut_out(db: Database, workers: str, kinds: list[str]) -> NoReturn:
+    _on_workers(db, f"ALTER ROLE {OWNER} NOLOGIN", only=workers)
+    raise GeotweetsError(
+        f"These workers would let someone in as {OWNER}, without its password: {workers}.",
+        _advice(kinds),
+    )
+
+
+def _advice(kinds: list[str]) -> str:
+    lines = "".join(f"\n{_CLOSING_LINES[kind]}" for kind in kinds)
+    return f"Put this at the top of their pg_hba.conf, reload, and install again:{lines}"
 
 
 def _introduce_roles(db: Database) -> None:
@@ -150,5 +202,5 @@ def _on_workers(db: Database, statements: str, only: str | None = None) -> None:
     for worker in db.rows(failures, only, command):
         raise GeotweetsError(
             "Worker {nodename}:{nodeport} failed: {result}".format(**worker),
-            "Mend it, and try again.",
+            _MEND,
         )

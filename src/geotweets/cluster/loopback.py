@@ -22,7 +22,11 @@ SETTINGS = {
     "citus.shard_count": "4",
 }
 # Every user of this machine can reach the loopback. Only the socket is private.
-ACCESS = f"local all all trust\nhost all all {HOST}/32 scram-sha-256\n"
+ACCESS = f"""\
+local all geotweets_owner reject
+local all all trust
+host all all {HOST}/32 scram-sha-256
+"""
 
 
 def includes_citus(bin_dir: Path) -> bool:
