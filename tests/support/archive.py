@@ -2,14 +2,16 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psycopg2
+from psycopg2.extensions import TRANSACTION_STATUS_ACTIVE
 
 from .servers import give_to_server, require
 
@@ -71,6 +73,13 @@ class Archive:
 
     def disconnect(self):
         """Close every connection. The next statement opens a new one, as after a restart."""
+        # Closing waits for a statement that another thread runs, and that may never end.
+        for connection in self._connections:
+            with suppress(psycopg2.Error, OSError):  # It is closed, or its server is down.
+                if connection.info.transaction_status == TRANSACTION_STATUS_ACTIVE:
+                    with socket.socket(fileno=os.dup(connection.fileno())) as line:
+                        connection.cancel()
+                        line.shutdown(socket.SHUT_RDWR)
         while self._connections:
             self._connections.pop().close()
 

@@ -3,9 +3,10 @@
 import fcntl
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 
 from .archive import wait_until
 from .servers import require
@@ -18,9 +19,15 @@ class Call:
         self.archive = archive
         self.connection = archive.connect()
         self.pid = self.connection.get_backend_pid()
-        thread = ThreadPoolExecutor(1)
-        self._outcome = thread.submit(self.connection.cursor().execute, sql)
-        thread.shutdown(wait=False)
+        self._outcome = Future()
+        # A daemon, so that a statement that hangs cannot keep pytest from exiting.
+        Thread(target=self._run, args=[sql], daemon=True).start()
+
+    def _run(self, sql):
+        try:
+            self._outcome.set_result(self.connection.cursor().execute(sql))
+        except Exception as error:
+            self._outcome.set_exception(error)
 
     def wait_until_blocked(self):
         query = "SELECT pg_blocking_pids(%s) <> '{}'"
