@@ -127,7 +127,7 @@ def test_an_export_that_is_a_link_is_filtered_where_it_lies(archive):
     unmounted.rename(disk)
     forget(archive)
 
-    assert export.is_symlink() and os.listdir(disk) == [export.name]
+    assert export.is_symlink() and list(disk.iterdir()) == [disk / export.name]
     assert exports_with(archive, "secret") == []
     assert_settled(archive)
 

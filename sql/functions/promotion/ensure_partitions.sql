@@ -12,7 +12,7 @@ BEGIN
         v_exists := _open_partition(v_month);
         IF NOT v_exists THEN
             -- ATTACH needs this lock anyway. It keeps out other makers, but no reader or writer.
-            LOCK TABLE ONLY final_db IN SHARE UPDATE EXCLUSIVE MODE;
+            PERFORM _lock_table('final_db', 'SHARE UPDATE EXCLUSIVE');
             v_exists := _open_partition(v_month);
         END IF;
         PERFORM _guard_missing_month(v_month::date, p_may_refill);
