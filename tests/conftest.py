@@ -9,13 +9,22 @@ import pytest
 from geotweets.database import Database
 from geotweets.installer import InstallOptions, install
 from support.archive import Archive, administer
-from support.cluster import HAS_CITUS, close_database, cluster_database, throwaway_cluster
+from support.cluster import (
+    HAS_CITUS,
+    ON_CLUSTER,
+    close_database,
+    cluster_database,
+    throwaway_cluster,
+)
 from support.servers import PASSWORD_ROLE, reachable_folder, throwaway_server
 
-# Set it to run any test against a Citus cluster, where `archive` is then distributed.
-ON_CLUSTER = bool(os.environ.get("GEOTWEETS_TEST_CLUSTER"))
-
 _numbers = itertools.count(1)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if ON_CLUSTER and (marker := item.get_closest_marker("one_server")):
+            item.add_marker(pytest.mark.skip(f"needs one server: {marker.args[0]}"))
 
 
 @pytest.fixture(scope="session", autouse=True)

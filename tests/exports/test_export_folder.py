@@ -18,6 +18,8 @@ WRITERS = [
     "CALL export_hour('2020-09-11')",
 ]
 
+CLONES = pytest.mark.one_server("Citus stays connected to a database, which then cannot be cloned")
+
 
 @pytest.fixture
 def live(archive):
@@ -54,7 +56,7 @@ def assert_cannot_write(copy, live):
     assert (exports(live), states(copy)) == (before, {0: "done"})
 
 
-@pytest.mark.parametrize("how", ["dump", "clone"])
+@pytest.mark.parametrize("how", ["dump", pytest.param("clone", marks=CLONES)])
 def test_a_copy_leaves_the_exports_alone_until_it_has_a_folder_of_its_own(live, how):
     with copy_of(live, how) as copy:
         assert_cannot_write(copy, live)
@@ -69,6 +71,7 @@ def test_a_copy_leaves_the_exports_alone_until_it_has_a_folder_of_its_own(live, 
         assert exports(copy) == exports(live)
 
 
+@CLONES
 def test_a_copy_with_exports_off_renames_none(live):
     with copy_of(live, "clone") as copy:
         copy.call("UPDATE settings SET export_format = 'off'")
@@ -78,6 +81,7 @@ def test_a_copy_with_exports_off_renames_none(live):
         assert exports(live) == before
 
 
+@CLONES
 def test_a_mark_that_a_consumer_took_is_only_the_originals_to_write(live):
     with copy_of(live, "clone") as copy:
         (live.output / ".geotweets-owner").unlink()
@@ -105,6 +109,7 @@ def test_an_operator_cannot_take_a_folder_over(live, new_role):
     assert "permission denied" in failure(live, "CALL take_over_exports()")
 
 
+@CLONES
 def test_a_run_that_loses_the_folder_midway_publishes_no_more(live):
     with copy_of(live, "clone") as copy:
         before = exports(live)
@@ -116,6 +121,7 @@ def test_a_run_that_loses_the_folder_midway_publishes_no_more(live):
         assert exports(live) == before
 
 
+@pytest.mark.one_server("a cluster's database has the same name on every node")
 def test_a_restart_and_a_new_name_keep_the_folder(live):
     live.disconnect()
     administer(live.server, f"ALTER DATABASE {live.name} RENAME TO renamed_archive")

@@ -14,6 +14,7 @@ SCANNED = """
 
 
 @pytest.mark.parametrize("count", [3, 300], ids=["by_id", "by_range"])
+@pytest.mark.one_server("the coordinator has no statistics of the workers' scans")
 def test_promoting_an_hour_touches_no_unrelated_partition(archive, count):
     for at in OTHER_MONTHS:
         deliver(archive, "sbg", at, [tweet(1, at=at)])

@@ -65,7 +65,8 @@ def test_every_id_finds_its_partition_and_stays_unique(archive):
     archive.call(RUN_DAY)
 
     months = ["2010_11", "2010_11", "2020_09", "2020_10", "2080_07"]
-    query = "SELECT tableoid::regclass::text, tweet_text FROM final_db ORDER BY message_id"
+    partition = "substring(tableoid::regclass::text FROM 'final_db_...._..')"  # Not its shard.
+    query = f"SELECT {partition}, tweet_text FROM final_db ORDER BY message_id"
     assert archive.rows(query) == [(f"final_db_{month}", "sbg") for month in months]
 
 

@@ -1,11 +1,13 @@
 """`geotweets doctor`: each problem is found, and its fix mends it."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from support.archive import geotweets
+from support.cluster import ON_CLUSTER
 from support.deliveries import deliver, hour, tweet
 
 
@@ -21,6 +23,8 @@ def problems(dsn):
 def test_an_operator_gets_a_clean_bill(archive, new_role):
     dsn = archive.server.dsn(archive.name, new_role("geotweets_operator"))
     lines = geotweets("--dsn", dsn, "doctor").stdout.splitlines()
+    if ON_CLUSTER:
+        lines = [line for line in lines if not re.search("Citus worker|worker disk", line[:21])]
     assert [line[:21].split(None, 1)[1].strip() for line in lines] == [
         *("connection", "server", "schema", "roles", "feeder", "data folder", "output folder"),
         *("database disk", "output disk", "workers", "pg_cron"),
@@ -92,6 +96,7 @@ def test_disks_need_room_for_two_more_weeks(archive):
         INSERT INTO _files (path, feed, hour, read, kept)
         VALUES ('sbg/huge', 'sbg', '2020-09-11', 1e14, 1e14)
     """)
-    assert set(problems(archive.dsn)) == {"database disk", "output disk"}
+    for_rows = {"database disk", "worker disk"} if ON_CLUSTER else {"database disk"}
+    assert set(problems(archive.dsn)) == for_rows | {"output disk"}
     archive.call("UPDATE settings SET export_format = 'off'")
-    assert set(problems(archive.dsn)) == {"database disk"}
+    assert set(problems(archive.dsn)) == for_rows

@@ -62,6 +62,7 @@ def test_a_feeder_of_another_version_refuses_until_install_has_run(archive):
     assert len(archive.rows(ROWS)) == 1
 
 
+@pytest.mark.one_server("a cluster has steps of its own, tested in tests/cluster")
 def test_a_dump_restores_to_a_working_pipeline_on_a_fresh_server(loaded):
     programs, dump = loaded.server.bin_dir, loaded.folder / "dump"
     run([programs / "pg_dump", "--format=custom", "--file", dump, loaded.dsn])

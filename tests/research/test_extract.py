@@ -141,6 +141,7 @@ def test_ctrl_c_while_the_receiver_starts_still_cancels_the_copy(archive, monkey
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "server"])
+@pytest.mark.one_server("its policy stalls a COPY, and a worker is sent none")
 def test_an_interrupted_extract_leaves_nothing_that_looks_complete(
     archive, new_role, tmp_path, stop
 ):

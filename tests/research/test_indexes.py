@@ -8,6 +8,7 @@ import pytest
 from psycopg2.errors import InsufficientPrivilege, ObjectNotInPrerequisiteState, QueryCanceled
 
 from support.archive import administer
+from support.cluster import ON_CLUSTER
 from support.interference import wait_until_blocking
 from support.servers import give_to_server
 from support.tweets import insert_tweets, tweet_at
@@ -51,6 +52,7 @@ def test_it_passes_readers_waits_for_writers_and_resumes(summer):
     assert len(summer.call("CALL index_months()")) == 2
 
 
+@pytest.mark.one_server("Citus refuses SET TABLESPACE")
 def test_indexes_lie_in_the_tablespace_of_their_month(summer, server, folder):
     give_to_server(server, folder)
     administer(server, f"CREATE TABLESPACE cold LOCATION '{folder}'")
@@ -87,7 +89,8 @@ def test_queries_use_the_indexes_and_are_exact_without_them(archive):
     ]
     insert_tweets(archive, tweets)
     archive.call("CALL index_months()")
-    archive.call("DROP INDEX final_db_2020_08_by_position, final_db_2020_08_by_user")
+    archive.call("DROP INDEX final_db_2020_08_by_position")
+    archive.call("DROP INDEX final_db_2020_08_by_user")
     archive.call("SET enable_seqscan = off; SET jit = off")
     query = "SELECT message_id FROM find_tweets(NULL, NULL, {} => %s) ORDER BY 1"
 
@@ -103,6 +106,8 @@ def test_queries_use_the_indexes_and_are_exact_without_them(archive):
             and (west <= x <= east if west <= east else 180 >= x >= west or x <= east)
         )
     assert len(archive.rows(query.format("p_user_ids"), ["7", "8"])) == 12
+    if ON_CLUSTER:
+        return  # The plans are the workers'.
     for name, value, index in [
         ("p_user_ids", ["7"], "by_user"),
         ("p_bbox", [0.0, 0.0, 0.1, 0.1], "by_position"),

@@ -67,6 +67,7 @@ def test_parameters_columns_and_the_clock(in_tokyo):
     """) == [(1,), (2,)]
 
 
+@pytest.mark.one_server("on a cluster find_tweets is not inlined")
 def test_every_spelling_is_inlined_and_reads_one_partition(archive):
     insert_tweets(archive, [tweet_at(f"2020-{month:02}-11") for month in (8, 9, 10)])
     archive.call("CREATE DOMAIN public.moment AS timestamp")

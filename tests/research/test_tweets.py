@@ -95,6 +95,7 @@ def test_no_hour_with_tweets_is_overlooked(scattered):
     assert len(listed - hours) < 12
 
 
+@pytest.mark.one_server("the coordinator's plan shows no partition")
 def test_tweets_between_reads_no_tweet_far_from_the_range(archive):
     insert_tweets(archive, [tweet_at(f"2020-{month:02}-01") for month in (8, 9, 10)])
     archive.call("""
@@ -115,6 +116,7 @@ def test_tweets_between_reads_no_tweet_far_from_the_range(archive):
     assert rows_read(plan["Plan"]) == 722
 
 
+@pytest.mark.one_server("Citus locks every partition of a table that it reads")
 def test_a_day_locks_only_its_own_month(archive, new_role):
     insert_tweets(archive, [tweet_at(f"2020-{month:02}-11") for month in range(1, 13)])
     archive.call("CALL index_months()")

@@ -33,6 +33,7 @@ def on_the_slow_disk(archive):
     """)
 
 
+@pytest.mark.one_server("Citus refuses SET TABLESPACE")
 def test_new_partitions_and_all_their_indexes_follow_final_db(loaded, disk):
     loaded.call("CREATE TABLESPACE slow LOCATION %s", str(disk))
     loaded.call("ALTER TABLE final_db SET TABLESPACE slow")
@@ -49,6 +50,7 @@ def test_new_partitions_and_all_their_indexes_follow_final_db(loaded, disk):
     assert not any("2020_09" in name for name in on_the_slow_disk(loaded))
 
 
+@pytest.mark.one_server("a cluster has steps of its own, tested in tests/cluster")
 def test_the_manuals_example_moves_a_month_with_its_indexes(loaded, disk):
     loaded.call("CALL index_months()")
     page = (CHECKOUT / "docs/disk.md").read_text()

@@ -126,6 +126,7 @@ def test_a_partition_is_used_only_once_its_maker_has_let_go(archive, call):
         archive.call(f"CALL {call}")
 
 
+@pytest.mark.one_server("Citus refuses to reindex a partitioned table")
 def test_a_reindex_waits_for_an_hour_that_has_compared_but_not_yet_written(archive):
     archive.call("CALL refresh_metrics()")
     deliver(archive, "sbg", hour(0), [tweet(1)])

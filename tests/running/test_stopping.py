@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.cluster import ON_CLUSTER
 from support.deliveries import deliver, hour, tweet, tweets, write
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, failure, states
@@ -79,12 +80,14 @@ def test_the_exports_disk_counts_only_while_exports_are_on(archive, other_disk):
     archive.call("UPDATE settings SET output_dir = %s", str(other_disk))
     archive.call(MORE_THAN_ANY_DISK)
     message = failure(archive, RUN_DAY)
-    assert f"{other_disk} (exports) has" in message and "(final_db, staging, WAL) has" in message
+    own_disk = "(staging, WAL) has" if ON_CLUSTER else "(final_db, staging, WAL) has"
+    assert f"{other_disk} (exports) has" in message and own_disk in message
 
     archive.call("UPDATE settings SET export_format = 'off'")
     assert "exports" not in failure(archive, RUN_DAY)
 
 
+@pytest.mark.one_server("Citus refuses SET TABLESPACE")
 def test_the_tablespace_of_final_db_counts(archive, other_disk):
     deliver_hours(archive, [0])
     archive.call(f"CREATE TABLESPACE {archive.name} LOCATION '{other_disk}'")
@@ -154,7 +157,8 @@ def test_a_dry_run_estimates_from_the_hours_loaded_so_far(archive):
         deliver(archive, "sbg", at, tweets(range(3000), "a long text " * 60, at=at))
     assert "Load a day first" in archive.cli("backfill", "--dry-run").stdout
     archive.call(RUN_DAY)
-    stored = "SELECT pg_total_relation_size('final_db_2020_09') + pg_table_size('_file_ids')"
+    size = "citus_total_relation_size" if ON_CLUSTER else "pg_total_relation_size"
+    stored = f"SELECT {size}('final_db_2020_09') + pg_table_size('_file_ids')"
     before = archive.value(stored), sum(map(len, exports(archive).values()))
 
     estimate = json.loads(archive.cli("backfill", "--dry-run", "--json").stdout)["estimate"]

@@ -66,6 +66,7 @@ def test_each_notice_comes_as_its_hour_ends_and_the_caller_holds_no_lock(deliver
     ours = """
         SELECT locktype, relname FROM pg_locks LEFT JOIN pg_class ON oid = relation
         WHERE pid = %s AND (relpersistence <> 't' OR locktype = 'advisory')
+            AND relname IS DISTINCT FROM 'pg_dist_partition'  -- Citus reads it for any statement.
     """
     with halted_before_logging(delivered, hour(23)), Database(delivered.dsn) as db:
         notices, locks, pid = [], [], db.connection.get_backend_pid()

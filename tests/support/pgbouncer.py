@@ -19,8 +19,8 @@ def pgbouncer(archive, mode="transaction", size=1, round_robin=False):
         give_to_server(archive.server, folder)
         (folder / "pgbouncer.ini").write_text(f"""\
 [databases]
-{archive.name} = host={archive.server.socket_dir} user=postgres
-postgres = host={archive.server.socket_dir} user=postgres
+{archive.name} = host={archive.server.socket_dir} port={archive.server.port} user=postgres
+postgres = host={archive.server.socket_dir} port={archive.server.port} user=postgres
 
 [pgbouncer]
 unix_socket_dir = {folder}
