@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from geotweets.extract import copy_out
 from geotweets.sample import Sample, write_sample
 from support.archive import CHECKOUT
 
@@ -34,7 +35,8 @@ def test_every_block_is_of_a_known_kind():
     assert set(re.findall(r"```(\w+)", PAGE + POSTGIS_PART)) == {"sh", "sql", "python", "r"}
 
 
-def test_commands_and_python(day, reader, as_reader, capsys):
+def test_commands_and_python(day, reader, as_reader, capsys, monkeypatch):
+    monkeypatch.setattr(copy_out, "CHUNK_BYTES", 50_000)  # A chunk for each row takes a minute.
     ring = [[-75, 40], [-73, 40], [-74, 42], [-75, 40]]
     Path("regions.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
     for line in "".join(blocks(PAGE + POSTGIS_PART, "sh")).splitlines():
