@@ -6,6 +6,7 @@ import pytest
 
 import test_cases as cases
 from merging import test_any_history as histories
+from merging import test_plans as plans
 from support.archive import CASES
 from support.deliveries import DAY, deliver, hour, tweet_id, tweets
 from support.outcomes import exports
@@ -81,3 +82,7 @@ def test_the_life_of_an_archive_is_the_same(archive, open_archive):
 def test_any_history_ends_like_a_fresh_load(archive):
     archive.call("UPDATE settings SET jobs = 2")
     histories.test_any_history_ends_like_a_fresh_load(archive, seed=0)
+
+
+def test_stored_rows_are_compared_in_one_pass(archive):
+    plans.test_stored_rows_are_compared_in_one_pass(archive, count=300)

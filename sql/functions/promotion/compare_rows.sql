@@ -8,7 +8,11 @@ SET enable_hashjoin = off
 SET enable_sort = off
 AS $$
 DECLARE
-    v_stored text := CASE WHEN _is_distributed() THEN '_fetch_from_workers($1, $2, $3)' ELSE 'final_db' END;
+    v_stored text := CASE
+        -- No index sorts a cluster's rows. Unsorted, each would be compared with every other.
+        WHEN _is_distributed() THEN '(SELECT * FROM _fetch_from_workers($1, $2, $3) ORDER BY message_id)'
+        ELSE 'final_db'
+    END;
     v_portion record;
 BEGIN
     FOR v_portion IN SELECT * FROM _id_portions(p_ids) LOOP
