@@ -57,7 +57,7 @@ COMMENT ON TABLE _unsettled_users IS 'Users who left the hour of their first or 
 INSERT INTO _unsettled_users
 SELECT
     user_id,
-    '9999-01-01'
+    '9999-01-01' AS hour
 FROM _users_without_hour;
 DROP TABLE _users_without_hour;
 

@@ -225,6 +225,15 @@ def test_an_interrupted_refresh_resumes(archive):
     load_and_refresh(archive)
 
 
+def test_a_recount_writes_no_user_that_is_as_it_was(archive):
+    fill_hours(archive, hours=50)
+    archive.call("CALL refresh_metrics()")
+    versions = "SELECT user_id, xmin::text FROM users ORDER BY 1"
+    before = archive.rows(versions)
+    archive.call("CALL refresh_metrics(p_recount => TRUE)")
+    assert archive.rows(versions) == before
+
+
 def test_a_recount_takes_in_changes_made_by_hand(archive):
     insert_tweets(archive, [tweet_at("2020-01-01", user_id="1"), tweet_at("2021-01-01")])
     load_and_refresh(archive)

@@ -24,6 +24,16 @@ BEGIN
         ) AS former USING (user_id)
     ) AS n ON u.user_id = n.user_id
     WHEN MATCHED AND n.tweets IS NULL AND u.tweets = n.former_tweets THEN DELETE
+    -- When an hour is counted again, nearly all its users are as they were.
+    WHEN MATCHED AND n.tweets = n.former_tweets
+        AND (u.first_seen = n.first_seen OR u.first_seen < least(n.first_hour, n.first_seen))
+        AND (
+            u.last_seen >= greatest(n.last_hour + interval '1 hour', n.last_seen)
+            OR (u.last_seen, u.user_name, u.user_location, u.followers, u.friends, u.user_favorites, u.status, u.user_lang)
+            IS NOT DISTINCT FROM
+            (n.last_seen, n.user_name, n.user_location, n.followers, n.friends, n.user_favorites, n.status, n.user_lang)
+        )
+        THEN DO NOTHING
     WHEN MATCHED AND u.last_seen >= greatest(n.last_hour + interval '1 hour', n.last_seen) THEN UPDATE SET
         tweets = u.tweets + coalesce(n.tweets, 0) - coalesce(n.former_tweets, 0),
         first_seen = least(n.first_seen, CASE WHEN u.first_seen >= n.first_hour THEN NULL ELSE u.first_seen END)
