@@ -23,12 +23,12 @@ class SourceFile:
     def replies_to(self, ids: set[int]) -> set[int]:
         # A file that passed through a spreadsheet has them rounded to doubles.
         spellings = pa.array({str(each) for one in ids for each in (one, int(float(one)))})
-        return {each for each, _ in _find(self._reader(), "reply_to_tweet_id", spellings)}
+        _, found = self._search("reply_to_tweet_id", spellings)
+        return {each for each, _ in found}
 
     def copy(self, ids: set[int], folder: Path, too_many_bad: Callable[[int], bool]) -> set[int]:
         """Write every record of these tweets to the same path in `folder`. Returns those found."""
-        reader = self._reader()
-        found = list(_find(reader, "message_id", pa.array(ids, pa.int64())))
+        reader, found = self._search("message_id", pa.array(ids, pa.int64()))
         if not found:
             return set()
         header, records = reader.header, pa.array([raw for _, raw in found], pa.binary())
@@ -41,9 +41,15 @@ class SourceFile:
         _write(folder / self.path, b"".join([first_line, *records.to_pylist()]))
         return {each for each, _ in found}
 
-    def _reader(self) -> FileReader:
+    def _search(self, column: str, values: pa.Array) -> tuple[FileReader, list[tuple[int, bytes]]]:
+        """Only a bad file is read as an accepted one, which takes more than twice as long."""
         feed = self.path.partition("/")[0]
-        return FileReader(str(self.data_dir / self.path), feed, accepted=True)
+        for accepted in (False, True):
+            reader = FileReader(str(self.data_dir / self.path), feed, accepted=accepted)
+            found = list(_find(reader, column, values))
+            if not reader.report()["damage"]:
+                break
+        return reader, found
 
 
 def _find(reader: FileReader, column: str, values: pa.Array) -> Iterator[tuple[int, bytes]]:

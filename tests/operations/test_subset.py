@@ -126,3 +126,14 @@ def test_ids_as_people_save_them(archive, new_role):
         out = archive.folder / str(number)
         done = geotweets(*reader, "subset", ids, out, "--data-dir", archive.data)
         assert done.stdout.startswith("Wrote 2 tweets"), data
+
+
+def test_it_finds_the_last_readable_tweet_of_an_accepted_file(archive, assert_loads_as):
+    path = deliver(archive, "sbg", hour(0), tweets(range(2000)))
+    path.write_bytes(path.read_bytes()[:-100])
+    archive.call("CALL accept_file(%s)", file_name("sbg", hour(0)))
+    archive.call("CALL run_range()")
+    last = archive.value("SELECT max(message_id) FROM final_db")
+
+    assert subset(archive, [last]).returncode == 0
+    assert_loads_as([last])
