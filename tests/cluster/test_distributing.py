@@ -64,6 +64,11 @@ def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
         show = "SET citus.override_table_visibility = off; "
         assert on_node(worker, loaded.name, show + indexes) == [(4,)]
 
+    loaded.call("SET citus.propagate_set_commands = local")
+    loaded.call("BEGIN; SET LOCAL enable_seqscan = off")
+    by_user = condition.replace("{42}", "{4711}")
+    assert "_by_user_" in str(loaded.rows(f"EXPLAIN SELECT * FROM final_db WHERE {by_user}"))
+
 
 def test_a_new_worker_takes_its_share(loaded, cluster):
     with cluster.another_node() as worker:
