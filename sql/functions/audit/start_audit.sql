@@ -5,12 +5,11 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_call bigint := (_queue_hours('_audit_task', p_span, p_reprocess => TRUE, p_jobs => p_jobs)).call_id;
-    v_last integer;
 BEGIN
     UPDATE _calls SET arguments = arguments || jsonb_build_object('is_preview', p_is_preview) WHERE call_id = v_call;
-    v_last := (SELECT coalesce(max(greatest(task, batch)), 0) FROM _tasks WHERE call_id = v_call);
 
     -- Extra rows may lie in hours without files, so each month gets a task that looks for them.
+    -- These go first, as the last task would leave the other jobs idle.
     WITH starts (since) AS (
         SELECT lower(p_span)
         UNION
@@ -18,7 +17,7 @@ BEGIN
     )
     INSERT INTO _tasks (call_id, task, batch, input)
     SELECT
-        v_call, v_last + row_number() OVER in_order, v_last + row_number() OVER in_order,
+        v_call, -row_number() OVER in_order, -row_number() OVER in_order,
         jsonb_build_object('since', since, 'until', lead(since, 1, upper(p_span)) OVER in_order)
     FROM starts
     WINDOW in_order AS (ORDER BY since);
