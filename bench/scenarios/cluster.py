@@ -78,6 +78,8 @@ def _distributed(rig: Rig, loopback: LoopbackCluster, data_dir: Path) -> Iterato
         with Connection(loopback.coordinator.dsn(name)) as db:
             install(db, InstallOptions(data_dir, output_dir, distribute=True))
         yield Database(loopback.coordinator.dsn(name), output_dir)
+    for node in loopback.nodes:  # Or its autovacuum would slow the next run.
+        Database(node.dsn(), node.home).execute(f"DROP DATABASE {name} (FORCE)")
 
 
 def _cpu_seconds(server: Server) -> float:
