@@ -24,7 +24,7 @@ BEGIN
 
     PERFORM _compare_rows(array_agg(message_id)) FROM pg_temp._rivals WHERE we_win HAVING count(*) > 0;
     RETURN v_added;
-EXCEPTION WHEN unique_violation THEN
+EXCEPTION WHEN unique_violation OR internal_error THEN  -- Citus gives the first the code of the second.
     RETURN NULL;  -- Someone wrote to final_db by hand, or a restored hour has tweets of another month.
 END
 $$;
