@@ -85,5 +85,4 @@ def test_any_history_ends_like_a_fresh_load(archive):
 
 
 def test_stored_rows_are_compared_in_one_pass(archive):
-    archive.call("SET citus.explain_distributed_queries = off")
     plans.test_stored_rows_are_compared_in_one_pass(archive, count=300)

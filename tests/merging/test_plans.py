@@ -42,7 +42,8 @@ def test_stored_rows_are_compared_in_one_pass(archive, count):
     archive.call("CALL run_range()")
     archive.call("""
         LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
-        SET auto_explain.log_nested_statements = on; SET auto_explain.log_level = notice
+        SET auto_explain.log_nested_statements = on; SET auto_explain.log_level = notice;
+        SET citus.explain_distributed_queries = off
     """)
 
     notices = archive.call("CALL promote_hour(%s, p_reprocess => TRUE)", OCTOBER)
