@@ -42,10 +42,7 @@ def test_a_worker_that_stops_midway_fails_the_hour_and_the_rerun_heals(loaded, c
         assert f"no answer from Citus worker {name}" in str(call.error())
         assert jobs > 1 or "2020-09-11 01:00 failed" in str(call.error())
 
-    *tables, files = lasting(loaded)
-    if jobs > 1:  # The first job to fail cancels the other, perhaps as that removes its draft.
-        files = {name: data for name, data in files.items() if not name.endswith(".draft")}
-    assert (*tables, files) == before
+    assert lasting(loaded) == before
     cause = {(f"no answer from Citus worker {name}",)}
     assert set(loaded.rows("SELECT error FROM hour_status WHERE state = 'failed'")) == cause
     assert set(loaded.rows("SELECT detail FROM history WHERE state = 'failed'")) == cause

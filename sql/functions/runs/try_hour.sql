@@ -17,7 +17,7 @@ BEGIN
             PERFORM _count_outcome(p_call.call_id, p_has_failed => FALSE);
             RETURN (SELECT h FROM _history AS h WHERE hour = p_hour AND at >= v_started ORDER BY entry DESC LIMIT 1);
         EXCEPTION WHEN query_canceled THEN
-            -- Postgres signals a cancel twice, and the second can cut promote_hour's clean-up short.
+            -- A cancel can strike just as promote_hour begins to clean up.
             PERFORM _discard_draft(p_hour);
             RAISE;
         WHEN OTHERS THEN
