@@ -1,9 +1,17 @@
 """Applies the files under sql/: migrations once, routines and views every time."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import psycopg2
-from psycopg2.errors import AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType
+from psycopg2.errors import (
+    AmbiguousFunction,
+    InvalidFunctionDefinition,
+    UndefinedFunction,
+    UndefinedObject,
+    UndefinedTable,
+    WrongObjectType,
+)
 
 from ..cluster import distribution
 from ..database import Database
@@ -11,14 +19,7 @@ from .routines import EarlierRoutines
 
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
-# Views call the top-level functions, and the functions in subfolders may return a view's rows.
-_REAPPLIED = [
-    "functions/*.sql",
-    "views/*.sql",
-    "functions/*/*.sql",
-    "procedures/**/*.sql",
-    "cluster/*.sql",
-]
+_REAPPLIED = ["functions/**/*.sql", "views/*.sql", "procedures/**/*.sql", "cluster/*.sql"]
 
 
 def create_roles(db: Database) -> None:
@@ -55,25 +56,43 @@ def reapply_routines_and_views(db: Database) -> None:
     db.execute("SET LOCAL check_function_bodies = off")
     earlier = EarlierRoutines(db)
     is_distributed = distribution.is_distributed(db)
-    patterns = list(_REAPPLIED)
+    stages = [_REAPPLIED]
     if distribution.has_citus(db):
-        patterns.append("cluster/with_citus/*.sql")
+        stages.append(["cluster/with_citus/*.sql"])
     if is_distributed:
-        patterns.append("cluster/distributed/*.sql")
-    for pattern in patterns:
-        for path in sorted(SQL_DIR.glob(pattern)):
-            to_workers = is_distributed and distribution.workers_need(path)
-            try:
-                with distribution.reaching_workers(db, to_workers), db.savepoint():
-                    _apply(db, path)
-            except (AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType):
-                # The routine's arguments, result or kind changed, and the old one is in the way.
+        stages.append(["cluster/distributed/*.sql"])
+
+    def reapply(path: Path) -> None:
+        to_workers = is_distributed and distribution.workers_need(path)
+        try:
+            with db.savepoint(), distribution.reaching_workers(db, to_workers):
+                _apply(db, path)
+        except (AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType):
+            # The routine's arguments, result or kind changed, and the old one is in the way.
+            with db.savepoint():
                 with distribution.reaching_workers(db, is_distributed):
                     earlier.move_aside(path.stem)
                 with distribution.reaching_workers(db, to_workers):
                     _apply(db, path)
+
+    for patterns in stages:
+        _in_any_order(reapply, [path for each in patterns for path in sorted(SQL_DIR.glob(each))])
     with distribution.reaching_workers(db, is_distributed):
         earlier.retire_the_rest()
+
+
+def _in_any_order(apply: Callable[[Path], None], paths: list[Path]) -> None:
+    """A file that needs what a later one makes waits for the next round."""
+    while paths:
+        waiting: dict[Path, psycopg2.Error] = {}
+        for path in paths:
+            try:
+                apply(path)
+            except (UndefinedFunction, UndefinedObject, UndefinedTable) as error:
+                waiting[path] = error
+        if len(waiting) == len(paths):
+            raise waiting[paths[0]]
+        paths = list(waiting)
 
 
 def _migrations() -> list[Path]:
