@@ -80,6 +80,6 @@ def test_rounded_ids_are_counted_and_join_as_the_docs_say(archive):
     archive.call(RUN_DAY)
 
     assert archive.value("SELECT rounded_ids FROM file_log") == 1
-    blocks = re.findall(r"```sql\n(.*?)```", (CHECKOUT / "docs/research.md").read_text(), re.S)
+    blocks = re.findall(r"```sql\n(.*?)```", (CHECKOUT / "docs/queries.md").read_text(), re.S)
     [join] = [block for block in blocks if "quoted_status_id" in block]
     assert archive.rows(join) == [(quoting["message_id"], tweet_id(1))]

@@ -1,4 +1,4 @@
-"""Runs the commands, queries and Python of docs/research.md, as a reader wherever it says so."""
+"""Runs the examples of docs/research.md and docs/queries.md, as a reader wherever they say so."""
 
 import json
 import re
@@ -11,7 +11,8 @@ from geotweets.extract import copy_out
 from geotweets.sample import Sample, write_sample
 from support.archive import CHECKOUT
 
-PAGE, POSTGIS_PART = (CHECKOUT / "docs/research.md").read_text().split("This needs PostGIS")
+BOTH = "".join((CHECKOUT / f"docs/{name}.md").read_text() for name in ("research", "queries"))
+PAGE, POSTGIS_PART = BOTH.split("This needs PostGIS")
 
 
 def blocks(text, language):
