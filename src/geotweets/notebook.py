@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow as pa
 
 from . import config
-from .cli.target import Target, require_pipeline
 from .database import Database
 from .extract.counts import count_tweets
 from .extract.filters import Filters
 from .extract.selection import Selection
 from .extract.tables import tweet_schema, tweet_tables
+from .target import Target, require_pipeline
 
 _SKIPPED = "Left out the features of {} that have no polygon: {:,}."
 

@@ -105,3 +105,4 @@ def main(ctx: click.Context, dsn: str | None, schema: str, config_file: Path | N
     Exit codes: 0 success, 1 something needs attention, 2 wrong usage, 3 error.
     """
     ctx.obj = Target(dsn, schema, config_file)
+    ctx.call_on_close(ctx.obj.close)

@@ -11,9 +11,10 @@ from ..feeder import __version__
 from ..installer import scripts
 from ..scheduling import schedule
 from ..scheduling.pg_cron import open_pg_cron
+from ..target import command_for, require_pipeline
 from . import options
 from .output import Exit, show, show_json
-from .target import Target, command_for, pass_target, require_pipeline
+from .target import Target, pass_target
 
 
 @click.command()

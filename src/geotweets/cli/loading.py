@@ -7,10 +7,11 @@ import click
 
 from ..database import Database, Row
 from ..errors import GeotweetsError
+from ..target import command_for, require_pipeline
 from .hours import run_hours
 from .output import say
 from .pending import show_pending
-from .target import Target, command_for, require_pipeline
+from .target import Target
 
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="List the pending hours, estimate disk and time, load nothing."

@@ -2,9 +2,10 @@ from datetime import date
 
 import click
 
+from ..target import command_for
 from . import options
 from .output import say, show, show_json
-from .target import Target, command_for, pass_target
+from .target import Target, pass_target
 
 
 @click.command()

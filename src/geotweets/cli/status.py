@@ -6,10 +6,11 @@ import click
 
 from ..database import Row
 from ..scheduling.schedule import Schedule
+from ..target import command_for
 from . import options
 from .output import Exit, counted, show, show_json
 from .schedule import describe
-from .target import Target, command_for, pass_target
+from .target import Target, pass_target
 
 _SIGNS = {
     "complete": "#",

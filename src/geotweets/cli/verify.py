@@ -5,9 +5,10 @@ from datetime import date, timedelta
 import click
 
 from ..database import Database, Row
+from ..target import command_for
 from . import options
 from .output import Exit, counted, say, show, show_json, show_table
-from .target import Target, command_for, pass_target
+from .target import Target, pass_target
 
 _NOT_CHECKED = "not checked"
 _NOT_LOADED = "not loaded"
