@@ -2,7 +2,7 @@
 
 import re
 import select
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any, Self
@@ -103,6 +103,10 @@ class Database:
         except InvalidTransactionTermination:
             raise pooler.refusal() from None
 
+    def execute_all(self, statements: Iterable[str]) -> None:
+        for statement in statements:
+            self.execute(statement)
+
     def self_contained(self, statement: str) -> str:
         """A statement to send on `connection` itself, such as a COPY, with our settings."""
         return f"{self._set('LOCAL')}; {statement}" if self._is_pooled else statement
@@ -149,6 +153,13 @@ class Database:
                 self.execute("ROLLBACK TO attempt; RELEASE attempt")
             raise
         self.execute("RELEASE attempt")
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Undo what this block changes, within a transaction."""
+        self.execute("SAVEPOINT rehearsal")
+        yield
+        self.execute("ROLLBACK TO rehearsal; RELEASE rehearsal")
 
     @contextmanager
     def live_notices(self, listener: Callable[[str], None]) -> Iterator[None]:

@@ -15,6 +15,7 @@ from geotweets.feeder import __version__
 from geotweets.installer import InstallOptions, install, scripts
 from support.archive import COMMAND, administer, geotweets
 from support.interference import wait_until_blocking
+from support.released import definitions
 from support.servers import give_to_server
 
 
@@ -136,7 +137,7 @@ def test_a_routine_can_change_its_form(archive, next_release, new_role, new_form
     release("(p int) RETURNS int", 1)
     role = new_role()
     archive.call(f"GRANT EXECUTE ON FUNCTION answer TO {role}")
-    archive.call("CREATE VIEW public.theirs AS SELECT answer(1)")
+    archive.call("CREATE VIEW public.theirs AS SELECT answer(1) * 1::bigint AS answer")
     with pytest.raises(GeotweetsError, match=r"public\.theirs depends on function answer\(integer"):
         release("(p int) RETURNS text", "'2'")
     assert archive.value("TABLE theirs") == 1
@@ -149,6 +150,73 @@ def test_a_routine_can_change_its_form(archive, next_release, new_role, new_form
     assert archive.value("SELECT has_function_privilege(%s, 'answer'::regproc, 'EXECUTE')", role)
     assert archive.value("TABLE answers") == 2
     assert archive.value("SELECT count(*) FROM pg_proc WHERE proname ^@ 'answer'") == 1
+
+
+def test_a_file_may_hold_many_routines_and_all_ends_as_after_a_first_install(
+    archive, uninstalled, next_release
+):
+    def release(early, late):
+        (next_release / "functions/a_chapter.sql").write_text(early)
+        (next_release / "functions/z_chapter.sql").write_text(late)
+
+    callers = """
+        CREATE OR REPLACE FUNCTION _caller() RETURNS text RETURN _widened(1) || _lengthened(1);
+        CREATE OR REPLACE FUNCTION _step() RETURNS int RETURN 1;
+        CREATE OR REPLACE VIEW _shown AS SELECT _widened(1) AS widened
+    """
+    release(
+        f"{callers}; GRANT EXECUTE ON FUNCTION _step TO geotweets_operator",
+        """
+        CREATE FUNCTION _widened(p int) RETURNS text RETURN 'old';
+        CREATE FUNCTION _lengthened(p int) RETURNS text RETURN 'old';
+        CREATE FUNCTION _stricter(p int DEFAULT 0) RETURNS int RETURN p;
+        CREATE FUNCTION _other_kind() RETURNS int RETURN 1;
+        GRANT EXECUTE ON FUNCTION _lengthened TO geotweets_operator;
+        """.replace("CREATE", "CREATE OR REPLACE"),
+    )
+    reinstall(archive)
+    step = archive.value("SELECT '_step'::regproc::oid")
+    release(
+        f"{callers}, 2 AS more",
+        """
+        CREATE FUNCTION _widened(p bigint) RETURNS text RETURN 'new';
+        CREATE FUNCTION _lengthened(p int, q int DEFAULT 0) RETURNS text RETURN 'new';
+        CREATE FUNCTION _stricter(p int) RETURNS int RETURN p;
+        """.replace("CREATE", "CREATE OR REPLACE"),
+    )
+    (next_release / "functions/a_a_chapter.sql").write_text(
+        "CREATE OR REPLACE PROCEDURE _other_kind() BEGIN ATOMIC SELECT * FROM _shown; END"
+    )
+    reinstall(archive)
+    reinstall(uninstalled, data_dir=uninstalled.data, output_dir=uninstalled.output)
+
+    assert archive.rows("SELECT _caller(), * FROM _shown") == [("newnew", "new", 2)]
+    assert archive.value("SELECT '_step'::regproc::oid") == step
+    assert definitions(archive) == definitions(uninstalled)
+
+
+def test_what_cannot_follow_a_routine_is_named_and_nothing_changes(archive, next_release, new_role):
+    path = next_release / "functions/answer.sql"
+    path.write_text("CREATE OR REPLACE FUNCTION answer(p int) RETURNS int IMMUTABLE RETURN p")
+    reinstall(archive)
+    archive.call(f"""
+        CREATE VIEW public.plain AS SELECT answer(1);
+        CREATE MATERIALIZED VIEW public.kept AS SELECT answer(1);
+        CREATE INDEX by_answer ON final_db (answer(length(user_id)));
+        CREATE FUNCTION public.theirs() RETURNS int RETURN answer(1);
+        CREATE DOMAIN public.checked AS int CHECK (VALUE > 0);
+        ALTER DOMAIN public.checked OWNER TO {new_role()};
+        CREATE VIEW public.with_code AS SELECT answer(1), '{{1}}'::checked[];
+    """)
+    path.write_text("CREATE OR REPLACE FUNCTION answer(p int, q int = 0) RETURNS int RETURN 2")
+
+    with pytest.raises(GeotweetsError) as refused:
+        reinstall(archive)
+
+    for name in ("view public.kept", "by_answer", "public.theirs()", "public.with_code"):
+        assert f"{name} depends on function answer(integer)" in str(refused.value)
+    assert "plain" not in str(refused.value)
+    assert archive.value("TABLE public.plain") == 1
 
 
 def test_our_leftover_routines_go_and_the_sites_stay(archive):

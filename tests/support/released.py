@@ -11,6 +11,33 @@ from .servers import give_to_server
 
 STORED = CHECKOUT / "tests/upgrade/archives"
 SITE_ROLE = "analyst"
+# What the schema has, and what our roles may do with it.
+_DEFINITIONS = f"""
+    WITH objects (definition, acl) AS (
+        SELECT concat(pg_get_functiondef(oid), obj_description(oid)), proacl FROM pg_proc
+        WHERE pronamespace = 'geotweets'::regnamespace
+        UNION ALL
+        SELECT relname || pg_get_viewdef(oid), NULL FROM pg_class
+        WHERE relnamespace = 'geotweets'::regnamespace AND relkind = 'v'
+        UNION ALL
+        SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull),
+            relacl || attacl
+        FROM pg_class JOIN pg_attribute ON attrelid = oid
+        WHERE relnamespace = 'geotweets'::regnamespace AND relkind IN ('r', 'p', 'v')
+            AND NOT relispartition AND attnum > 0
+        UNION ALL
+        SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger
+        WHERE NOT tgisinternal AND tgparentid = 0
+    )
+    SELECT definition, ARRAY(
+        SELECT item::text FROM unnest(acl) AS item WHERE item::text !~ '^{SITE_ROLE}=' ORDER BY 1
+    )::text
+    FROM objects
+"""
+
+
+def definitions(archive):
+    return set(archive.rows(_DEFINITIONS))
 
 
 def restore(uninstalled, name):

@@ -8,7 +8,7 @@ import pytest
 from support import outcomes
 from support.archive import run
 from support.deliveries import deliver, hour, tweet_id, tweets
-from support.released import SITE_ROLE, restore
+from support.released import SITE_ROLE, definitions, restore
 
 KEPT = [
     *("final_db", "tweets", "file_log", "hour_status", "rejects", "schedule"),
@@ -17,27 +17,6 @@ KEPT = [
     "(SELECT hour, tweets, sbg, cga, overlap FROM hourly_coverage()) AS coverage",
     "(SELECT export_format, max_bad_percent, output_dir FROM settings) AS settings",
 ]
-# What the schema has, and what our roles may do with it.
-DEFINITIONS = f"""
-    WITH objects (definition, acl) AS (
-        SELECT pg_get_functiondef(oid), proacl FROM pg_proc
-        WHERE pronamespace = 'geotweets'::regnamespace
-            AND proname !~ '_old_[0-9]+$'  -- These serve the site's views.
-        UNION ALL
-        SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull),
-            relacl || attacl
-        FROM pg_class JOIN pg_attribute ON attrelid = oid
-        WHERE relnamespace = 'geotweets'::regnamespace AND relkind IN ('r', 'p', 'v')
-            AND NOT relispartition AND attnum > 0
-        UNION ALL
-        SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger
-        WHERE NOT tgisinternal AND tgparentid = 0
-    )
-    SELECT definition, ARRAY(
-        SELECT item::text FROM unnest(acl) AS item WHERE item::text !~ '^{SITE_ROLE}=' ORDER BY 1
-    )::text
-    FROM objects
-"""
 
 
 @pytest.fixture
@@ -83,7 +62,7 @@ def test_until_install_has_run_everything_asks_for_it(stored):
 
 def test_the_schema_is_that_of_a_first_install(stored, archive):
     stored.cli("install")
-    assert set(stored.rows(DEFINITIONS)) == set(archive.rows(DEFINITIONS))
+    assert definitions(stored) == definitions(archive)
 
 
 def test_the_sites_grants_hold(stored):

@@ -161,13 +161,10 @@ def _introduce_roles(db: Database) -> None:
 
 
 def _workers_that_trust_owner(db: Database) -> str | None:
-    with db.transaction():
-        db.execute("SAVEPOINT with_password")
+    with db.transaction(), db.rehearsal():
         db.execute("DELETE FROM pg_dist_authinfo WHERE rolename = %s", OWNER)
         db.execute(f"SET LOCAL ROLE {OWNER}")
-        trusting = _workers(db, reached=True)
-        db.execute("ROLLBACK TO with_password")
-    return trusting
+        return _workers(db, reached=True)
 
 
 def _workers_as_owner(db: Database, reached: bool) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from ..database import Database
 
@@ -27,7 +26,7 @@ def keep_local(db: Database) -> None:
 
 @contextmanager
 def reaching_workers(db: Database, wanted: bool) -> Iterator[None]:
-    """Use it as the owner alone. Another role's connections to the workers would wait for ours."""
+    """Each role has its own connections to the workers, which wait for another role's locks."""
     if wanted:
         db.execute("SET LOCAL citus.enable_ddl_propagation = on")
     yield
@@ -35,12 +34,22 @@ def reaching_workers(db: Database, wanted: bool) -> Iterator[None]:
         db.execute("SET LOCAL citus.enable_ddl_propagation = off")
 
 
-def workers_need(script: Path) -> bool:
-    """What may run in a parallel query may be sent to a worker as well, and so may `tweets`.
+def on_workers(db: Database, catalog: str) -> set[int]:
+    """The objects of a catalog, such as pg_proc, of which the workers have a copy."""
+    query = "SELECT objid FROM pg_dist_object WHERE classid = %s::regclass"
+    return set(db.column(query, catalog)) if is_distributed(db) else set()
+
+
+def workers_need(db: Database, routines: set[int]) -> list[str]:
+    """The definitions of those that the workers have, or that may run in a parallel query.
 
     Such a function must take no type of ours: citus_add_node would name it without its schema.
     """
-    return script.name == "tweets.sql" or "PARALLEL SAFE" in script.read_text(encoding="utf-8")
+    query = """
+        SELECT pg_get_functiondef(oid) FROM pg_proc
+        WHERE oid = ANY (%s::oid[]) AND (proparallel = 's' OR oid = ANY (%s::oid[])) ORDER BY oid
+    """
+    return db.column(query, list(routines), list(on_workers(db, "pg_proc")))
 
 
 def move_to_workers(db: Database) -> None:

@@ -1,21 +1,15 @@
 """Applies the files under sql/: migrations once, routines and views every time."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg2
-from psycopg2.errors import (
-    AmbiguousFunction,
-    InvalidFunctionDefinition,
-    UndefinedFunction,
-    UndefinedObject,
-    UndefinedTable,
-    WrongObjectType,
-)
+from psycopg2.errors import UndefinedFunction, UndefinedObject, UndefinedTable
 
 from ..cluster import distribution
-from ..database import Database
-from .routines import EarlierRoutines
+from ..database import Database, Row
+from . import routines, views
 
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
@@ -51,48 +45,85 @@ def unknown_migrations(db: Database) -> list[str]:
 
 
 def reapply_routines_and_views(db: Database) -> None:
-    """Replace in place, which keeps a site's grants, and drop the routines that have no file."""
+    """Replace in place, which keeps a site's grants, and drop the routines that no file makes."""
     # Bodies name temporary tables, and routines whose files come later.
     db.execute("SET LOCAL check_function_bodies = off")
-    earlier = EarlierRoutines(db)
     is_distributed = distribution.is_distributed(db)
+    earlier = routines.present(db)
+
+    # What a first install would make shows which routines must go, before anything binds to them.
+    with db.rehearsal():
+        routines.move_aside(db, earlier)
+        views.move_ours_aside(db)
+        paths = [path for stage in _stages(db) for path in _apply_in_any_order(db, stage)]
+        retired = routines.outdated(earlier, routines.present(db))
+    with db.rehearsal():
+        routines.unmask_forwarders(db, earlier)
+        site_views = views.definitions(db, views.of_the_site(db, [old["oid"] for old in retired]))
+
+    routines.clear_leftovers(db, earlier)
+    with _as_superuser(db), distribution.reaching_workers(db, is_distributed):
+        routines.move_aside(db, retired)
+    for path in paths:
+        _apply(db, path)
+    known = {old["oid"] for old in earlier}
+    successors = [new for new in routines.present(db) if new["oid"] not in known]
+    routines.pass_on_grants(db, retired, successors)
+
+    with _as_superuser(db):
+        if is_distributed:
+            _send_to_workers(db, retired)
+        views.replace(db, site_views)
+        with distribution.reaching_workers(db, is_distributed):
+            routines.drop(db, retired)
+            routines.close_to_public(db)
+
+
+def _stages(db: Database) -> list[list[Path]]:
     stages = [_REAPPLIED]
     if distribution.has_citus(db):
         stages.append(["cluster/with_citus/*.sql"])
-    if is_distributed:
+    if distribution.is_distributed(db):
         stages.append(["cluster/distributed/*.sql"])
-
-    def reapply(path: Path) -> None:
-        to_workers = is_distributed and distribution.workers_need(path)
-        try:
-            with db.savepoint(), distribution.reaching_workers(db, to_workers):
-                _apply(db, path)
-        except (AmbiguousFunction, InvalidFunctionDefinition, WrongObjectType):
-            # The routine's arguments, result or kind changed, and the old one is in the way.
-            with db.savepoint():
-                with distribution.reaching_workers(db, is_distributed):
-                    earlier.move_aside(path.stem)
-                with distribution.reaching_workers(db, to_workers):
-                    _apply(db, path)
-
-    for patterns in stages:
-        _in_any_order(reapply, [path for each in patterns for path in sorted(SQL_DIR.glob(each))])
-    with distribution.reaching_workers(db, is_distributed):
-        earlier.retire_the_rest()
+    return [[path for each in stage for path in sorted(SQL_DIR.glob(each))] for stage in stages]
 
 
-def _in_any_order(apply: Callable[[Path], None], paths: list[Path]) -> None:
-    """A file that needs what a later one makes waits for the next round."""
+def _apply_in_any_order(db: Database, paths: list[Path]) -> list[Path]:
+    """A file that needs what a later one makes waits a round. Returns the order that worked."""
+    applied = []
     while paths:
         waiting: dict[Path, psycopg2.Error] = {}
         for path in paths:
             try:
-                apply(path)
+                with db.savepoint():
+                    _apply(db, path)
+                applied.append(path)
             except (UndefinedFunction, UndefinedObject, UndefinedTable) as error:
                 waiting[path] = error
         if len(waiting) == len(paths):
+            # Most of them only wait for the one that is at fault.
+            for path, cause in list(waiting.items())[1:]:
+                waiting[paths[0]].add_note(f"Also {path.name}: {cause.diag.message_primary}")
             raise waiting[paths[0]]
         paths = list(waiting)
+    return applied
+
+
+def _send_to_workers(db: Database, retired: list[Row]) -> None:
+    """Citus sends an object that is replaced with its own definition, and all that it needs."""
+    shared_views = distribution.on_workers(db, "pg_class") & views.ours(db).keys()
+    staying = {each["oid"] for each in routines.present(db)} - {old["oid"] for old in retired}
+    with distribution.reaching_workers(db, True):
+        db.execute_all(views.definitions(db, list(shared_views)).values())
+        db.execute_all(distribution.workers_need(db, staying))
+
+
+@contextmanager
+def _as_superuser(db: Database) -> Iterator[None]:
+    """Only that role may replace a site's view, and workers show it only what it sent itself."""
+    db.execute("SET LOCAL ROLE NONE")
+    yield
+    db.execute("SET LOCAL ROLE geotweets_owner")
 
 
 def _migrations() -> list[Path]:
