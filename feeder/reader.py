@@ -15,7 +15,7 @@ from .fields import null_markers, split_fields
 from .folder import version
 from .header import Header, find_header
 from .records import Block, blocks
-from .rows import Rows, typed_rows
+from .rows import ROUNDINGS, Rows, typed_rows
 
 # Where it may, the reader stops after this many bad records, or bytes of them.
 GIVE_UP_RECORDS = 100_000
@@ -36,7 +36,8 @@ class FileReader:
     may_give_up: bool = False
 
     def __post_init__(self) -> None:
-        self.swapped = self._shortened = False
+        self.swapped = False
+        self._rounded_by: str | None = None
         self.error: str | None = None
         self._reset()
 
@@ -51,7 +52,7 @@ class FileReader:
             self.error = f"it cannot be read: {error.strerror}"
         except Exception as error:  # Postgres would pass on nothing but an exit code.
             traceback.print_exc()
-            self.error = f"the feeder failed on it with {error!r}; the server log has more"
+            self.error = f"the feeder failed on it with {type(error).__name__}; see the server log"
         if version(self.path) != self._version:
             self.error = "it changed while it was being read"
 
@@ -84,8 +85,8 @@ class FileReader:
             held = [*held, rows] if is_usual else []
         lats, lons = self.tally["latitude_beyond_90"], self.tally["longitude_beyond_90"]
         self.swapped = self.feed == "cga" and lats >= max(10, 10 * lons)
-        self._shortened = self._has_shortened_keys()
-        if self.swapped or self._shortened or self.max_rows or not held:
+        self._rounded_by = self._what_rounded_keys()
+        if self.swapped or self._rounded_by or self.max_rows or not held:
             held = []
             self._reset()
             yield from self._read(self.max_rows)
@@ -102,8 +103,9 @@ class FileReader:
                 yield from self._rows(source, max_rows)
         except DamagedFileError as damage:
             self._damage.append(str(damage))
-        if self._shortened or self._has_shortened_keys():
-            self._damage.append("a spreadsheet saved it: its ids have only zeros after 15 digits")
+        if program := self._rounded_by or self._what_rounded_keys():
+            kept, _ = ROUNDINGS[program]
+            self._damage.append(f"{program} saved it: its ids have only zeros after {kept} digits")
         found = {
             "lat and lon were swapped, and are put right": self.swapped,
             f"title lines skipped: {self.tally['titles']}": self.tally["titles"],
@@ -126,7 +128,7 @@ class FileReader:
                 block = block.head(limit - self._records_read())
             if markers or block is not first:
                 fields = split_fields(block, header)
-            rows = typed_rows(fields, header, self.tally, self._shortened)
+            rows = typed_rows(fields, header, self.tally, self._rounded_by)
             bad = [record for record in rows.bad if not _is_title(record, header)]
             self.tally.update(record.outcome for record in bad)
             self.tally["titles"] += len(rows.bad) - len(bad)
@@ -145,8 +147,11 @@ class FileReader:
     def _records_read(self) -> int:
         return self.tally["rows"] + self.tally["rejected"]
 
-    def _has_shortened_keys(self) -> bool:
-        return 10 * self.tally["shortened_keys"] >= max(100, 9 * self.tally["keys"])
+    def _what_rounded_keys(self) -> str | None:
+        for program, (_, least) in ROUNDINGS.items():
+            if self.tally[program] >= least and 10 * self.tally[program] >= 9 * self.tally["keys"]:
+                return program
+        return None
 
     def _is_hopeless(self) -> bool:
         bad = self.tally["rejected"] + self.tally["repaired"]

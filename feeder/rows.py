@@ -17,6 +17,8 @@ from .values import convert
 Flags = NDArray[np.bool_]
 Check = tuple[str, str, Flags]  # A column, a fault, and the rows that have it.
 
+# What rounds ids: the digits that it keeps, and how many such keys make a file bad.
+ROUNDINGS = {"a spreadsheet": (15, 10), "JavaScript": (17, 20)}
 _MAX_DEGREES = {"latitude": 90, "longitude": 180}
 _ID_EPOCH_MS = 1288834974657
 _SERIAL_IDS_BELOW = 2**35
@@ -31,8 +33,8 @@ class Rows(NamedTuple):
     block: Block
 
 
-def typed_rows(fields: Fields, header: Header, tally: Counter[str], shortened: bool) -> Rows:
-    """Adds to `tally`, which shows in the end whether a spreadsheet has `shortened` the keys."""
+def typed_rows(fields: Fields, header: Header, tally: Counter[str], rounded_by: str | None) -> Rows:
+    """Adds to `tally`, which shows in the end what the keys were `rounded_by`, if anything."""
     block, texts, repaired = fields
     if not texts:
         return Rows({}, block.torn, block)
@@ -47,15 +49,14 @@ def typed_rows(fields: Fields, header: Header, tally: Counter[str], shortened: b
             if is_rounded is not False:
                 rounded += is_rounded
 
-    ids, times = (_integers(columns[name]) for name in REQUIRED)
+    ids, times = (columns[name].view(pa.int64()).fill_null(0).to_numpy() for name in REQUIRED)
     checked_times, time_checks = _check_times(ids, times)
-    is_shortened = _has_15_digits_and_zeros(ids)
-    checks = [
-        *((n, "is empty", _nulls(columns[n])) for n in REQUIRED if columns[n].null_count),
-        ("message_id", "is not positive", ids <= 0),
-        ("message_id", "was rounded by a spreadsheet", is_shortened & shortened),
-        *time_checks,
-    ]
+    checks = [(n, "is empty", np.asarray(columns[n].is_null())) for n in REQUIRED]
+    checks.append(("message_id", "is not positive", ids <= 0))
+    if rounded_by:
+        is_cut = has_only_zeros_after(ROUNDINGS[rounded_by][0], ids)
+        checks.append(("message_id", f"was rounded by {rounded_by}", is_cut))
+    checks += time_checks
     for name, limit in _MAX_DEGREES.items():
         if name in columns:
             degrees = np.abs(columns[name].to_numpy(zero_copy_only=False))
@@ -86,8 +87,10 @@ def typed_rows(fields: Fields, header: Header, tally: Counter[str], shortened: b
         rounded_ids=int(rounded[keep].sum()),
         corrected_times=int(np.count_nonzero(keep & (checked_times != times))),
         keys=int(np.count_nonzero(ids > 0)),
-        shortened_keys=int(np.count_nonzero(is_shortened)),
     )
+    tens = ids[ids % 10 == 0]
+    for program, (digits, _) in ROUNDINGS.items():
+        tally[program] += int(np.count_nonzero(has_only_zeros_after(digits, tens)))
     columns["tweet_date"] = pa.array(checked_times, columns["tweet_date"].type)
     if faults:
         mask = pa.array(keep)
@@ -108,22 +111,7 @@ def _check_times(
     ]
 
 
-def _has_15_digits_and_zeros(ids: NDArray[np.int64]) -> Flags:
-    """A spreadsheet keeps 15 digits of a number, and writes zeros for the rest."""
-    further_digits = np.searchsorted([10**15, 10**16, 10**17, 10**18], ids, side="right")
+def has_only_zeros_after(digits: int, ids: NDArray[np.int64]) -> Flags:
+    further_digits = np.searchsorted(10 ** np.arange(digits, 19), ids, side="right")
     found: Flags = (further_digits > 0) & (ids % 10**further_digits == 0)
-    return found
-
-
-def _integers(values: pa.Array) -> NDArray[np.int64]:
-    """With 0 for a null."""
-    integers = values.view(pa.int64())
-    filled: NDArray[np.int64] = (
-        integers.fill_null(0) if values.null_count else integers
-    ).to_numpy()
-    return filled
-
-
-def _nulls(values: pa.Array) -> Flags:
-    found: Flags = values.is_null().to_numpy(zero_copy_only=False)
     return found

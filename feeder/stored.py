@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -54,14 +56,12 @@ class StoredFile(io.RawIOBase):
         name, module = COMPRESSIONS.get(suffix, (None, ""))
         if salvage and name == "gzip":
             module = "gzip"  # zlib-ng drops what it had inflated in the read that fails.
-        file: Any = import_module(module).open(self) if name else io.BufferedReader(self)
-        if name in ("bzip2", "xz"):  # Else they take a damaged later stream for the file's end.
-            file._buffer.raw._trailing_error = ()
+        file = open_compressed(module, self) if name else io.BufferedReader(self)
         try:
             while piece := file.read1(size):
                 yield piece
         except Exception as error:  # Each module has errors of its own.
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            if isinstance(error, MemoryError | DamagedFileError) or getattr(error, "errno", None):
                 raise
             if self.start and (found := compression_of(self.start)) != name:
                 reason = f"its name says {name}, but it is {found or 'not compressed'}"
@@ -72,6 +72,42 @@ class StoredFile(io.RawIOBase):
             raise DamagedFileError(reason) from None
 
 
+def open_compressed(module: str, file: io.IOBase) -> Any:
+    opened = import_module(module).open(file)
+    if "gzip" not in module:
+        raw = opened._buffer.raw
+        raw._trailing_error = ()  # Else a damaged later stream is taken for the file's end.
+        raw._decomp_factory = partial(_Stream, raw._decomp_factory, module == "lzma")
+        raw._decompressor = raw._decomp_factory(**raw._decomp_args)
+    return opened
+
+
+class _Stream:
+    """A module's decompressor, which neither skips xz's padding nor names zstd's limit itself."""
+
+    def __init__(self, factory: Any, may_be_padding: bool, **options: Any) -> None:
+        self._inner, self._may_be_padding, self._is_new = factory(**options), may_be_padding, True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def decompress(self, data: bytes, size: int) -> Any:
+        start, self._is_new = data if self._is_new else b"", False
+        if self._may_be_padding and (padding := re.match(rb"(?:\0{4})+", start)):
+            self.eof, self.unused_data = True, data[padding.end() :]
+            return b""
+        if compression_of(start) == "zstd" and len(start) > 5 and _zstd_window(start) > 128 << 20:
+            raise DamagedFileError("its zstd window is over the limit of 128 MiB; leave out --long")
+        return self._inner.decompress(data, size)
+
+
+def _zstd_window(frame: bytes) -> int:
+    """By RFC 8878. A frame of a single segment gives its size instead."""
+    if not frame[4] & 0x20:
+        return (8 + frame[5] % 8) << (7 + frame[5] // 8)
+    at = 5 + (0, 1, 2, 4)[frame[4] % 4]
+    return int.from_bytes(frame[at : at + (1 << frame[4] // 64)], "little")
+
+
 def compression_of(start: bytes) -> str | None:
-    """For messages only: the name decides how a file is opened."""
     return next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), None)

@@ -171,9 +171,10 @@ def read_file(feed, path):
     records = list(split_records(raw.decode(errors="surrogateescape"), feed))
     markers = null_markers(feed, records[:1000])
     keys = [field_of(feed, record, "message_id") for record in records if record]
-    cut_keys = sum(bool(re.fullmatch(r"\d{15}0+", each)) for each in keys)
-    if cut_keys >= 10 and cut_keys >= 0.9 * len(keys):
-        raise BadFileError(path)
+    for digits, least in ((15, 10), (17, 20)):  # as a spreadsheet and JavaScript round
+        cut_keys = sum(bool(re.fullmatch(rf"\d{{{digits}}}0+", each)) for each in keys)
+        if cut_keys >= least and cut_keys >= 0.9 * len(keys):
+            raise BadFileError(path)
 
     rows = []
     for record in filter(None, records):
