@@ -1,22 +1,214 @@
-"""A list of ids is read whole or refused: an id that is lost would never be erased."""
+"""A list of ids is read whole or refused: a lost id is never erased, and a wrong one does harm."""
 
+import gzip
+import io
+import json
+import lzma
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from geotweets import id_lists
 from geotweets.errors import GeotweetsError
-from geotweets.id_lists import tweet_ids, user_ids
+from geotweets.id_lists import TWEETS, USERS, read_list
+from support.deliveries import deliver, hour, tweet, tweet_id
+from support.outcomes import RUN_DAY, texts
+
+A, B = 1173682087946698241, 1304208123456850369
 
 
-def test_user_ids_that_a_spreadsheet_has_cut_are_refused():
-    with pytest.raises(GeotweetsError, match="all end in 000"):
-        user_ids(b"783214\n1304208123456780000\n1104208123456790000\n904208123456810000\n")
+def read(data, kind=TWEETS):
+    data = data.encode() if isinstance(data, str) else data
+    return read_list(io.BufferedReader(io.BytesIO(data)), kind)
+
+
+def refusal(data, kind=TWEETS):
+    with pytest.raises(GeotweetsError) as caught:
+        read(data, kind)
+    return f"{caught.value} {caught.value.hint}"
+
+
+def lines(entries):
+    return "".join(f"{each}\n" for each in entries)
+
+
+def result(number, reason="deleted", action="delete"):
+    return json.dumps({"id": number, "action": action, "reason": reason})
+
+
+@pytest.mark.parametrize(
+    ("text", "line_of_b"),
+    [
+        (f"{A}\r{B}\r{B}", 2),
+        (f"\n {A} ,\r\n\n,\n'{B}\n", 5),
+        (f"{A} {B}\n\n", 1),
+        (f'"{A}", "{B}"', 1),
+        (f"https://x.com/a/status/{A}?s=20,https://twitter.com/b/statuses/{B}", 1),
+        (f"sep=;\nid;note\n{A};a,b\n{B}\n", 4),
+        (f"sep=,\n{A}\n{B}\n", 3),
+        (f"Requests, March 2024\n\nn|Tweet ID\n1|{A}\n2|{B}\n", 5),
+        (f"Erasure requests of 2024\n{A}\n{B}\n", 3),
+        (f"tweet_id\n{A}\n\ufefftweet_id\n{B}\n", 4),
+        (f'text,id\n"a\nb",{A}\ntext,id\nnone,\n"c\nd","=""{B}"""\n', 6),
+        (lines([result(str(A)), "", result(7, action="rehydrate"), result(B)]), 4),
+    ],
+)
+@pytest.mark.parametrize("pack", [str.encode, lambda text: gzip.compress(text.encode("utf-16"))])
+def test_each_form_gives_the_exact_ids_and_their_lines(text, line_of_b, pack):
+    listed = read(pack(text))
+
+    assert listed.ids.tolist() == [A, B]
+    assert listed.places_of([B, 99]) == {B: f"line {line_of_b}"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('"1",7001\n"2",7002\n', "has several values"),
+        ('"1" 7001\n', "has several values"),
+        ("     30 7001\n      2 7002\n", "line 1: '30 7001' has several values"),
+        ("     30 7001\n", "has several values"),
+        ("7001\n2\t7002\n", "line 2: '2\\t7002' has several values"),
+        ('"x"\n"1" 7001\n', "has several values"),
+        ('"user_id","name"\n"1",7001,"a"\n', "header's 2 values, but 3"),
+        ("name,user_id\n7001\n", "line 2 does not have the header's 2 values"),
+        ("user_id,User ID\n1,2\n", "more than one column user_id"),
+        ("n,uid\n30,7001\n", "names no column"),
+        ("Follower count\n30\n", "names no column"),
+        ("Tweet IDs to erase\n30\n", "names no column"),
+        ("Please erase 783214\n7001\n", "line 1"),
+        ("7OO1\n7002\n", "line 1: '7OO1' is no user id"),
+        ("7001\n@someone\n", "names change hands"),
+        ("783,214\n", "marks between thousands"),
+        ("7001\n1.17368E+18\n", "Floats"),
+        ("1,17368E+18\n", "Floats"),
+        ("1173682087946698240.0\n", "Floats"),
+        (f"{2**63}\n", "below 2^63"),
+        ("7001\n0\n", "line 2: '0' is no user id. An id is positive"),
+        (lines([result(1), result(1.2e18)]), "line 2: '1.2e+18' is no user id. Floats"),
+        (lines([result(1), '{"id": 2}']), "line 2: '{\"id\": 2}' is no compliance result"),
+        (lines([result(1), result(2) + result(3)]), "line 2"),
+        (lines([result(1), result(2)[:-9]]), "line 2"),
+        ("PK\x03\x04", "workbook"),
+    ],
+)
+def test_what_could_name_a_stranger_or_lose_a_user_is_refused_with_its_cause(text, message):
+    assert message in refusal(text, USERS)
+
+
+@pytest.mark.parametrize(
+    ("zeros", "rounded", "exact", "message"),
+    [
+        (4, 3, 0, "all end in 000"),
+        (4, 2, 0, None),
+        (4, 10, 1, "a spreadsheet saved it"),
+        (4, 9, 1, None),
+        (2, 20, 2, "JavaScript saved it"),
+        (2, 20, 3, None),
+        (2, 19, 0, None),
+    ],
+)
+def test_a_list_that_is_rounded_as_a_whole_is_refused(zeros, rounded, exact, message):
+    cut = [(B // 10**zeros + n) * 10**zeros for n in range(rounded)]
+    ids = [*range(7001, 7100), *range(A, A + exact), *cut]
+
+    if message:
+        assert message in refusal(lines(ids), USERS)
+    else:
+        assert read(lines(ids), USERS).ids.tolist() == ids
 
 
 @pytest.mark.parametrize("rest", ["9\tbye\n", '9\tsay "bye"\n10\tagain\n'])
 def test_a_stray_quote_does_not_swallow_the_ids_after_it(rest):
-    with pytest.raises(GeotweetsError, match="line 3: a quote is not closed"):
-        tweet_ids(f'id\ttext\n7\thello\n8\t"so it begins\n{rest}'.encode())
+    assert "line 3: a quote is not closed" in refusal(f'id\ttext\n7\thello\n8\t"so it goes\n{rest}')
 
 
 def test_quotes_that_hide_no_line_do_no_harm():
     data = b'id\ttext\n7\t"hello" he said\n8\t"two\n""lines"""\n9\t"the last\n'
-    assert tweet_ids(data) == {7, 8, 9}
+    assert read(data).ids.tolist() == [7, 8, 9]
+
+
+def test_parquet_gives_either_column_from_a_file_or_a_folder(tmp_path):
+    file = tmp_path / "month=9/tweets.parquet"
+    file.parent.mkdir()
+    pq.write_table(pa.table({"message_id": [B, A], "user_id": [None, "7001"]}), file)
+
+    assert read_list(file, TWEETS).ids.tolist() == [A, B]
+    assert read_list(tmp_path, USERS).places_of([7001]) == {7001: "month=9/tweets.parquet, row 2"}
+
+    pq.write_table(pa.table({"message_id": [float(A)]}), file)
+    assert "holds floats" in refusal(file.read_bytes())
+    assert "no column user_id" in refusal(file.read_bytes(), USERS)
+
+
+@pytest.mark.parametrize(
+    ("start", "entry"),
+    [("", "{}\n"), ("", "{} "), ("id,n\n", "{},1\n"), ("", '{{"id":{},"action":"delete"}}\n')],
+)
+def test_a_list_of_several_blocks_is_whole_up_to_the_limit(monkeypatch, start, entry):
+    ids = list(range(A, A + 70_000))
+    text = start + "".join(map(entry.format, ids))
+    monkeypatch.setattr(id_lists, "MAX_IDS", len(ids))
+
+    listed = read(text)
+
+    assert [each for part in listed.in_parts() for each in part] == ids
+    last_line = text.rstrip().count("\n") + 1
+    assert listed.places_of(ids[-1:]) == {ids[-1]: f"line {last_line}"}
+    assert "more than 70,000 ids" in refusal(text + entry.format(7))
+
+
+class Endless(io.RawIOBase):
+    def __init__(self, start, piece):
+        self.data, self.piece = start, piece
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        self.data += self.piece * (len(buffer) // len(self.piece) + 1 if not self.data else 0)
+        given, self.data = self.data[: len(buffer)], self.data[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)
+
+
+@pytest.mark.parametrize(
+    ("start", "piece", "message"),
+    [
+        (b"", b"7", "line 1 is over 1 MiB"),
+        (b"", b"7 ", "more than 1,000 ids"),
+        (b"", gzip.compress(b"7\n" * 99_999), "more than 1,000 ids"),
+        (b"", b"\n", "more than 1,000 lines"),
+        (b"id,text\n7,", b"x", "line 2 is over 1 MiB"),
+        (b'id,text\n7,"', b"x\n", "line 2: a quote is not closed"),
+    ],
+    ids=range(6),
+)
+def test_an_endless_list_is_refused(monkeypatch, start, piece, message):
+    monkeypatch.setattr(id_lists, "MAX_IDS", 1000)
+    monkeypatch.setattr(id_lists, "MAX_LINES", 1000)
+    with pytest.raises(GeotweetsError, match=message):
+        read_list(io.BufferedReader(Endless(start, piece)), TWEETS)
+
+
+def test_a_damaged_compressed_list_is_not_taken_for_a_short_one():
+    assert "cut short or corrupt" in refusal(gzip.compress(b"7\n8\n")[:-4])
+    assert "cut short or corrupt" in refusal(lzma.compress(b"7\n") + b"?" * 40)
+
+
+def test_forget_previews_compliance_results_by_reason_and_erases_only_the_deletes(archive):
+    deliver(archive, "sbg", hour(0), [tweet(number) for number in range(4)])
+    archive.call(RUN_DAY)
+    events = [("scrub_geo",), ("protected",), ("protected",), ("tweet_edited", "rehydrate")]
+    path = archive.folder / "results"
+    path.write_text(lines(result(tweet_id(n), *event) for n, event in enumerate(events)))
+
+    preview = archive.cli("forget", "--ids", path, "--dry-run").stdout
+    as_json = archive.cli("forget", "--ids", path, "--dry-run", "--json").stdout
+    archive.cli("forget", "--ids", path, "--yes")
+
+    assert "by reason: 2 protected, 1 scrub_geo" in preview and "may return" in preview
+    assert "action is not delete: 1" in preview
+    assert json.loads(as_json)["reasons"] == {"protected": 2, "scrub_geo": 1}
+    assert texts(archive).keys() == {3}

@@ -14,7 +14,7 @@ import pytest
 import geotweets
 from geotweets.errors import GeotweetsError
 from geotweets.extract import selection
-from geotweets.extract.id_list import read_ids
+from geotweets.id_lists import TWEETS, read_list
 from support.archive import run
 from support.deliveries import deliver, hour, tweet
 from support.tweets import id_at, insert_tweets, milliseconds, tweet_at
@@ -131,7 +131,7 @@ def test_ids_as_a_spreadsheet_saves_them_and_those_not_found(spread, extract):
 )
 def test_ids_as_other_programs_save_them(tmp_path, content):
     (tmp_path / "ids.csv").write_bytes(content)
-    assert read_ids(tmp_path / "ids.csv").tolist() == [7, 8]
+    assert read_list(tmp_path / "ids.csv", TWEETS).ids.tolist() == [7, 8]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_ids_as_other_programs_save_them(tmp_path, content):
         (b"user_id\n7\n", "Give one id a line"),
         (b"9223372036854775808\n", "no tweet id"),
         (b"1304208123456780000 1304208123456790000 1304208123456810000", "all end in 000"),
-        (gzip.compress(b"7"), "no tweet id"),
+        (gzip.compress(b"7")[:-1], "cut short"),
     ],
 )
 def test_a_bad_list_of_ids_is_refused(spread, extract, content, message):

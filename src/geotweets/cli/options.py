@@ -1,11 +1,16 @@
 """Options and argument types that several commands share."""
 
+import sys
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
+
+from ..errors import GeotweetsError
+from .output import explain
 
 
 class _Day(click.DateTime):
@@ -29,6 +34,30 @@ class _Hour(click.DateTime):
         return super().convert(value, param, ctx)
 
 
+class _IdList(click.Path):
+    """Gives an IdList that is not empty. - is stdin."""
+
+    def __init__(self, of_users: bool) -> None:
+        super().__init__(exists=True, allow_dash=True)
+        self.of_users = of_users
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        # Imported here, so that --help starts without numpy and pyarrow.
+        from ..id_lists import TWEETS, USERS, read_list
+
+        super().convert(value, param, ctx)
+        source = cast(BufferedReader, sys.stdin.buffer) if value == "-" else Path(value)
+        try:
+            listed = read_list(source, USERS if self.of_users else TWEETS)
+        except GeotweetsError as error:
+            raise click.UsageError(explain(error), ctx) from None
+        if not len(listed.ids):
+            raise click.UsageError(" ".join([f"{value} holds no ids.", *listed.notes()]), ctx)
+        return listed
+
+
+TWEET_LIST = _IdList(of_users=False)
+USER_LIST = _IdList(of_users=True)
 DAY = _Day(["%Y-%m-%d"])
 MONTH = _Day(["%Y-%m", "%Y-%m-%d"])
 HOUR = _Hour([f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", ":00", ":00:00")])

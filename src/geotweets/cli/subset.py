@@ -1,20 +1,22 @@
 import sys
 from datetime import timedelta
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
 from ..database import Database, Row
 from ..feeder.folder import FEEDS
 from . import options
-from .id_lists import read_tweet_ids
 from .output import Exit, counted, show, show_json
 from .target import Target, pass_target
 
+if TYPE_CHECKING:
+    from ..id_lists import IdList
+
 
 @click.command()
-@click.argument("id_file", metavar="IDS", type=click.File("rb"))
+@click.argument("listed", metavar="IDS", type=options.TWEET_LIST)
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--within",
@@ -29,7 +31,7 @@ from .target import Target, pass_target
 @pass_target
 def subset(
     target: Target,
-    id_file: BinaryIO,
+    listed: "IdList",
     folder: Path,
     within: int,
     data_dir: Path | None,
@@ -42,7 +44,7 @@ def subset(
     reply to them or quote them. The data folder is read from this machine, and a reader must name
     it. Exits with 1 if a tweet was not found.
     """
-    asked = read_tweet_ids(id_file)
+    asked = set(listed.ids.tolist())
     if folder.exists() and any(folder.iterdir()):
         raise click.UsageError(f"{folder} is not empty.")
     db = target.connect()

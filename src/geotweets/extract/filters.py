@@ -11,7 +11,7 @@ import numpy as np
 
 from ..database import Database
 from ..errors import GeotweetsError
-from .id_list import Ids, as_ids, read_ids
+from ..id_lists import TWEETS, Ids, as_ids, read_list
 
 if TYPE_CHECKING:
     from ..regions import Regions
@@ -75,7 +75,7 @@ class Filters:
         if first and last and first > last:
             raise GeotweetsError(f"The first day, {first}, is after the last, {last}.")
         if isinstance(ids, str | PathLike):
-            ids = read_ids(Path(ids))
+            ids = read_list(Path(ids), TWEETS).ids
         return cls(
             first_day=first,
             last_day=last,

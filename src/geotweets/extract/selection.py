@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..database import Database
+from ..id_lists import Ids
 from .copy_out import Progress, copy_out
 from .filters import Filters
-from .id_list import Ids
 from .tables import read_table
 
 if TYPE_CHECKING:
