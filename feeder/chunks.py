@@ -1,6 +1,7 @@
 """Reads a file in chunks of whole lines, within the limits."""
 
 import io
+import os
 from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .faults import DamagedFileError
-from .stored import StoredFile
+from .stored import StoredFile, inflated
 
 MAX_LINE_BYTES = 1 << 20
 MAX_LINES = 50_000_000
@@ -56,9 +57,9 @@ class Chunks:
         data = bytearray()
         damage = None
         with io.FileIO(self.path) as file:
-            stored = StoredFile(file)
+            stored, suffix = StoredFile(file), os.path.splitext(self.path)[1]
             try:
-                for piece in stored.inflated(CHUNK_BYTES, self.salvage):
+                for piece in inflated(io.BufferedReader(stored), suffix, CHUNK_BYTES, self.salvage):
                     data += piece
                     if len(data) >= CHUNK_BYTES:
                         lines, data = _cut(data)

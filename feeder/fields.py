@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from numpy.typing import NDArray
 
 from .buffers import bounds_of, bytes_of, slices_of
 from .faults import DamagedFileError
@@ -44,10 +43,6 @@ def split_fields(block: Block, header: Header) -> Fields:
     if not len(block.records):
         return Fields(block, {}, [])
     records, repaired = repair(block.records)
-    return Fields(block, _texts(records, header), repaired)
-
-
-def _texts(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]:
     # Arrow would end a row at a bare CR. No NUL is left by now, so NUL can stand in for it.
     data = bytearray(bytes_of(records).data).replace(b"\r", b"\0")
     octets, bounds = np.frombuffer(data, np.uint8), bounds_of(records)
@@ -81,8 +76,8 @@ def _texts(records: pa.BinaryArray, header: Header) -> dict[str, pa.StringArray]
             if len(text) and text.min() == _NUL:
                 text[text == _NUL] = _CR
     if header.null_markers:
-        return {name: only(texts, pc.not_equal(texts, "")) for name, texts in columns.items()}
-    return columns
+        columns = {name: only(texts, pc.not_equal(texts, "")) for name, texts in columns.items()}
+    return Fields(block, columns, repaired)
 
 
 def null_markers(start: Iterator[Fields]) -> tuple[str, ...]:
@@ -103,18 +98,13 @@ def null_markers(start: Iterator[Fields]) -> tuple[str, ...]:
 
 def _not_text(records: pa.BinaryArray, first: int) -> Iterator[int]:
     """Find the records by halving, so that a few bad bytes cost only a few more checks."""
-    if _is_text(bytes_of(records)):
-        return
+    data = bytes_of(records)
+    with suppress(pa.ArrowInvalid):
+        slices_of(data, [0, len(data)]).view(pa.string()).validate(full=True)
+        if data.min(initial=1) != _NUL:
+            return
     if half := len(records) // 2:
         yield from _not_text(records[:half], first)
         yield from _not_text(records[half:], first + half)
     else:
         yield first
-
-
-def _is_text(data: NDArray[np.uint8]) -> bool:
-    try:
-        slices_of(data, [0, len(data)]).view(pa.string()).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return bool(data.min(initial=1) != _NUL)

@@ -1,5 +1,6 @@
 """Finds the feed files in a data folder, and their versions."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ _HOUR = r"(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)"
 _NAME = re.compile(rf"{_HOUR}\.[ct]sv(?:\.gz|\.zst|\.bz2|\.xz)?\Z", re.ASCII | re.IGNORECASE)
 _FIND_HOUR = {"cga": _NAME.search, "sbg": _NAME.match}  # CGA's may follow any prefix.
 _ANY_HOUR = re.compile(_HOUR.replace("_", "[-_]") + r"(?!\d)", re.ASCII)
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # As Python keeps such bytes in a name.
 FEEDS = tuple(_FIND_HOUR)
 _HIDDEN = (".", "~$")  # Snapshots, and what macOS and Office leave behind.
 
@@ -55,7 +57,7 @@ def entries(
     names = [name for name in os.listdir(root) if not name.startswith(_HIDDEN)]
     if not set(FEEDS) & set(names):
         raise OSError(f"{root} has neither cga/ nor sbg/")
-    yield from (Entry(_printable(name), None) for name in names if name not in FEEDS)
+    yield from (Entry(printable(name), None) for name in names if name not in FEEDS)
     for feed in FEEDS:
         if feed not in names:
             yield Entry(None, feed, absence="missing")
@@ -66,11 +68,8 @@ def entries(
                 yield Entry(None, feed, absence="empty")
         for path, file in _walk(folder, feed, parents=()):
             hour = hour_of(file.name, feed)
-            if "." not in file.name and file.is_symlink() and not os.path.exists(file):
-                # It may well be a year's folder, on a disk that is not mounted.
-                raise OSError(f"{file.path} links to {os.readlink(file)}, which is not there")
-            if hour is None or not (path.isascii() or path == _printable(path)):
-                yield Entry(_printable(path), feed, named_hour=_hour(_ANY_HOUR.search(file.name)))
+            if hour is None or (not path.isascii() and _NOT_UTF8.search(path)):
+                yield Entry(printable(path), feed, named_hour=_hour(_ANY_HOUR.search(file.name)))
             elif start <= hour < end:
                 yield Entry(path, feed, hour, *version(file.path))
 
@@ -85,11 +84,25 @@ def _walk(
         for entry in found:
             if entry.name.startswith(_HIDDEN):
                 continue
-            if entry.is_dir() and entry.name != "lost+found":
+            if _is_folder(entry) and entry.name != "lost+found":
                 yield from _walk(entry.path, f"{shown}/{entry.name}", (*parents, real))
             else:
                 yield f"{shown}/{entry.name}", entry
 
 
-def _printable(path: str) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        if entry.is_symlink():
+            entry.stat()  # is_dir would say nothing of a dangling link.
+    except OSError as error:
+        if "." in entry.name or error.errno == errno.ELOOP:
+            return False
+        # It may well be a year's folder, on a disk that is not mounted.
+        raise OSError(f"{entry.path} links to {os.readlink(entry)}: {error.strerror}") from None
+    return entry.is_dir()
+
+
+def printable(path: str) -> str:
+    """For a path that is only shown. One that counts is stored, and must stay as it is."""
+    text = os.fsencode(path).decode(errors="backslashreplace")
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

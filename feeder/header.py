@@ -11,9 +11,11 @@ from .feeds import ESSENTIAL, NOT_STORED, REQUIRED, producer_names
 from .stored import compression_of
 
 SEPARATORS = "\t,;|"
+_BETWEEN = "tabs, commas, semicolons or bars"
 MAX_TITLE_LINES = 1000
 BOM = b"\xef\xbb\xbf"
 _TWEET_DATA = re.compile(rb"\d{10}|\d:\d\d")  # An id or a time of day, which no header holds.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINE = re.compile(rb"([^\r\n]*)(\r{0,2}\n|\r)")
 
 
@@ -47,16 +49,15 @@ class Header(NamedTuple):
 
     def renaming(self) -> str | None:
         """What is wrong, if a column seems to go by another name."""
-        if (lacking := self.lacking(ESSENTIAL)) and (unknown := self.unknown()):
-            return (
-                f"its header lacks {', '.join(lacking)}, and has the unknown {', '.join(unknown)}"
-            )
+        lacking, unknown = ", ".join(self.lacking(ESSENTIAL)), ", ".join(self.unknown())
+        if lacking and unknown:
+            return f"its header lacks {lacking}, and has the unknown {unknown}"
         return None
 
 
 def find_header(start: bytes | bytearray, feed: str) -> Header:
     """The first line that names the id and the time."""
-    first = bytes(start[:61])
+    first = bytes(start[:16])
     if not first.removeprefix(BOM):
         raise DamagedFileError("it is empty: it has no header")
     if compression := compression_of(first):
@@ -65,19 +66,23 @@ def find_header(start: bytes | bytearray, feed: str) -> Header:
     for found in islice(_LINE.finditer(start), MAX_TITLE_LINES):
         if header := parse_header(feed, bytes(found[1])):
             header = header._replace(line=start.count(b"\n", 0, found.start()) + 1)
-            if not header.lacking(REQUIRED):
-                return _checked(header, row_end=found[2])
-            nearest = nearest or header
+            if header.lacking(REQUIRED):
+                nearest = nearest or header
+                continue
+            if found[2] == b"\r":
+                raise DamagedFileError("its header ends in a bare CR; rows must end in LF or CRLF")
+            for column in filter(None, header.columns):
+                if header.columns.count(column) > 1:
+                    raise DamagedFileError(f"its header has more than one column for {column}")
+            return header
     if nearest:
         lacking = " or ".join(nearest.lacking(REQUIRED))
         raise DamagedFileError(f"its header, in line {nearest.line}, has no {lacking} column")
     if re.match(rb"\xff\xfe|\xfe\xff|\0?(?:[ -~]\0){4}", first):
         raise DamagedFileError("it is in UTF-16, and must be saved in UTF-8")
     wanted = " and ".join(producer_names(feed)[column] for column in REQUIRED)
-    raise DamagedFileError(
-        f"it has no header: no line names {wanted} in UTF-8, "
-        f"between tabs, commas, semicolons or bars; it starts with {excerpt(first)}"
-    )
+    # Nothing of it is quoted: the name may be a link to a private file.
+    raise DamagedFileError(f"it has no header: no line names {wanted} in UTF-8, between {_BETWEEN}")
 
 
 @lru_cache(4)
@@ -86,20 +91,11 @@ def parse_header(feed: str, line: bytes) -> Header | None:
     raw = line.removeprefix(BOM).rstrip(b"\r\n")
     if len(raw) > csv.field_size_limit() or b"\r" in raw or _TWEET_DATA.search(raw):
         return None
-    text = raw.decode(errors="replace").replace("\0", "\ufffd")
+    text = _CONTROLS.sub("\ufffd", raw.decode(errors="replace"))  # Reasons quote the names.
     known = {alias: pair[0] for pair in producer_names(feed).items() for alias in pair}
     for separator in filter(text.__contains__, SEPARATORS):
         fields = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        names = [re.sub("[ -]", "_", field.strip().lower()) for field in fields]
+        names = [re.sub(r"[\s-]", "_", field.strip().lower()) for field in fields]
         if len(known.keys() & names) > 1:
             return Header(feed, raw, separator, names, [known.get(name) for name in names])
     return None
-
-
-def _checked(header: Header, row_end: bytes) -> Header:
-    if row_end == b"\r":
-        raise DamagedFileError("its header ends in a bare CR; rows must end in LF or CRLF")
-    for column in filter(None, header.columns):
-        if header.columns.count(column) > 1:
-            raise DamagedFileError(f"its header has more than one column for {column}")
-    return header

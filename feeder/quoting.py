@@ -29,8 +29,9 @@ class Quoting:
             edges |= crs & _preceding(line_ends | crs & _preceding(line_ends))
         self._cannot_close = quotes & ~_preceding(edges)
         self._odd = _running_parity(quotes)
+        ends = self.offsets[1:] - 1
         #: Of the quotes before each offset.
-        self.parity: Positions = np.concatenate(([0], _at(self._odd, self.offsets[1:] - 1)))
+        self.parity: Positions = np.append(0, self._odd.view(np.uint8)[ends >> 3] >> (ends & 7) & 1)
 
     def records(self, parity: int, fields: int) -> tuple[Positions, NDArray[np.bool_]]:
         """The lines that start a record under this parity, and which but the last are sound."""
@@ -58,11 +59,6 @@ def _positions(bits: Bits) -> Positions:
     within = np.unpackbits(octets[marked], bitorder="little").view(bool).nonzero()[0]
     found: Positions = (marked * 8)[within >> 3]
     found += within & 7
-    return found
-
-
-def _at(bits: Bits, offsets: Positions) -> Positions:
-    found: Positions = bits.view(np.uint8)[offsets >> 3] >> (offsets & 7) & 1
     return found
 
 

@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import chain, islice
 
 from .chunks import Chunks
-from .faults import BadRecord, DamagedFileError
+from .faults import DamagedFileError
 from .fields import null_markers, split_fields
 from .folder import version
 from .header import Header, find_header
@@ -23,6 +23,7 @@ GIVE_UP_BYTES = 64 << 20
 COUNTS = ("rows", "rejected", "repaired", "rounded_ids", "corrected_times")
 _HELD_BLOCKS = 5
 _HELD_BAD_BYTES = 1 << 20
+_ID = re.compile(rb"\d{15}")
 _SWAP: dict[str | None, str] = {"latitude": "longitude", "longitude": "latitude"}
 
 
@@ -129,14 +130,15 @@ class FileReader:
             if markers or block is not first:
                 fields = split_fields(block, header)
             rows = typed_rows(fields, header, self.tally, self._rounded_by)
-            bad = [record for record in rows.bad if not _is_title(record, header)]
+            # Above the header stand titles, but also tweets that threads wrote there.
+            bad = [each for each in rows.bad if each.line >= header.line or _ID.search(each.raw)]
             self.tally.update(record.outcome for record in bad)
             self.tally["titles"] += len(rows.bad) - len(bad)
             self.tally["bad_bytes"] += sum(len(record.raw) for record in bad)
             yield rows._replace(bad=bad)
             if self._records_read() == limit:
                 return
-            if self.may_give_up and self._is_hopeless():
+            if self.may_give_up and self.is_hopeless():
                 self._gave_up = True
                 raise DamagedFileError(f"reading stopped after {self._records_read():,} records")
 
@@ -153,7 +155,7 @@ class FileReader:
                 return program
         return None
 
-    def _is_hopeless(self) -> bool:
+    def is_hopeless(self) -> bool:
         bad = self.tally["rejected"] + self.tally["repaired"]
         return bad >= GIVE_UP_RECORDS or self.tally["bad_bytes"] >= GIVE_UP_BYTES
 
@@ -163,8 +165,3 @@ def _open(chunks: Chunks, feed: str) -> tuple[Header, Iterator[Block]]:
     start = next(source, bytearray())
     header = find_header(start, feed)
     return header, blocks(chain([start], source), header)
-
-
-def _is_title(record: BadRecord, header: Header) -> bool:
-    """Threads may write tweets before the header. A line with an id in it is no title."""
-    return record.line < header.line and not re.search(rb"\d{15}", record.raw)

@@ -46,10 +46,6 @@ class _UnfinishedError(_TornError):
     """The chunk ends before the record does."""
 
 
-class _OtherHeaderError(DamagedFileError):
-    """The records after it would be misread."""
-
-
 def blocks(chunks: Iterator[bytearray], header: Header) -> Iterator[Block]:
     line, unfinished, seen = 1, bytearray(), 0
     try:
@@ -58,10 +54,9 @@ def blocks(chunks: Iterator[bytearray], header: Header) -> Iterator[Block]:
             if unfinished.isspace():
                 line, unfinished = line + unfinished.count(b"\n"), bytearray()
             elif len(unfinished) >= 2 * seen:  # Else a long record would be scanned over and over.
-                line, unfinished = yield from _split(unfinished, line, header, at_end=False)
+                taken, unfinished = unfinished, bytearray()  # None is left if it has a new header.
+                line, unfinished = yield from _split(taken, line, header, at_end=False)
                 seen = len(unfinished)
-    except _OtherHeaderError:
-        raise
     except DamagedFileError as damage:
         line, _ = yield from _split(unfinished, line, header, at_end=True)
         if damage.cut_line:
@@ -131,11 +126,10 @@ def _split(
 
     starts = np.flatnonzero(is_start)
     records, keep = slices_of(chunk, offsets[starts]), ~skipped[starts[:-1]]
-    yield Block(
-        records if keep.all() else records.filter(keep), first_line + starts[:-1][keep], torn
-    )
+    kept = records if keep.all() else records.filter(keep)
+    yield Block(kept, first_line + starts[:-1][keep], torn)
     if has_other_header:
-        raise _OtherHeaderError(f"line {first_line + line} is a header with other columns")
+        raise DamagedFileError(f"line {first_line + line} is a header with other columns")
     return first_line + line, chunk[offsets[line] :]
 
 

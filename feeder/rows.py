@@ -76,9 +76,8 @@ def typed_rows(fields: Fields, header: Header, tally: Counter[str], rounded_by: 
     for row in set(repaired) - set(faults):
         names = [header.name_of(name) for name in texts if "\ufffd" in str(texts[name][row])]
         where = ", ".join(names) or "a column that is not stored"
-        bad.append(
-            record(row, "NUL or bytes that are not UTF-8", where)._replace(outcome="repaired")
-        )
+        mended = record(row, "NUL or bytes that are not UTF-8", where)
+        bad.append(mended._replace(outcome="repaired"))
 
     keep = np.ones(len(block.lines), bool)
     keep[list(faults)] = False

@@ -73,10 +73,6 @@ def key(text: str) -> int:
     return number
 
 
-def count(text: str) -> int:
-    return int(identifier(text))
-
-
 def identifier_as_text(text: str) -> str:
     """Undo a float's spelling. The column can hold anything else as it is."""
     try:
@@ -102,10 +98,9 @@ def epoch_milliseconds(text: str) -> int:
 
 
 def boolean(text: str) -> bool:
-    try:
-        return _BOOLEANS[text.strip().lower()]
-    except KeyError:
-        raise ValueError("is not true or false") from None
+    if (flag := _BOOLEANS.get(text.strip().lower())) is None:
+        raise ValueError("is not true or false")
+    return flag
 
 
 def codes(text: str) -> list[int]:

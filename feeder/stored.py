@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +19,8 @@ COMPRESSIONS = {
     ".bz2": ("bzip2", "bz2"),
     ".xz": ("xz", "lzma"),
 }
+_DECOMPRESSORS = {"zstd": "ZstdDecompressor", "bzip2": "BZ2Decompressor", "xz": "LZMADecompressor"}
+_READ_BYTES = 8 << 10
 _SIGNATURES = {
     b"\x1f\x8b": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
@@ -35,7 +36,6 @@ class StoredFile(io.RawIOBase):
     def __init__(self, file: io.FileIO) -> None:
         self._file = file
         self._hash = xxh3_128()
-        self.start = os.pread(file.fileno(), 8, 0)
 
     def readable(self) -> bool:
         return True
@@ -50,55 +50,45 @@ class StoredFile(io.RawIOBase):
         is_read = self._file.tell() == os.fstat(self._file.fileno()).st_size
         return self._hash.hexdigest() if is_read else None
 
-    def inflated(self, size: int, salvage: bool) -> Iterator[bytes]:
-        """Pieces of up to `size` bytes. To `salvage` is slower, but yields all before damage."""
-        suffix = os.path.splitext(str(self._file.name))[1].lower()
-        name, module = COMPRESSIONS.get(suffix, (None, ""))
-        if salvage and name == "gzip":
-            module = "gzip"  # zlib-ng drops what it had inflated in the read that fails.
-        file = open_compressed(module, self) if name else io.BufferedReader(self)
-        try:
-            while piece := file.read1(size):
-                yield piece
-        except Exception as error:  # Each module has errors of its own.
-            if isinstance(error, MemoryError | DamagedFileError) or getattr(error, "errno", None):
-                raise
-            if self.start and (found := compression_of(self.start)) != name:
-                reason = f"its name says {name}, but it is {found or 'not compressed'}"
-            elif isinstance(error, EOFError):
-                reason = f"the {name} data is cut short"
-            else:
-                reason = f"the {name} data is corrupt ({error})"
-            raise DamagedFileError(reason) from None
+
+def inflated(file: io.BufferedReader, suffix: str, size: int, salvage: bool) -> Iterator[bytes]:
+    """Pieces of up to `size` bytes. To `salvage` is slower, but yields all before damage."""
+    name, module = COMPRESSIONS.get(suffix.lower(), (None, ""))
+    start = file.peek()
+    try:
+        if name == "gzip":  # zlib-ng drops what it had inflated in the read that fails.
+            file = import_module("gzip" if salvage else module).open(file)
+        elif name:
+            yield from _streams(file, name, import_module(module), size)
+        while piece := file.read1(size):
+            yield piece
+    except Exception as error:  # Each module has errors of its own.
+        if isinstance(error, MemoryError | DamagedFileError) or getattr(error, "errno", None):
+            raise
+        if (found := compression_of(start)) != name:
+            reason = f"its name says {name}, but it is {found or 'not compressed'}"
+        elif isinstance(error, EOFError):
+            reason = f"the {name} data is cut short"
+        else:
+            reason = f"the {name} data is corrupt ({error})"
+        raise DamagedFileError(reason) from None
 
 
-def open_compressed(module: str, file: io.IOBase) -> Any:
-    opened = import_module(module).open(file)
-    if "gzip" not in module:
-        raw = opened._buffer.raw
-        raw._trailing_error = ()  # Else a damaged later stream is taken for the file's end.
-        raw._decomp_factory = partial(_Stream, raw._decomp_factory, module == "lzma")
-        raw._decompressor = raw._decomp_factory(**raw._decomp_args)
-    return opened
-
-
-class _Stream:
-    """A module's decompressor, which neither skips xz's padding nor names zstd's limit itself."""
-
-    def __init__(self, factory: Any, may_be_padding: bool, **options: Any) -> None:
-        self._inner, self._may_be_padding, self._is_new = factory(**options), may_be_padding, True
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._inner, name)
-
-    def decompress(self, data: bytes, size: int) -> Any:
-        start, self._is_new = data if self._is_new else b"", False
-        if self._may_be_padding and (padding := re.match(rb"(?:\0{4})+", start)):
-            self.eof, self.unused_data = True, data[padding.end() :]
-            return b""
-        if compression_of(start) == "zstd" and len(start) > 5 and _zstd_window(start) > 128 << 20:
+def _streams(file: io.BufferedReader, name: str, module: Any, size: int) -> Iterator[bytes]:
+    """The modules' own files take a damaged later stream, or xz's padding, for the file's end."""
+    data = b""
+    while data := data + file.read(max(0, _READ_BYTES - len(data))):
+        if name == "xz" and (padding := re.match(rb"(?:\0{4})+", data)):
+            data = data[padding.end() :]
+            continue
+        if name == compression_of(data) == "zstd" and data[5:] and _zstd_window(data) > 128 << 20:
             raise DamagedFileError("its zstd window is over the limit of 128 MiB; leave out --long")
-        return self._inner.decompress(data, size)
+        stream = getattr(module, _DECOMPRESSORS[name])()
+        while not stream.eof:
+            if stream.needs_input and not (data := data or file.read(_READ_BYTES)):
+                raise EOFError
+            yield stream.decompress(data, size)
+            data = stream.unused_data
 
 
 def _zstd_window(frame: bytes) -> int:

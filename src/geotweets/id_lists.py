@@ -26,7 +26,7 @@ from .feeder.chunks import MAX_BYTES, MAX_LINE_BYTES, MAX_LINES
 from .feeder.faults import DamagedFileError, excerpt
 from .feeder.header import MAX_TITLE_LINES, SEPARATORS
 from .feeder.rows import ROUNDINGS, has_only_zeros_after
-from .feeder.stored import COMPRESSIONS, compression_of, open_compressed
+from .feeder.stored import COMPRESSIONS, compression_of, inflated
 
 MAX_IDS = 10_000_000
 Ids = NDArray[np.int64]
@@ -114,6 +114,8 @@ def read_list(source: Path | io.BufferedReader, kind: Kind) -> IdList:
         _refuse_rounded(listed.ids)
     except GeotweetsError as error:
         raise GeotweetsError(f"Cannot use {name}: {error}", error.hint) from None
+    except DamagedFileError as error:
+        raise GeotweetsError(f"Cannot read {name}: {error}.") from None
     except (OSError, pa.ArrowException) as error:
         raise GeotweetsError(f"Cannot read {name}: {str(error).splitlines()[0]}") from None
     return listed
@@ -208,18 +210,27 @@ def _from_stream(file: io.BufferedReader, kind: Kind, listed: IdList) -> Iterato
         hint = "Unpack it, or save the sheet as CSV with the ids as text."
         raise GeotweetsError("it is a zip file or a workbook.", hint)
     elif compression:
-        try:
-            module = dict(COMPRESSIONS.values())[compression]
-            yield from _from_text(open_compressed(module, file), kind, listed)
-        except (GeotweetsError, MemoryError):
-            raise
-        except DamagedFileError as error:
-            raise GeotweetsError(f"{error}.") from None
-        except Exception as error:  # Each module has errors of its own.
-            cause = f"its {compression} data is cut short or corrupt ({error})."
-            raise GeotweetsError(cause, "Fetch the list again.") from None
+        [suffix] = (each for each, (name, _) in COMPRESSIONS.items() if name == compression)
+        pieces = _Pieces(inflated(file, suffix, _BATCH, salvage=False))
+        yield from _from_text(io.BufferedReader(pieces), kind, listed)
     else:
         yield from _from_text(file, kind, listed)
+
+
+class _Pieces(io.RawIOBase):
+    """Pieces of bytes, as a file."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._piece.readinto(buffer):
+            return count
+        self._piece = io.BytesIO(next(self._pieces, b""))
+        return self._piece.readinto(buffer)
 
 
 def _from_parquet(file: str | io.BufferedReader, kind: Kind, unit: str) -> Iterator[_Batch]:
@@ -274,8 +285,11 @@ def _skip_titles(
             break
         if content and not re.fullmatch("sep(=.)?", content, re.I):
             titles[line] = content
+    is_over_one_value = content.startswith("{") or re.fullmatch(f"[^{_BETWEEN_IDS}]+", content)
     for number, title in titles.items():
-        if not header and not (content and _is_surely_a_title(title, kind)):
+        if title.startswith("[") and content.startswith("{"):
+            raise GeotweetsError("it is a JSON array.", "Give one compliance result a line.")
+        if not header and not (is_over_one_value and _is_surely_a_title(title, kind)):
             raise GeotweetsError(
                 f"line {number}: {excerpt(title)} is no {kind.name} id, and names no column of "
                 "them.",
@@ -430,11 +444,13 @@ def _from_results(blocks: Iterator[tuple[int, str]], listed: IdList) -> Iterator
                 f"line {places[wrong]}: {excerpt(lines[wrong].as_py())} is no compliance result.",
                 "Each line must be one whole JSON object, with an id and an action.",
             )
-        deletes = pc.equal(results["action"], "delete")
-        if deletes.false_count:
-            listed.skipped["results whose action is not delete"] += deletes.false_count
-        reasons = results["reason"].filter(deletes).fill_null("none given").value_counts()
-        listed.reasons.update({each["values"]: each["counts"] for each in reasons.to_pylist()})
+        actions, reasons = (
+            pc.utf8_lower(pc.utf8_trim_whitespace(results[name])) for name in ("action", "reason")
+        )
+        deletes = pc.equal(actions, "delete")
+        for action, count in _counts(actions.filter(pc.invert(deletes))).items():
+            listed.skipped[f"results with the action {excerpt(action)}"] += count
+        listed.reasons.update(_counts(reasons.filter(deletes).fill_null("without a reason")))
         yield _Batch(results["id"].filter(deletes), places[np.asarray(deletes)])
 
 
@@ -454,6 +470,10 @@ def _parse_results(lines: pa.StringArray) -> pa.RecordBatch | None:
         return None
     is_whole = len(table) == len(lines) and not table["id"].null_count + table["action"].null_count
     return table.combine_chunks().to_batches()[0] if is_whole else None
+
+
+def _counts(texts: pa.StringArray) -> dict[str, int]:
+    return {each["values"]: each["counts"] for each in texts.value_counts().to_pylist()}
 
 
 def _counted_from(first: int, count: int) -> NDArray[np.uint32]:

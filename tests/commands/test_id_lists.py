@@ -51,7 +51,10 @@ def result(number, reason="deleted", action="delete"):
         (f"Erasure requests of 2024\n{A}\n{B}\n", 3),
         (f"tweet_id\n{A}\n\ufefftweet_id\n{B}\n", 4),
         (f'text,id\n"a\nb",{A}\ntext,id\nnone,\n"c\nd","=""{B}"""\n', 6),
-        (lines([result(str(A)), "", result(7, action="rehydrate"), result(B)]), 4),
+        (
+            lines([result(str(A)), "", result(7, action="rehydrate"), result(B, "x", "Delete ")]),
+            4,
+        ),
     ],
 )
 @pytest.mark.parametrize("pack", [str.encode, lambda text: gzip.compress(text.encode("utf-16"))])
@@ -75,6 +78,8 @@ def test_each_form_gives_the_exact_ids_and_their_lines(text, line_of_b, pack):
         ("name,user_id\n7001\n", "line 2 does not have the header's 2 values"),
         ("user_id,User ID\n1,2\n", "more than one column user_id"),
         ("n,uid\n30,7001\n", "names no column"),
+        ("tweets sent,account number\n30,7001\n", "names no column"),
+        (f"[\n{result(1)}\n]", "JSON array"),
         ("Follower count\n30\n", "names no column"),
         ("Tweet IDs to erase\n30\n", "names no column"),
         ("Please erase 783214\n7001\n", "line 1"),
@@ -193,8 +198,8 @@ def test_an_endless_list_is_refused(monkeypatch, start, piece, message):
 
 
 def test_a_damaged_compressed_list_is_not_taken_for_a_short_one():
-    assert "cut short or corrupt" in refusal(gzip.compress(b"7\n8\n")[:-4])
-    assert "cut short or corrupt" in refusal(lzma.compress(b"7\n") + b"?" * 40)
+    assert "cut short" in refusal(gzip.compress(b"7\n8\n")[:-4])
+    assert "corrupt" in refusal(lzma.compress(b"7\n") + b"?" * 40)
 
 
 def test_forget_previews_compliance_results_by_reason_and_erases_only_the_deletes(archive):
@@ -209,6 +214,6 @@ def test_forget_previews_compliance_results_by_reason_and_erases_only_the_delete
     archive.cli("forget", "--ids", path, "--yes")
 
     assert "by reason: 2 protected, 1 scrub_geo" in preview and "may return" in preview
-    assert "action is not delete: 1" in preview
+    assert "with the action 'rehydrate': 1" in preview
     assert json.loads(as_json)["reasons"] == {"protected": 2, "scrub_geo": 1}
     assert texts(archive).keys() == {3}

@@ -59,3 +59,30 @@ def test_a_file_that_is_compressed_otherwise_than_its_name_says_is_named(suffix)
 
 def test_a_file_that_was_not_read_to_its_end_has_no_checksum():
     assert read_bytes("sbg", b"x\n" * 5_000_000).report["checksum"] is None
+
+
+@pytest.mark.parametrize("zeros", [4, 20_000])
+def test_xz_may_be_padded_after_each_stream_in_fours(zeros):
+    first, second = compressed(".xz", DATA[:1000]), compressed(".xz", DATA[1000:])
+    stored = first + bytes(zeros) + second + bytes(zeros)
+
+    reading = read_bytes("sbg", stored, "h.csv.xz")
+
+    assert (len(reading.rows), reading.report["damage"]) == (1500, None)
+    assert reading.report["checksum"] == xxhash.xxh3_128_hexdigest(stored)
+    assert read_bytes("sbg", first + bytes(zeros + 1) + second, "h.csv.xz").report["damage"]
+
+
+def test_a_zstd_window_over_the_limit_is_named_in_any_frame():
+    zstd = import_module(COMPRESSIONS[".zst"][1])
+
+    def frame(window_log):
+        stream = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: window_log})
+        return stream.compress(DATA) + stream.flush()
+
+    # The start of a frame that gives its size, 200 MiB, in place of a window.
+    one_segment = b"\x28\xb5\x2f\xfd\xa0" + (200 << 20).to_bytes(4, "little")
+
+    assert read_bytes("sbg", frame(27), "h.csv.zst").report["damage"] is None
+    for stored in (frame(28), frame(20) + frame(28), one_segment):
+        assert "limit of 128 MiB" in read_bytes("sbg", stored, "h.csv.zst").report["damage"]

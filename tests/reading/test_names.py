@@ -94,3 +94,23 @@ def test_only_a_dangling_link_that_could_be_a_folder_stops_the_run(archive):
 
     (archive.data / "cga/2020").symlink_to("unmounted")
     assert "links to unmounted" in failure(archive, "CALL run_range()")
+
+
+def test_a_looping_link_is_ignored_or_fails_only_its_own_hour(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    for name in ("loop", "loop.txt", "2020_09_11_01.csv"):
+        (archive.data / "cga" / name).symlink_to(name)
+
+    assert "cga/2020_09_11_01.csv: it cannot be read" in failure(archive, RUN_DAY)
+    assert set(texts(archive)) == {1}
+
+
+def test_control_characters_are_escaped_in_a_name_that_is_only_shown(archive):
+    write(archive.data / "cga/\x1b[2J\x9b\n.txt", b"")
+    deliver(archive, "cga", None, [tweet(1)], "cga/\x1b\t2020_09_11_00.csv")
+
+    assert r"cga/\x1b[2J\x9b\n.txt" in " ".join(archive.call(RUN_DAY))
+    assert archive.value("SELECT path FROM file_log") == "cga/\x1b\t2020_09_11_00.csv"
+
+    (archive.data / "cga/\x1b[1m").symlink_to("\x07")
+    assert r"cga/\x1b[1m links to \x07" in failure(archive, RUN_DAY)

@@ -71,6 +71,17 @@ def test_a_file_is_bad_when_a_spreadsheet_cut_its_keys(rounded, exact, is_bad):
     assert len(read("sbg", records, accepted=True).rows) == exact + (0 if is_bad else rounded)
 
 
+@pytest.mark.parametrize(
+    ("rounded", "exact", "is_bad"), [(20, 2, True), (19, 0, False), (20, 3, False)]
+)
+def test_a_file_is_bad_when_javascript_rounded_its_keys(rounded, exact, is_bad):
+    printed = tweet_id(0) // 1000 * 1000 + 100
+    records = [*tweets(range(rounded), message_id=printed), *tweets([1] * exact)]
+
+    assert ("JavaScript saved it" in str(read("sbg", records).report["damage"])) == is_bad
+    assert len(read("sbg", records, accepted=True).rows) == exact + (0 if is_bad else rounded)
+
+
 def test_a_quote_within_an_unquoted_field_is_text():
     records = [record("sbg", tweet(1, "TEXT")).replace(b"TEXT", b'5" of rain'), tweet(2)]
 

@@ -6,6 +6,7 @@ Several start for each hour, so each imports only what it needs.
 import sys
 
 from ..feeder import __version__
+from ..feeder.folder import printable
 
 # Each program is the function of its name in one of these modules.
 _MODULES = {
@@ -53,4 +54,4 @@ def main() -> None:
 
 
 def in_words(error: OSError) -> str:
-    return ": ".join(filter(None, [error.filename, error.strerror])) or str(error)
+    return printable(": ".join(filter(None, [error.filename, error.strerror])) or str(error))
