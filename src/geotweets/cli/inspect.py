@@ -1,4 +1,5 @@
 import sys
+from collections import Counter, deque
 from pathlib import Path
 
 import click
@@ -21,11 +22,19 @@ from .output import Exit
     show_default=True,
     help="Show this many rows, and this many bad records.",
 )
-def inspect(file: str, feed: str | None, limit: int) -> None:
+@click.option(
+    "--max-bad-percent",
+    type=click.FloatRange(0, 100),
+    metavar="P",
+    default=5,
+    show_default=True,
+    help="The share of bad records that the archive allows.",
+)
+def inspect(file: str, feed: str | None, limit: int, max_bad_percent: float) -> None:
     """Show what the feeder makes of one file. It needs no server.
 
     Of a bad file, it shows what would load once the file is accepted.
-    Exits with 1 if the file is damaged or cannot be read.
+    Exits with 1 if the file would fail its hour.
     """
     import pyarrow as pa
 
@@ -48,9 +57,24 @@ def inspect(file: str, feed: str | None, limit: int) -> None:
     print(", ".join(f"{report[name]:,} {name.replace('_', ' ')}" for name in COUNTS))
     for note in reader.notes:
         print(f"note: {note}")
-    if problem := report["error"] or report["damage"]:
+    problem = report["error"] or report["damage"] or _fault_in(reader.tally, max_bad_percent)
+    if not problem and reader.is_hopeless():  # A load would stop early, and judge by the start.
+        start = FileReader(file, reader.feed, may_give_up=True)
+        deque(start, maxlen=0)
+        problem = _fault_in(start.tally, max_bad_percent)
+    if problem:
         print(f"error: {problem}")
         sys.exit(Exit.ATTENTION)
+
+
+def _fault_in(tally: Counter[str], max_bad_percent: float) -> str | None:
+    """As the server judges a file by its counts."""
+    read, bad = tally["rows"] + tally["rejected"], tally["rejected"] + tally["repaired"]
+    if read and not tally["rows"]:
+        return f"none of its {read:,} records is readable"
+    if bad > 10 and bad * 100 > read * max_bad_percent:
+        return f"{bad:,} of its {read:,} records are rejected or repaired"
+    return None
 
 
 def _guess_feed(path: str) -> str:
