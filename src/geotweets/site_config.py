@@ -68,5 +68,17 @@ def _read_values(path: Path) -> dict[str, str]:
         if unknown := sorted(set(parser[section]) - set(_KEYS[section])):
             names = ", ".join(key.split()[0] for key in unknown)
             raise GeotweetsError(f"{path}: unknown key in [{section}]: {names}.", _LAYOUT)
-        values |= {key: value for key, value in parser[section].items() if value}
-    return values
+        for key, value in parser[section].items():
+            if "\n" in value:
+                raise GeotweetsError(
+                    f"{path}: the value of {key} goes on in the next line.",
+                    "Indent all keys of a section alike.",
+                )
+            values[key] = _unquoted(value)
+    return {key: value for key, value in values.items() if value}
+
+
+def _unquoted(value: str) -> str:
+    """Without one pair of quotes around it, as Python and the shell would need."""
+    is_quoted = len(value) > 1 and value[0] + value[-1] in ('""', "''", "“”", "‘’")
+    return value[1:-1] if is_quoted else value

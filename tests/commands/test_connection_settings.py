@@ -1,8 +1,9 @@
 """Naming a server by --dsn, the environment or --config, and keeping its password out of sight."""
 
 import pytest
-from psycopg2.extensions import make_dsn
+from psycopg2.extensions import make_dsn, parse_dsn
 
+from geotweets.site_config import read_site_config
 from support.archive import geotweets
 from support.deliveries import deliver, hour, tweet, tweet_id
 
@@ -101,6 +102,7 @@ def test_a_malformed_dsn_is_not_quoted(dsn):
         ("[DB credentials]\ndbpw = s3cret\ndbpw = s3cret", "line 3"),
         ("[DB credentials]\ndb_name = tweets", "db_name"),
         ("[Database]\ndbpw = s3cret", "[Database]"),
+        ("[DB credentials]\ndbhost = here\n  dbpw = s3cret", "dbhost goes on in the next line"),
         ("", "sections: none"),
     ],
 )
@@ -110,6 +112,18 @@ def test_a_faulty_config_file_is_explained_without_its_values(tmp_path, text, ca
     assert refused.returncode == 3
     assert cause in refused.stderr
     assert "s3cret" not in refused.stderr
+
+
+def test_a_config_value_loses_one_pair_of_quotes(tmp_path):
+    (tmp_path / "config.ini").write_text(
+        "[DB credentials]\ndbname = 'tweets'\ndbport = \"\"\ndbuser = o'\ndbpw = \"'a'\"\n"
+        '[Storage params]\ncsv_location = "/srv/my tweets"'
+    )
+
+    site = read_site_config(tmp_path / "config.ini")
+
+    assert parse_dsn(site.dsn) == {"dbname": "tweets", "user": "o'", "password": "'a'"}
+    assert str(site.data_dir) == "/srv/my tweets"
 
 
 @pytest.mark.parametrize("name", ["V2", "two words", "2nd", "pg_tweets", "x" * 64, 'a"b'])
