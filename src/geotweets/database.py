@@ -4,6 +4,7 @@ import re
 import select
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -77,6 +78,11 @@ class Database:
         self._is_pooled = pooler.is_in_between(self.connection)
         if not self._is_pooled:
             self._send(self._set("SESSION"))
+
+    @cached_property
+    def name(self) -> str:
+        """The server's own name of the database. A pooler may offer it under another."""
+        return str(self.value("SELECT pg_catalog.current_database()"))
 
     def __enter__(self) -> Self:
         return self

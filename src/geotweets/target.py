@@ -74,8 +74,7 @@ def require_schema(db: Database) -> None:
     if db.schema not in copies:
         others = f" Or choose an installed copy with --schema: {', '.join(copies)}."
         raise GeotweetsError(
-            f"geotweets is not installed in schema {db.schema} of database "
-            f"{db.connection.info.dbname}.",
+            f"geotweets is not installed in schema {db.schema} of database {db.name}.",
             f"Run `{command_for(db.schema)} install --data-dir DIR --output-dir DIR`."
             + (others if copies else ""),
         )

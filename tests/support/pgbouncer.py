@@ -12,15 +12,17 @@ from .servers import give_to_server, reachable_folder, require_program
 
 
 @contextmanager
-def pgbouncer(archive, mode="transaction", size=1, round_robin=False):
+def pgbouncer(archive, mode="transaction", size=1, round_robin=False, aliases=None):
     """Yields the DSN of a superuser. With one connection, each client gets what the last left."""
     program = require_program("pgbouncer")
+    server = f"host={archive.server.socket_dir} port={archive.server.port} user=postgres"
+    names = {archive.name: archive.name, "postgres": "postgres"} | (aliases or {})
+    databases = "\n".join(f"{alias} = {server} dbname={name}" for alias, name in names.items())
     with reachable_folder() as folder:
         give_to_server(archive.server, folder)
         (folder / "pgbouncer.ini").write_text(f"""\
 [databases]
-{archive.name} = host={archive.server.socket_dir} port={archive.server.port} user=postgres
-postgres = host={archive.server.socket_dir} port={archive.server.port} user=postgres
+{databases}
 
 [pgbouncer]
 unix_socket_dir = {folder}

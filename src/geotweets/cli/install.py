@@ -102,8 +102,7 @@ def describe(db: Database, installation: installer.Installation) -> str:
     if previous not in (None, settings["version"]):
         action = f"Upgraded {previous} to"
     lines = [
-        f"{action} geotweets {settings['version']} in schema {db.schema} "
-        f"of database {db.connection.info.dbname}.",
+        f"{action} geotweets {settings['version']} in schema {db.schema} of database {db.name}.",
         f"  data     {settings['data_dir']}",
         f"  exports  {settings['output_dir']} ({settings['export_format']})",
         f"  jobs     {settings['jobs']}",

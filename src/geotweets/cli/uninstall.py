@@ -22,7 +22,7 @@ def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None
     db = target.connect_to_server()
     require_schema(db)
     db.require_superuser("Uninstalling")
-    place = f"schema {db.schema} of database {db.connection.info.dbname}"
+    place = f"schema {db.schema} of database {db.name}"
     if drop_data and not yes:
         click.confirm(f"Drop every tweet in {place}, for good?", abort=True, err=True)
 

@@ -76,7 +76,7 @@ _CLOSING_LINES = {
 def require_workers(db: Database) -> None:
     if not has_citus(db):
         raise GeotweetsError(
-            f"Database {db.connection.info.dbname} has no Citus, which --distribute needs.",
+            f"Database {db.name} has no Citus, which --distribute needs.",
             "On the coordinator and every worker: install Citus, set shared_preload_libraries = "
             "'citus', restart, and run CREATE EXTENSION citus in a database of this name.",
         )

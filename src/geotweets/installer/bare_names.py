@@ -94,7 +94,7 @@ def _set_search_path(db: Database, search_path: str) -> None:
         ALTER DATABASE {database} SET search_path FROM CURRENT;
         SET LOCAL search_path = {schema}, pg_temp
     """)
-    database = db.connection.info.dbname.replace("%", "%%")
+    database = db.name.replace("%", "%%")
     db.execute(
         statement.format(database=Identifier(database), schema=Identifier(db.schema)), search_path
     )

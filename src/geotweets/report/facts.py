@@ -61,7 +61,7 @@ def read_facts(db: Database, days: Days) -> Facts:
         _caveat(metrics["refreshed_at"], metrics["is_current"]),
     ]
     return Facts(
-        database=db.connection.info.dbname,
+        database=db.name,
         days=days,
         written_at=db.value("SELECT now()"),
         has_metrics=has_metrics,

@@ -19,6 +19,7 @@ HOW_TO_ENABLE = (
 )
 # A job starts on the minute, and pg_cron gives it ten seconds to connect.
 _TRIAL_SECONDS = 90
+_SERVER = "SELECT pg_catalog.pg_postmaster_start_time()"  # Tells one server from another.
 _ENDED = "status IN ('succeeded', 'failed')"
 
 
@@ -31,7 +32,14 @@ def open_pg_cron(db: Database, dsn: Callable[[], str]) -> Iterator["PgCron | Non
     if (home := settings.get("cron.database_name")) is None:
         yield None
     else:
-        with Database(make_dsn(dsn(), dbname=home), schema="cron") as cron_db:
+        cron_dsn = dsn() if home == db.name else make_dsn(dsn(), dbname=home)
+        with Database(cron_dsn, schema="cron") as cron_db:
+            if cron_db.name != home or cron_db.value(_SERVER) != db.value(_SERVER):
+                raise GeotweetsError(
+                    f"pg_cron keeps its jobs in database {home}, but that name leads to another "
+                    "database from here. Nothing was changed.",
+                    "Connect to Postgres itself, and not through a pooler.",
+                )
             yield PgCron(db, cron_db, settings)
 
 
@@ -68,7 +76,7 @@ class PgCron:
                 AND split_part(command, ' ', 2) ^@ (quote_ident(%s) || '.')
             ORDER BY jobid
             """,
-            self.db.connection.info.dbname,
+            self.db.name,
             self.db.schema,
         )
 
