@@ -9,7 +9,7 @@ from support.archive import administer, wait_until
 from support.cluster import ACCESS, on_node
 from support.deliveries import deliver, hour, tweets
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, lasting
-from support.released import SITE_ROLE, restore
+from support.released import SITE_ROLE, SITE_VIEWS, contents, restore, site_views
 
 LOCAL_BYTES = "SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('final_db')"
 MAY_LOG_IN = "SELECT rolcanlogin FROM pg_roles WHERE rolname = 'geotweets_owner'"
@@ -23,10 +23,10 @@ def loaded(archive):
 
 
 def test_a_released_archive_is_upgraded_and_moved_whole(uninstalled):
-    stored = restore(uninstalled, "8a50995-in_use")
+    stored = restore(uninstalled, "6d26181-upgraded")
     stored.cli("install")
     before, findings = lasting(stored), stored.rows("SELECT * FROM verify()")
-    english = stored.rows("SELECT * FROM public.english ORDER BY 1")
+    shown, views = contents(stored, SITE_VIEWS), site_views(stored)
     assert stored.value(LOCAL_BYTES) > 0
 
     assert "over 2 workers, in 4 shards" in stored.cli("install", "--distribute").stdout
@@ -35,7 +35,7 @@ def test_a_released_archive_is_upgraded_and_moved_whole(uninstalled):
     assert stored.value(LOCAL_BYTES) == 0
     assert lasting(stored) == before
     assert stored.rows("SELECT * FROM verify()") == findings
-    assert stored.rows("SELECT * FROM public.english ORDER BY 1") == english
+    assert (contents(stored, SITE_VIEWS), site_views(stored)) == (shown, views)
     assert stored.value("SELECT has_table_privilege(%s, 'final_db', 'SELECT')", SITE_ROLE)
 
 

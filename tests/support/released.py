@@ -1,16 +1,28 @@
 """Archives as earlier releases stored them. tests/upgrade/store_archive.py makes them."""
 
+import json
 import os
 import tarfile
+from datetime import datetime
 
+from geotweets.cluster import access, distribution
 from geotweets.database import Database
-from geotweets.installer import scripts
+from geotweets.installer import scripts, views, workers
 
 from .archive import CHECKOUT
 from .servers import give_to_server
 
 STORED = CHECKOUT / "tests/upgrade/archives"
 SITE_ROLE = "analyst"
+VIEW_OWNER = "curator"
+SITE_VIEWS = [
+    f"public.{name}" for name in ("english", "found", "found_ids", "of_a_day", "recent", "old_ones")
+]
+# In the archives called busy, the first is retired and the second partly restored.
+OCTOBER, NOVEMBER = datetime(2020, 10, 5), datetime(2020, 11, 5)
+# These stand for what differs from one machine to the next.
+FOLDER, IDENTITY = "@folder@", "@identity@"
+
 # What the schema has, and what our roles may do with it.
 _DEFINITIONS = f"""
     WITH objects (definition, acl) AS (
@@ -40,6 +52,25 @@ def definitions(archive):
     return set(archive.rows(_DEFINITIONS))
 
 
+def site_views(archive):
+    """All that the site has set for its views."""
+    return archive.rows("""
+        SELECT oid, relname, relowner, relacl::text, reloptions, obj_description(oid),
+            ARRAY(SELECT (attname, attacl)::text FROM pg_attribute WHERE attrelid = oid ORDER BY 1)
+        FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'v' ORDER BY oid
+    """)
+
+
+def contents(archive, sources, like=None):
+    """Each source's columns and rows. `like` is an earlier result, whose columns to keep to."""
+    cursor, found = archive.connect().cursor(), {}
+    for source in sources:
+        cursor.execute(f"SELECT * FROM {source}")
+        columns = like[source][0] if like else ", ".join(each.name for each in cursor.description)
+        found[source] = columns, sorted(archive.rows(f"SELECT ROW({columns})::text FROM {source}"))
+    return found
+
+
 def restore(uninstalled, name):
     """Fill an empty database and its folders. Nothing loads there until `install` has run."""
     with tarfile.open(STORED / f"{name}.tar.gz") as packed:
@@ -53,13 +84,48 @@ def restore(uninstalled, name):
     with Database(uninstalled.dsn) as db:
         db.execute("SET citus.enable_ddl_propagation = off")  # One server ignores it.
         scripts.create_roles(db)
-        if not db.value("SELECT to_regrole(%s)", SITE_ROLE):
-            db.execute(f"CREATE ROLE {SITE_ROLE}")
-        db.execute((uninstalled.folder / "dump.sql").read_text(encoding="utf-8"))
+        for role, rights in [(SITE_ROLE, ""), (VIEW_OWNER, "IN ROLE geotweets_reader")]:
+            if not db.value("SELECT to_regrole(%s)", role):
+                db.execute(f"CREATE ROLE {role} {rights}")
+        dump = (uninstalled.folder / "dump.sql").read_text(encoding="utf-8")
+        db.execute(dump.replace(FOLDER, str(uninstalled.folder)))
         db.execute(
             f'ALTER DATABASE {uninstalled.name} SET search_path = "$user", public, geotweets'
         )
     folders = str(uninstalled.data), str(uninstalled.output)
     uninstalled.disconnect()
     uninstalled.call("UPDATE settings SET data_dir = %s, output_dir = %s", *folders)
+    if (mark := uninstalled.output / ".geotweets-owner").exists():
+        _pass_for_the_original(uninstalled, mark)
+    if (on_workers := uninstalled.folder / "on_workers.json").exists():
+        _spread(uninstalled, json.loads(on_workers.read_text()))
     return uninstalled
+
+
+def _pass_for_the_original(archive, mark):
+    """A site upgrades its archive, and not a restored copy, which must take the folder over."""
+    home = archive.server.data_dir
+    identity = archive.value("SELECT _archive_identity()")
+    identity += f" {(home / 'PG_VERSION').stat().st_ino} {home}"
+    mark.write_text(mark.read_text().replace(IDENTITY, identity))
+    archive.call("UPDATE _export_claim SET owner = %s", identity)
+
+
+def _spread(archive, on_workers):
+    """A dump has only the coordinator. Give the workers what the release had given them."""
+    with Database(archive.dsn) as db:
+        access.admit_owner(db)
+        with db.transaction():
+            workers.spread_final_db(db)
+        with db.transaction():
+            distribution.keep_local(db)
+            db.execute("SET LOCAL check_function_bodies = off")
+            oids = db.column("SELECT unnest(%s::regprocedure[])::oid", on_workers["function"])
+            with workers.site_views_blanked(db), distribution.reaching_workers(db, True):
+                db.execute_all(workers.routine_definitions(db, oids).values())
+        theirs = [name for name in on_workers["view"] if name.startswith("public.")]
+        oids = db.column("SELECT unnest(%s::regclass[])::oid", theirs)
+        db.execute_all(views.definitions(db, oids).values())
+        owners = "SELECT format('ALTER VIEW %%s OWNER TO %%s', oid::regclass, relowner::regrole)"
+        db.execute_all(db.column(f"{owners} FROM pg_class WHERE oid = ANY (%s::oid[])", oids))
+    archive.disconnect()

@@ -5,20 +5,41 @@
 
 This writes archives/8a50995-in_use.tar.gz. Use the oldest Postgres, whose dumps all others read.
 For another history, add a function like `in_use`, and open it with `support.released.restore`.
+A history may use the private names of the release that it is meant for.
 """
 
 import io
+import json
 import os
 import re
 import subprocess
 import sys
 import tarfile
+import tempfile
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 
 from support.archive import CHECKOUT, Archive, administer, run
+from support.cluster import cluster_database, throwaway_cluster
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
-from support.released import SITE_ROLE, STORED
+from support.interference import Call
+from support.released import (
+    FOLDER,
+    IDENTITY,
+    NOVEMBER,
+    OCTOBER,
+    SITE_ROLE,
+    STORED,
+    VIEW_OWNER,
+    restore,
+)
 from support.servers import reachable_folder, throwaway_server
+
+_ON_WORKERS = """
+    SELECT o.type, array_agg(identity ORDER BY objid)
+    FROM pg_dist_object, pg_identify_object(classid, objid, objsubid) AS o
+    WHERE o.type IN ('function', 'view') GROUP BY 1
+"""
 
 
 def in_use(archive, geotweets):
@@ -75,41 +96,174 @@ def false_tweets(archive, geotweets):
     archive.call("CALL refresh_metrics()")
 
 
+def upgraded(archive, geotweets):
+    """The first release's archive after an upgrade to 6d26181, whose views use forwarders."""
+    restore(archive, "8a50995-in_use")
+    _add_views(archive)
+    geotweets("install")
+    assert archive.value("SELECT count(*) FROM pg_proc WHERE proname ~ '_old_[0-9]+$'") == 3
+
+
+def busy(archive, geotweets):
+    """For 6d26181: all that it can store, and much of it unfinished."""
+    archive.call("UPDATE settings SET jobs = 1")
+    archive.call("""
+        CREATE TABLE public.earlier (LIKE final_db);
+        INSERT INTO public.earlier (message_id, tweet_date, tweet_text, user_id)
+        VALUES (first_id_at('2019-05-01'), as_epoch('2019-05-01'), 'imported', '7');
+        CREATE TABLE public.later (LIKE final_db);
+        INSERT INTO public.later (message_id, tweet_date, tweet_text, user_id)
+        VALUES (first_id_at('2019-05-02'), as_epoch('2019-05-02'), 'imported later', '7'),
+            (first_id_at('2019-05-03'), as_epoch('2019-05-03'), 'secret import', '66')
+    """)
+    geotweets("import", "public.earlier")
+
+    secrets = [tweet(4, "secret tweet"), tweet(5, "secret user", user_id=66)]
+    deliver(archive, "sbg", hour(0), [*tweets([1, 2, 3], place="Graz"), *secrets, b"torn\n"])
+    deliver(archive, "cga", hour(0), tweets([3, 6], "from CGA"))
+    secrets = [tweet(8, "secret in an export"), tweet(9, "secret in a row", user_id=77)]
+    deliver(archive, "cga", hour(1), [tweet(2, "loses to another hour"), tweet(7), *secrets])
+    for at in (OCTOBER, NOVEMBER, NOVEMBER.replace(hour=1)):
+        deliver(archive, "sbg", at, tweets([1, 2], at=at, user_id=43))
+    deliver(archive, "cga", OCTOBER, [tweet(3, "secret retired", OCTOBER, user_id=77)])
+    geotweets("backfill")
+    archive.call("CALL refresh_metrics()")
+    geotweets("index")
+    archive.call("CALL forget_tweets(%s)", [tweet_id(4), tweet_id(99)])
+    archive.call("CALL forget_users('{66}')")
+    for month in (OCTOBER, NOVEMBER):
+        archive.call("CALL retire_month(%s)", month.date())
+
+    # Two owed exports, of which one is outdated, and hours that the metrics have yet to count.
+    archive.call("UPDATE settings SET export_format = 'off'")
+    deliver(archive, "sbg", hour(2), [tweet(10, at=hour(2))])
+    deliver(archive, "cga", NOVEMBER.replace(month=12), [tweet(1, at=NOVEMBER.replace(month=12))])
+    deliver(archive, "cga", hour(0), tweets([3, 6, 11], "from CGA"))
+    geotweets("backfill")
+    archive.call("UPDATE settings SET export_format = 'csv', max_bad_percent = 7")
+
+    geotweets("schedule", "--cron", "30 5 * * *", "--jobs", 2, "--metrics", "--index", "--no-trial")
+    archive.call("CREATE INDEX by_language ON final_db (tweet_lang)")
+    archive.call("CREATE VIEW public.english AS SELECT message_id, client FROM tweets")
+    archive.call(f"""
+        GRANT USAGE ON SCHEMA geotweets TO {SITE_ROLE};
+        GRANT SELECT ON final_db, tweets, file_log, public.english TO {SITE_ROLE};
+        GRANT EXECUTE ON FUNCTION epoch_time TO {SITE_ROLE};
+        GRANT EXECUTE ON PROCEDURE run_day TO {SITE_ROLE} WITH GRANT OPTION
+    """)
+    routines = "SELECT oid::regprocedure FROM pg_proc WHERE proname IN %s"
+    names = ("find_tweets", "forget_tweets", "run_verify", "index_months")
+    for (routine,) in archive.rows(routines, names):
+        archive.call(f"GRANT EXECUTE ON ROUTINE {routine} TO {SITE_ROLE}")
+    _add_views(archive)
+
+    # The connections stay open, or each call would remove the rows of the one before.
+    second_hour = f"SELECT FROM _hours WHERE hour = '{NOVEMBER.replace(hour=1)}' FOR UPDATE"
+    _cancel(archive, f"CALL restore_month('{NOVEMBER.date()}')", second_hour)
+    _cancel(archive, "CALL import_table('public.later')", "LOCK final_db IN SHARE MODE")
+    its_hour = f"SELECT _lock_hour('{hour(1)}', TRUE)"
+    _cancel(archive, f"CALL forget_tweets('{{{tweet_id(8)}}}')", its_hour)
+    _cancel(archive, "CALL forget_users('{77}')", "LOCK final_db IN SHARE MODE")
+
+
+def busy_cluster(archive, geotweets):
+    """The same, with final_db spread over workers."""
+    geotweets("install", "--distribute")
+    archive.disconnect()
+    busy(archive, geotweets)
+
+
+def _add_views(archive):
+    archive.call(f"GRANT geotweets_reader TO {VIEW_OWNER}")
+    archive.call(f"GRANT USAGE ON SCHEMA public TO {VIEW_OWNER}, {SITE_ROLE}")
+    for statement in f"""
+        CREATE VIEW public.found WITH (security_barrier) AS
+            SELECT * FROM find_tweets('2020-09-11', '2020-09-12', p_languages => '{{en}}');
+        CREATE VIEW public.found_ids AS SELECT message_id FROM public.found;
+        CREATE VIEW public.of_a_day (id, text) WITH (security_invoker) AS
+            SELECT message_id, tweet_text FROM tweets_between('2020-09-11', '2020-09-12');
+        CREATE VIEW public.recent WITH (security_barrier) AS
+            SELECT * FROM tweets WHERE tweet_date > as_epoch(timestamp '2020-01-01');
+        CREATE VIEW public.old_ones AS
+            SELECT * FROM public.earlier WHERE tweet_date < as_epoch(timestamp '2020-01-01')
+            WITH LOCAL CHECK OPTION;
+        ALTER VIEW public.found OWNER TO {VIEW_OWNER};
+        ALTER VIEW public.recent OWNER TO {VIEW_OWNER};
+        COMMENT ON VIEW public.found IS 'For the seminar.';
+        GRANT SELECT ON public.found TO {SITE_ROLE};
+        GRANT SELECT (message_id) ON public.recent TO {SITE_ROLE}
+    """.split(";"):
+        archive.call(statement)
+
+
+def _cancel(archive, call, obstacle):
+    with closing(archive.connect()) as holder:
+        holder.cursor().execute(f"BEGIN; SET LOCAL citus.enable_ddl_propagation = off; {obstacle}")
+        running = Call(archive, call).wait_until_blocked()
+        running.connection.cancel()
+        assert running.error()
+
+
 def store(commit, history):
-    with throwaway_server() as server, reachable_folder() as folder:
-        release = folder / "release"
+    with _empty_archive(history is busy_cluster) as archive, reachable_folder() as release:
         source = subprocess.check_output(["git", "-C", CHECKOUT, "archive", commit])
-        release.mkdir()
         subprocess.run(["tar", "-x", "-C", release], input=source, check=True)
-        administer(server, "CREATE DATABASE stored")
-        administer(server, f"CREATE ROLE {SITE_ROLE}")
-        archive = Archive(server, "stored", folder)
 
         def geotweets(*args, check=True):
             command = [sys.executable, release / "app.py", "--dsn", archive.dsn, *args]
             return run(command, check=check, env={"PYTHONPATH": release / "src"})
 
-        geotweets("install", "--data-dir", archive.data, "--output-dir", archive.output)
+        if history is not upgraded:
+            folders = ["--data-dir", archive.data, "--output-dir", archive.output]
+            geotweets("install", *folders)
+        archive.disconnect()  # New connections get the search_path.
         history(archive, geotweets)
         archive.call(
             "UPDATE settings SET (data_dir, output_dir, feeder_command) = ('/', '/', '{}')"
         )
-        dump = run([server.bin_dir / "pg_dump", "--inserts", archive.dsn]).stdout
+        dump = run([archive.server.bin_dir / "pg_dump", "--inserts", archive.dsn]).stdout
         # Without psql's own commands, any client can run it.
-        dump = re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump).encode()
-        _pack(STORED / f"{commit}-{history.__name__}.tar.gz", archive, dump)
+        texts = {"dump.sql": re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump)}
+        if history is busy_cluster:
+            texts["on_workers.json"] = json.dumps(dict(archive.rows(_ON_WORKERS)), indent=1)
+        _pack(STORED / f"{commit}-{history.__name__}.tar.gz", archive, texts)
 
 
-def _pack(path, archive, dump):
+@contextmanager
+def _empty_archive(on_cluster):
+    with ExitStack() as cleanup:
+        if on_cluster:
+            cluster = cleanup.enter_context(throwaway_cluster())
+            archive = cleanup.enter_context(cluster_database(cluster))
+        else:
+            server = cleanup.enter_context(throwaway_server())
+            administer(server, "CREATE DATABASE stored")
+            archive = Archive(server, "stored", cleanup.enter_context(reachable_folder()))
+        archive.call(f"CREATE ROLE {SITE_ROLE}; CREATE ROLE {VIEW_OWNER}")
+        yield archive
+
+
+def _pack(path, archive, texts):
+    """What belongs to this machine gives way to marks, which `restore` fills in."""
+    marks = {str(archive.folder): FOLDER}
+    owner = archive.output / ".geotweets-owner"
+    if owner.exists():
+        marks[owner.read_text().splitlines()[0]] = IDENTITY
+        owner.write_text(f"{IDENTITY}\nschema geotweets of database stored\n")
+
     with tarfile.open(path, "w:gz") as packed:
 
         def add(name, data, mtime_ns=0):
+            assert tempfile.gettempdir().encode() not in data, name
             member = tarfile.TarInfo(name)
             # A file's version has nanoseconds, which tarfile's own times would round.
             member.size, member.pax_headers = len(data), {"GEOTWEETS.mtime_ns": str(mtime_ns)}
             packed.addfile(member, io.BytesIO(data))
 
-        add("dump.sql", dump)
+        for name, text in texts.items():
+            for local, mark in marks.items():
+                text = text.replace(local, mark)
+            add(name, text.encode())
         for file in sorted([*archive.data.rglob("*"), *archive.output.rglob("*")]):
             if file.is_file():
                 name = str(file.relative_to(archive.folder))

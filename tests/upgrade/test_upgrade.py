@@ -8,7 +8,7 @@ import pytest
 from support import outcomes
 from support.archive import run
 from support.deliveries import deliver, hour, tweet_id, tweets
-from support.released import SITE_ROLE, definitions, restore
+from support.released import SITE_ROLE, SITE_VIEWS, contents, definitions, restore, site_views
 
 KEPT = [
     *("final_db", "tweets", "file_log", "hour_status", "rejects", "schedule"),
@@ -24,29 +24,15 @@ def stored(uninstalled):
     return restore(uninstalled, "8a50995-in_use")
 
 
-def contents(archive, columns):
-    return {
-        source: archive.rows(f"SELECT {names} FROM {source} ORDER BY ROW({names})::text")
-        for source, names in columns.items()
-    }
-
-
-def columns_of(archive, source):
-    cursor = archive.connect().cursor()
-    cursor.execute(f"SELECT * FROM {source}")
-    return ", ".join(column.name for column in cursor.description)
-
-
 def test_everything_is_still_there(stored):
-    columns = {source: columns_of(stored, source) for source in KEPT}
-    before, exports = contents(stored, columns), outcomes.exports(stored)
-    assert all(before.values())
+    before, exports = contents(stored, KEPT), outcomes.exports(stored)
+    assert all(rows for _, rows in before.values())
 
     said = stored.cli("install").stdout
     assert "Upgraded 0.1.0 to" in said
     assert "put a file named .keep" in said
 
-    assert contents(stored, columns) == before
+    assert contents(stored, KEPT, like=before) == before
     assert exports.items() <= outcomes.exports(stored).items()
     assert stored.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_user'::regclass")
 
@@ -75,7 +61,22 @@ def test_the_sites_grants_hold(stored):
     assert {client for _, client in stored.rows("TABLE public.english")} == {"Example"}
 
 
-def test_work_goes_on_where_it_was(stored):
+def test_the_forwarders_of_an_earlier_upgrade_go(uninstalled, archive):
+    stored = restore(uninstalled, "6d26181-upgraded")
+    before, views = contents(stored, KEPT + SITE_VIEWS), site_views(stored)
+    assert "_find_tweets_old_" in stored.value("SELECT pg_get_viewdef('public.found')")
+
+    stored.cli("install")
+
+    assert "FROM find_tweets(" in stored.value("SELECT pg_get_viewdef('public.found')")
+    assert contents(stored, before, like=before) == before
+    assert site_views(stored) == views
+    assert definitions(stored) == definitions(archive)
+
+
+@pytest.mark.parametrize("name", ["8a50995-in_use", "6d26181-upgraded"])
+def test_work_goes_on_where_it_was(uninstalled, name):
+    stored = restore(uninstalled, name)
     stored.cli("install")
     found = json.loads(stored.cli("backfill", "--json", check=False).stdout)
     assert found["hours"] == {"done": 0, "partial": 0, "failed": 1, "held": 1}

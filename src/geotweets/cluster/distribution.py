@@ -37,19 +37,7 @@ def reaching_workers(db: Database, wanted: bool) -> Iterator[None]:
 def on_workers(db: Database, catalog: str) -> set[int]:
     """The objects of a catalog, such as pg_proc, of which the workers have a copy."""
     query = "SELECT objid FROM pg_dist_object WHERE classid = %s::regclass"
-    return set(db.column(query, catalog)) if is_distributed(db) else set()
-
-
-def workers_need(db: Database, routines: set[int]) -> list[str]:
-    """The definitions of those that the workers have, or that may run in a parallel query.
-
-    Such a function must take no type of ours: citus_add_node would name it without its schema.
-    """
-    query = """
-        SELECT pg_get_functiondef(oid) FROM pg_proc
-        WHERE oid = ANY (%s::oid[]) AND (proparallel = 's' OR oid = ANY (%s::oid[])) ORDER BY oid
-    """
-    return db.column(query, list(routines), list(on_workers(db, "pg_proc")))
+    return set(db.column(query, catalog))
 
 
 def move_to_workers(db: Database) -> None:

@@ -13,7 +13,7 @@ from ..cluster import access, distribution
 from ..database import Database, Row
 from ..errors import GeotweetsError
 from ..feeder import __version__
-from . import bare_names, feeder_command, folders, scripts
+from . import bare_names, feeder_command, folders, scripts, workers
 from .pause import pause_pipeline
 
 
@@ -58,7 +58,7 @@ def install(
     if not distribution.is_distributed(db):
         with db.transaction():
             pause_pipeline(db, on_wait, "EXCLUSIVE")
-            distribution.move_to_workers(db)
+            workers.spread_final_db(db)
         # The routines follow. In the same transaction, Citus would wait for its own locks.
         _install(db, InstallOptions(), on_wait)
     installation.notes.append(distribution.describe(db))

@@ -8,8 +8,8 @@ import psycopg2
 from psycopg2.errors import UndefinedFunction, UndefinedObject, UndefinedTable
 
 from ..cluster import distribution
-from ..database import Database, Row
-from . import routines, views
+from ..database import Database
+from . import routines, views, workers
 
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
@@ -57,10 +57,12 @@ def reapply_routines_and_views(db: Database) -> None:
         views.move_ours_aside(db)
         paths = [path for stage in _stages(db) for path in _apply_in_any_order(db, stage)]
         retired = routines.outdated(earlier, routines.present(db))
+    retired_oids = [old["oid"] for old in retired]
     with db.rehearsal():
         routines.unmask_forwarders(db, earlier)
-        site_views = views.definitions(db, views.of_the_site(db, [old["oid"] for old in retired]))
+        site_views = views.definitions(db, views.of_the_site(db, retired_oids))
 
+    copies = workers.Copies(db, retired_oids) if is_distributed else None
     routines.clear_leftovers(db, earlier)
     with _as_superuser(db), distribution.reaching_workers(db, is_distributed):
         routines.move_aside(db, retired)
@@ -69,14 +71,16 @@ def reapply_routines_and_views(db: Database) -> None:
     known = {old["oid"] for old in earlier}
     successors = [new for new in routines.present(db) if new["oid"] not in known]
     routines.pass_on_grants(db, retired, successors)
+    routines.close_to_public(db)
 
     with _as_superuser(db):
-        if is_distributed:
-            _send_to_workers(db, retired)
         views.replace(db, site_views)
+        if copies:
+            with db.rehearsal():  # What is in the way is named here, before Citus trips over it.
+                routines.drop(db, retired)
+            copies.update(site_views)
         with distribution.reaching_workers(db, is_distributed):
             routines.drop(db, retired)
-            routines.close_to_public(db)
 
 
 def _stages(db: Database) -> list[list[Path]]:
@@ -107,15 +111,6 @@ def _apply_in_any_order(db: Database, paths: list[Path]) -> list[Path]:
             raise waiting[paths[0]]
         paths = list(waiting)
     return applied
-
-
-def _send_to_workers(db: Database, retired: list[Row]) -> None:
-    """Citus sends an object that is replaced with its own definition, and all that it needs."""
-    shared_views = distribution.on_workers(db, "pg_class") & views.ours(db).keys()
-    staying = {each["oid"] for each in routines.present(db)} - {old["oid"] for old in retired}
-    with distribution.reaching_workers(db, True):
-        db.execute_all(views.definitions(db, list(shared_views)).values())
-        db.execute_all(distribution.workers_need(db, staying))
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from psycopg2 import ProgrammingError
 
-from ..cluster import distribution
 from ..database import Database
 
 _OURS = """
@@ -61,11 +60,6 @@ def definitions(db: Database, views: list[int]) -> dict[int, str]:
 
 def replace(db: Database, views: dict[int, str]) -> None:
     """One that no new routine fits stays as it is, and is named when the old one cannot go."""
-    on_workers = distribution.on_workers(db, "pg_class")
-    for oid, definition in views.items():
-        with (
-            suppress(ProgrammingError),
-            db.savepoint(),
-            distribution.reaching_workers(db, oid in on_workers),
-        ):
+    for definition in views.values():
+        with suppress(ProgrammingError), db.savepoint():
             db.execute(definition)

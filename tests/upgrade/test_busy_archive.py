@@ -1,0 +1,105 @@
+"""An archive of release 0.2.0 upgrades whole, in the midst of its work."""
+
+import json
+
+import pytest
+
+from support import outcomes
+from support.deliveries import deliver, hour, tweet, tweet_id, tweets
+from support.forgetting import exports_with, readable_with
+from support.released import (
+    NOVEMBER,
+    OCTOBER,
+    SITE_ROLE,
+    SITE_VIEWS,
+    contents,
+    definitions,
+    restore,
+    site_views,
+)
+from support.retirement import missing
+
+KEPT = [
+    *("final_db", "tweets", "file_log", "hour_status", "rejects", "schedule", "history"),
+    *("users", "hourly_counts", "place_weekly", "metrics_status", f"trace({tweet_id(2)})"),
+    *SITE_VIEWS,
+    "(SELECT month, state, hours FROM missing_months()) AS missing",
+    "(SELECT export_format, max_bad_percent, jobs, output_dir FROM settings) AS settings",
+    "(SELECT indexname, indexdef FROM pg_indexes WHERE tablename ^@ 'final_db') AS indexes",
+]
+
+
+@pytest.fixture
+def stored(uninstalled):
+    return restore(uninstalled, "6d26181-busy")
+
+
+def test_everything_is_still_there(stored, archive):
+    before, exports, views = contents(stored, KEPT), outcomes.exports(stored), site_views(stored)
+    assert all(rows for _, rows in before.values())
+
+    assert "Upgraded 0.2.0 to" in stored.cli("install").stdout
+
+    after = contents(stored, KEPT, like=before)
+    for source, (_, rows) in before.items():
+        if source == "history" or source.endswith("indexes"):  # An upgrade may add to these.
+            assert set(rows) <= set(after[source][1]), source
+        else:
+            assert rows == after[source][1], source
+    assert outcomes.exports(stored) == exports
+    assert site_views(stored) == views
+    assert definitions(stored) == definitions(archive)
+
+    may = "SELECT bool_and(has_function_privilege(%s, oid, %s)) FROM pg_proc WHERE proname = %s"
+    assert stored.value(may, SITE_ROLE, "EXECUTE WITH GRANT OPTION", "run_day") is True
+    for name in ("find_tweets", "forget_tweets", "run_verify", "index_months", "epoch_time"):
+        assert stored.value(may, SITE_ROLE, "EXECUTE", name) is True, name
+    assert stored.value(may, SITE_ROLE, "EXECUTE", "run_range") is False
+
+
+def test_work_goes_on_where_it_was(stored):
+    stored.cli("install")
+    assert stored.rows("TABLE running_hours") == []
+    assert missing(stored) == {"2020-10": "retired", "2020-11": "partly restored"}
+    assert exports_with(stored, "secret") == ["2020_09_11_01.csv", "2020_10_05_00.csv"]
+    assert stored.cli("status", "--check", check=False).returncode == 1
+
+    found = json.loads(stored.cli("backfill", "--json").stdout)
+
+    # Three owed exports, and the rest of November.
+    assert found["hours"] == {"done": 4, "partial": 0, "failed": 0, "held": 0}
+    assert missing(stored) == {"2020-10": "retired"}
+    assert exports_with(stored, "secret") == readable_with(stored, "secret") == []
+    assert exports_with(stored, tweet_id(11)) == ["2020_09_11_00.csv"]
+
+    stored.call("CALL import_table('public.later')")
+    stored.call("CALL restore_month(%s)", OCTOBER.date())
+    stored.call("CALL refresh_metrics()")
+    stored.call("CALL index_months()")
+    ids = [tweet_id(number) for number in (1, 2, 3, 6, 7, 11)] + [tweet_id(10, hour(2))]
+    for at in (OCTOBER, NOVEMBER, NOVEMBER.replace(hour=1)):
+        ids += [tweet_id(1, at), tweet_id(2, at)]
+    ids.append(tweet_id(1, NOVEMBER.replace(month=12)))
+    rows = stored.rows("SELECT message_id, tweet_text FROM final_db ORDER BY 1")
+    assert [text for _, text in rows[:2]] == ["imported", "imported later"]
+    assert [each for each, _ in rows[2:]] == ids
+    assert stored.value("SELECT sum(tweets) FROM hourly_counts") == len(rows)
+    assert stored.value("SELECT sum(tweets) FROM users") == len(rows)
+    assert (
+        stored.rows("SELECT * FROM verify()") == stored.rows("SELECT * FROM pending_hours()") == []
+    )
+
+
+def test_the_forgotten_stay_away(stored):
+    stored.cli("install")
+    later = [tweet(user, "secret", hour(5), user_id=user) for user in (66, 77)]
+    deliver(stored, "sbg", hour(5), [*later, tweet(1, "welcome", hour(5), user_id=67)])
+    deliver(stored, "cga", hour(6), tweets([4, 5, 8, 9, 99], "secret again"))
+
+    stored.call(outcomes.RUN_DAY)
+    stored.call("CALL reprocess('2020-09-11')")
+
+    assert exports_with(stored, "secret") == readable_with(stored, "secret") == []
+    assert exports_with(stored, "welcome") == ["2020_09_11_05.csv"]
+    forgotten = "SELECT forgotten FROM file_log WHERE hour IN %s ORDER BY hour"
+    assert stored.rows(forgotten, (hour(5), hour(6))) == [(2,), (5,)]
