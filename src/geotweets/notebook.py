@@ -1,76 +1,105 @@
 """The filters of `geotweets extract` from Python, with Arrow tables as results."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from . import config
 from .database import Database
+from .errors import GeotweetsError
+from .extract.columns import Columns
 from .extract.counts import count_tweets
 from .extract.filters import Filters
 from .extract.selection import Selection
-from .extract.tables import tweet_schema, tweet_tables
+from .extract.tables import TweetTables
 from .target import Target, require_pipeline
 
-_SKIPPED = "Left out the features of {} that have no polygon: {:,}."
+if TYPE_CHECKING:
+    from .regions import Regions
 
 
-def read(dsn: str | None = None, *, schema: str = config.SCHEMA, **filters: Any) -> pa.Table:
+def read(dsn: str | None = None, *, schema: str = config.SCHEMA, **options: Any) -> pa.Table:
     """The tweets that pass every filter, in id order: the 27 columns and `created_at`.
 
-    Filters: first_day, last_day (both included), words, hashtags, all_words, pattern, bbox,
-    within, languages, user_ids, user_names, ids, gps_only, max_error. Without `dsn`, the server
-    is found as the command line finds it.
+    Filters: first_day, last_day (both included, or times), tz, words, hashtags, all_words,
+    pattern, bbox, within, languages, user_ids, user_names, ids, gps_only, max_error, sample, seed.
+    `columns` chooses other columns, and `regions` adds `region`, named by `region_name`.
+    Without `dsn`, the server is found as the command line finds it.
     """
-    with _selection(dsn, schema, filters) as selection, selection.csv() as chunks:
-        tables = list(tweet_tables(chunks, selection.types))
-    return pa.concat_tables(tables or [tweet_schema(selection.types).empty_table()])
+    with _selection(dsn, schema, **options) as selection:
+        tweets = TweetTables(selection.columns, "created_at")
+        with selection.csv(tweets.stored) as chunks:
+            tables = list(tweets.of(chunks))
+        selection.look_again()
+    return pa.concat_tables(tables or [tweets.schema.empty_table()])
 
 
 def read_batches(
-    dsn: str | None = None, *, schema: str = config.SCHEMA, **filters: Any
+    dsn: str | None = None, *, schema: str = config.SCHEMA, **options: Any
 ) -> Iterator[pa.Table]:
     """Like `read`, as tables of about 10,000 tweets, so that memory stays small."""
-    with _selection(dsn, schema, filters) as selection, selection.csv() as chunks:
-        yield from tweet_tables(chunks, selection.types)
+    with _selection(dsn, schema, **options) as selection:
+        tweets = TweetTables(selection.columns, "created_at")
+        with selection.csv(tweets.stored) as chunks:
+            yield from tweets.of(chunks)
+        selection.look_again()
 
 
 def count(
     dsn: str | None = None,
     *,
     by: str = "day",
-    regions: str | PathLike[str] | None = None,
-    region_name: str | None = None,
+    distinct_users: bool = False,
+    share: bool = False,
     schema: str = config.SCHEMA,
-    **filters: Any,
+    **options: Any,
 ) -> pa.Table:
-    """How many tweets pass the filters of `read` in each hour, day, week or month, zeros included.
+    """How many tweets pass the filters of `read` in each hour, day, week, month or year.
 
-    With `regions`, a GeoJSON file, there is a row for each of its features and each period.
-    `region_name` is the property that names them.
+    With `regions` there is a row for each region and period, zeros included. `distinct_users`
+    adds the column `users`, and `share` adds `all_tweets`.
     """
-    from .regions import read_regions
-
-    areas = None if regions is None else read_regions(Path(regions), region_name)
-    if areas and areas.skipped:
-        warnings.warn(_SKIPPED.format(regions, areas.skipped), stacklevel=2)
-    with _selection(dsn, schema, filters) as selection:
-        return count_tweets(selection, by, areas)
+    with _selection(dsn, schema, columns=None, **options) as selection:
+        counts = count_tweets(selection, by, distinct_users, share)
+    for note in counts.notes:
+        warnings.warn(note, stacklevel=2)
+    return counts.table
 
 
 @contextmanager
-def _selection(dsn: str | None, schema: str, given: dict[str, Any]) -> Iterator[Selection]:
-    filters = Filters.of(**given)
-    if filters.within and filters.within.skipped:
-        warnings.warn(_SKIPPED.format(given["within"], filters.within.skipped), stacklevel=4)
+def _selection(
+    dsn: str | None,
+    schema: str,
+    columns: str | Iterable[str] | None = None,
+    regions: object = None,
+    region_name: str | None = None,
+    **given: Any,
+) -> Iterator[Selection]:
+    """Warns of what is known at the start, since a reader may stop early, and of the rest later."""
+    filters, areas = Filters.of(**given), _regions(regions, region_name)
+    if isinstance(columns, str):
+        columns = [name.strip() for name in columns.split(",")]
     with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
-        selection = Selection(db, filters)
-        for month in selection.missing_months():
-            warnings.warn(month, stacklevel=4)
+        chosen = Columns(db, None if columns is None else list(columns), areas)
+        selection = Selection(db, filters, chosen)
+        known = selection.notes() + selection.coverage.warnings()
+        for message in known:
+            warnings.warn(message, stacklevel=4)
         yield selection
+        for message in selection.notes() + selection.coverage.warnings():
+            if message not in known:
+                warnings.warn(message, stacklevel=4)
+
+
+def _regions(source: object, name_property: str | None) -> "Regions | None":
+    if source is None:
+        if name_property is not None:
+            raise GeotweetsError("region_name goes with regions.")
+        return None
+    from .regions import read_regions  # Only now, as shapely is slow to import.
+
+    return read_regions(source, name_property)

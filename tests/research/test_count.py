@@ -1,9 +1,12 @@
 """geotweets count, and geotweets.count."""
 
 import json
-from datetime import UTC, date, datetime
+import random
+from collections import defaultdict
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import geotweets
@@ -40,12 +43,14 @@ def regions(tmp_path):
 
 
 def counts(archive, **arguments):
-    return [tuple(row.values()) for row in geotweets.count(archive.dsn, **arguments).to_pylist()]
+    table = geotweets.count(archive.dsn, **arguments).drop("gap_hours")
+    return [tuple(row.values()) for row in table.to_pylist()]
 
 
 def test_each_period_has_a_row(autumn):
     months = [(date(2020, month, 1), n) for month, n in {8: 2, 9: 2, 10: 0, 11: 1}.items()]
     assert counts(autumn, by="month") == months
+    assert counts(autumn, by="year") == [(date(2020, 1, 1), 5)]
     assert counts(autumn, by="month", first_day="2020-08-15", last_day="2020-11-30") == months
     weeks = [(date(2020, 8, 24), 1), (date(2020, 8, 31), 3), (date(2020, 9, 7), 0)]
     assert counts(autumn, by="week", first_day="2020-08-30", last_day="2020-09-13") == weeks
@@ -66,29 +71,106 @@ def test_filters_and_nothing_found(autumn, regions):
 def test_regions_as_csv(autumn, regions, as_reader):
     days = ["--from", "2020-08-31", "--to", "2020-09-01"]
     assert as_reader(autumn, "count", "--regions", regions, *days, "--csv").splitlines() == [
-        "day,region,tweets",
-        '2020-08-31,"West, far",1',
-        "2020-08-31,Middle,1",
-        "2020-08-31,Empty,0",
-        '2020-09-01,"West, far",0',
-        "2020-09-01,Middle,0",
-        "2020-09-01,Empty,0",
+        "day,region,tweets,gap_hours",
+        '2020-08-31,"West, far",1,0',
+        "2020-08-31,Middle,1,0",
+        "2020-08-31,Empty,0,0",
+        '2020-09-01,"West, far",0,0',
+        "2020-09-01,Middle,0,0",
+        "2020-09-01,Empty,0,0",
     ]
 
 
 def test_a_table_json_and_ids_not_found(autumn, as_reader):
-    assert as_reader(autumn, "count", "--by", "month").split()[:4] == [
-        *("month", "tweets", "2020-08-01", "2")
+    assert as_reader(autumn, "count", "--by", "month").split()[:7] == [
+        *("month", "tweets", "gap", "hours", "2020-08-01", "2", "0")
     ]
     assert json.loads(as_reader(autumn, "count", "--from", "2020-11-01", "--json")) == [
-        {"day": "2020-11-01", "tweets": 1}
+        {"day": "2020-11-01", "tweets": 1, "gap_hours": 0}
     ]
     Path("ids.txt").write_text("5\n6\n")
     assert "Of 2 ids, 1 not found" in as_reader(autumn, "count", "--ids", "ids.txt")
 
 
+def test_share_adds_all_tweets_of_the_period_and_place(autumn, regions):
+    august = date(2020, 8, 1)
+    assert counts(autumn, by="year", words="rain", share=True) == [(date(2020, 1, 1), 2, 5)]
+    options = {"by": "month", "ids": [tweet_at("2020-08-31")["message_id"]], "share": True}
+    assert counts(autumn, **options, bbox=(3, 0, 9, 9)) == [(august, 1, 1)]
+    assert counts(autumn, **options, regions=regions) == [
+        *[(august, "West, far", 1, 2), (august, "Middle", 1, 1), (august, "Empty", 0, 0)]
+    ]
+    assert counts(autumn, words="snow", share=True, distinct_users=True) == []
+
+
+def test_many_vague_positions_are_named(archive, regions, as_reader):
+    """The regions have a radius of 420 km, 420 km and 190 km."""
+    errors = {1: [None, *[400_000] * 10, 500_000], 7: [10, 500_000], 20.5: [200_000]}
+    positions = [(x, error) for x, each in errors.items() for error in each]
+    insert_tweets(
+        archive,
+        [
+            tweet_at("2020-09-11", n, longitude=x, latitude=1, spatialerror=error)
+            for n, (x, error) in enumerate(positions)
+        ],
+    )
+    said = as_reader(archive, "count", "--regions", regions)
+    assert "too vague for their region: Middle (1 of 2), Empty (1 of 1)." in said
+    assert "vague" not in as_reader(archive, "count", "--regions", regions, "--max-error", 100)
+    with pytest.warns(UserWarning, match="too vague"):
+        geotweets.count(archive.dsn, regions=regions)
+
+
+@pytest.fixture(scope="module")
+def changing_clocks(open_archive):
+    """Tweets within a day of a new year, and of changes of the clocks in several zones."""
+    rng = random.Random(2)
+    days = ["2018-02-18", "2018-03-11", "2018-04-01", "2018-11-04", "2019-01-01"]
+    moments = [
+        datetime.fromisoformat(rng.choice(days)) + timedelta(minutes=rng.randint(-1440, 1440))
+        for _ in range(400)
+    ]
+    tweets = [
+        tweet_at(str(moment), n, user_id=rng.choice([None, *"abcdefghijklmnopqrstuvwxyz"]))
+        for n, moment in enumerate(moments)
+    ]
+    tweets[0]["message_id"] = 5
+    with open_archive() as archive:
+        insert_tweets(archive, tweets)
+        yield archive, tweets
+
+
+@pytest.mark.parametrize("zone", ["America/Chicago", "America/Sao_Paulo", "Australia/Adelaide"])
+@pytest.mark.parametrize("by", ["hour", "day", "week", "month", "year"])
+def test_periods_and_users_in_a_zone_agree_with_pandas(changing_clocks, zone, by):
+    archive, tweets = changing_clocks
+    users = defaultdict(list)
+    for tweet in tweets:
+        local = pd.Timestamp(tweet["tweet_date"], unit="ms", tz=zone)
+        if by == "hour":
+            start = (local - pd.Timedelta(minutes=local.minute)).tz_convert("UTC")
+        else:
+            start = local.tz_localize(None).to_period(by[0].upper()).start_time.date()
+        users[start].append(tweet["user_id"])
+    rows = counts(archive, by=by, tz=zone, distinct_users=True)
+    found = {start.astimezone(UTC) if by == "hour" else start: (n, m) for start, n, m in rows if n}
+    assert found == {start: (len(all), len(set(all) - {None})) for start, all in users.items()}
+
+
+def test_a_day_has_as_many_hours_as_its_clocks_give_it(changing_clocks, as_reader):
+    archive, _ = changing_clocks
+    for day, hours in {"2018-03-11": 23, "2018-11-04": 25}.items():
+        options = {"first_day": day, "last_day": day, "tz": "America/Chicago"}
+        rows = counts(archive, by="hour", **options)
+        assert len(rows) == hours
+        assert counts(archive, **options) == [(date.fromisoformat(day), sum(n for _, n in rows))]
+    times = ["--from", "2018-11-04 00:30", "--to", "2018-11-04 02:00", "--tz", "America/Chicago"]
+    lines = as_reader(archive, "count", "--by", "hour", *times).splitlines()
+    assert [line.split()[1] for line in lines[1:]] == ["00:00-05:00", "01:00-05:00", "01:00-06:00"]
+
+
 def test_refusals(autumn):
     with pytest.raises(GeotweetsError, match="Cannot count by"):
-        counts(autumn, by="year")
+        counts(autumn, by="decade")
     with pytest.raises(GeotweetsError, match="would fill over"):
         counts(autumn, by="hour", first_day="0001-01-01", last_day="9999-01-01")

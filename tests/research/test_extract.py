@@ -7,9 +7,12 @@ import subprocess
 import threading
 from contextlib import suppress
 
+import click
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
+from geotweets.cli import COMMANDS, main
 from geotweets.extract import copy_out
 from support.archive import COMMAND, wait_until
 from support.interference import hear_ctrl_c
@@ -46,6 +49,10 @@ def places(open_archive):
         ("--to 2020-09-11", "epoch fiji"),
         ("--bbox 170,-20,-170,0", "fiji samoa"),
         ("--bbox -172,-14,15,47", "graz samoa"),
+        ("--from 2020-09-12T00:00 --to 2020-09-12T23:59:59.999", "stray"),
+        ("--from 2020-09-12T02:00:01+02:00 --to 2020-09-13T00:01", "graz samoa"),
+        ("--from 2020-09-12 --to 2020-09-12 --tz America/Chicago", "graz samoa"),
+        ("--from 0001-01-01 --to 9999-12-31 --tz Asia/Tokyo", "epoch fiji graz samoa stray"),
         ("--lang de,en", "graz stray"),
         ("--lang de --lang xx'", "graz"),
         ("--lang DE", "graz"),
@@ -85,6 +92,14 @@ def test_filters(places, extract, filters, expected):
         ("a.csv --bbox nan,0,1,1", 2, "The order is"),
         ("a.csv --match rain,", 2, "empty item"),
         ("a.csv --match a --match b", 2, "Give it once"),
+        ("a.csv --to 2020-09-11 --to 2020-09-12", 2, "--to is given 2 times"),
+        ("a.csv --from 2020-11-01T01:30 --tz America/Chicago", 2, "'2020-11-01 01:30-0600'"),
+        ("a.csv --from 2020-03-08T02:30 --tz America/Chicago", 2, "skip or repeat"),
+        ("a.csv --tz ../x", 2, "no time zone"),
+        ("a.csv --seed 1", 2, "goes with --sample"),
+        ("a.csv --sample nan", 3, "over 0"),
+        ("a.csv --columns geometry", 3, "Only Parquet"),
+        ("a.csv --columns user_id --ids-only", 2, "no other column"),
         ("a.csv --all", 2, "--all goes with"),
         ("a.csv --hashtag #", 3, "is empty"),
         ("a.csv --ids nowhere.txt", 2, "does not exist"),
@@ -96,6 +111,15 @@ def test_filters(places, extract, filters, expected):
 def test_refusals(places, extract, tmp_path, args, exit_code, message):
     assert message in extract(places, *args.split(), exit_code=exit_code)
     assert not any(tmp_path.iterdir())
+
+
+def test_no_command_drops_a_repeated_option():
+    commands = {(): main} | {(name,): main.get_command(None, name) for name in COMMANDS}
+    for words, command in commands.items():
+        for option in command.params:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                done = CliRunner().invoke(main, [*words, *[option.opts[0], "1"] * 2])
+                assert (done.exit_code, "given 2 times" in done.output) == (2, True), option
 
 
 def test_a_keyword_that_looks_like_a_pattern_gets_a_hint(places, extract):

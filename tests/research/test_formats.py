@@ -4,6 +4,8 @@ import gzip
 import json
 import random
 from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
 
 import duckdb
 import geopandas
@@ -14,9 +16,11 @@ import pytest
 import shapely
 from openpyxl.utils.escape import unescape
 
+import geotweets
 from geotweets.draft import draft_of
 from geotweets.errors import GeotweetsError
 from geotweets.extract import excel, parquet
+from geotweets.feeder import __version__
 from support.tweets import id_at, insert_tweets, tweet_at
 
 AWKWARD_TEXTS = [
@@ -209,6 +213,67 @@ def test_ids_only(awkward, extract, tmp_path):
         assert read(name).sort_values("message_id").to_dict("list") == {"message_id": ids}
     extract(awkward, "--ids-only", "a.txt")
     assert sorted(map(int, (tmp_path / "a.txt").read_text().splitlines())) == ids
+
+
+def test_chosen_columns_and_the_region_in_every_format(awkward, extract):
+    halves = {
+        'West, "far"\n': shapely.box(-180, -90, 0, 90),
+        "North": shapely.box(-180, 0, 180, 90),
+    }
+    frame = geopandas.GeoDataFrame({"name": list(halves)}, geometry=list(halves.values()), crs=4326)
+    frame.to_file("halves.gpkg")
+    rows = awkward.rows("SELECT tweet_text, longitude, latitude FROM final_db ORDER BY message_id")
+    regions = [
+        y
+        and next((name for name, half in halves.items() if shapely.intersects_xy(half, x, y)), None)
+        for _, x, y in rows
+    ]
+    assert set(regions) == {*halves, None}
+    expected = [(text, region) for (text, _, _), region in zip(rows, regions, strict=True)]
+    for name in ("a.csv", "a.parquet", "a.geojson", "a.xlsx"):
+        said = extract(
+            awkward, name, "--columns", "created_at,tweet_text", "--regions", "halves.gpkg"
+        )
+        assert "in several regions got the first" in said
+    for source in ("read_csv('a.csv', allow_quoted_nulls = false)", "'a.parquet'"):
+        found = duckdb.sql(f"FROM {source}")
+        assert found.columns == ["created_at", "tweet_text", "region"]
+        assert str(found.types[0]) == "TIMESTAMP WITH TIME ZONE"
+        assert found.select("tweet_text, region").fetchall() == expected
+    features = json.loads(Path("a.geojson").read_text())["features"]
+    assert [tuple(each["properties"].values())[1:] for each in features] == expected
+    assert [row[2].value for row in openpyxl.load_workbook("a.xlsx").active] == ["region", *regions]
+    with pytest.warns(UserWarning, match="several regions"):
+        table = geotweets.read(awkward.dsn, columns=["tweet_text"], regions=frame)
+    assert [tuple(row.values()) for row in table.to_pylist()] == expected
+
+
+def test_one_column_keeps_its_nulls(awkward):
+    texts = awkward.value("SELECT array_agg(tweet_text ORDER BY message_id) FROM final_db")
+    assert geotweets.read(awkward.dsn, columns="tweet_text").to_pydict() == {"tweet_text": texts}
+
+
+def test_parquet_records_its_making_but_no_list_of_people(months, extract):
+    Path("ids.txt").write_text("77\n5\n")
+    filters = (
+        "--user 4242,@ann --ids ids.txt --lang en --from 2020-09-11 --tz Asia/Tokyo --sample 5"
+    )
+    extract(months, "a.parquet", *filters.split())
+    record = json.loads(pq.read_schema("a.parquet").metadata[b"geotweets"])
+    assert datetime.fromisoformat(record.pop("extracted_at")) <= datetime.now(UTC)
+    assert record == {
+        "version": __version__,
+        "gaps": {},
+        "filters": {
+            "from": "2020-09-10T15:00:00Z",
+            "languages": ["en"],
+            "sample": 5,
+            "seed": 0,
+            "ids": {"count": 2, "sha256": sha256(b"5\n77\n").hexdigest()},
+            "user_ids": {"count": 1, "sha256": sha256(b"4242\n").hexdigest()},
+            "user_names": {"count": 1, "sha256": sha256(b"@ann\n").hexdigest()},
+        },
+    }
 
 
 def test_an_empty_extract_is_a_valid_file(months, extract, tmp_path):

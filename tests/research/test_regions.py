@@ -1,9 +1,12 @@
 """Polygons as people save them, and the positions that lie in them."""
 
 import json
+from zipfile import ZipFile
 
+import geopandas
 import numpy as np
 import pytest
+import shapely
 
 from geotweets.errors import GeotweetsError
 from geotweets.regions import read_regions
@@ -39,6 +42,12 @@ def read(tmp_path):
         return read_regions(path, **options)
 
     return read
+
+
+def traced(outline):
+    """As a world map has it: in short edges, with every longitude within ±180."""
+    points = shapely.get_coordinates(shapely.LineString(outline).segmentize(3))
+    return [[x if abs(x) <= 180 else (x + 180) % 360 - 180, y] for x, y in points.tolist()]
 
 
 def inside(regions, *positions):
@@ -79,7 +88,7 @@ def test_encodings(read, encoding):
     "geometry",
     [
         parts(ring(170, -20, 180, -10), ring(-180, -20, -170, -10)),
-        polygon(ring(170, -20, -170, -10)),
+        polygon(traced(ring(170, -20, 190, -10))),
         polygon(ring(170, -20, 190, -10)),
         polygon(ring(-190, -20, -170, -10)),
         polygon([[170, -20], [180, -20], [-180, -20], *ring(170, -20, -170, -10)[1:]]),
@@ -93,7 +102,7 @@ def test_the_180th_meridian(read, geometry):
 
 
 def test_a_hole_across_the_meridian(read):
-    regions = read(polygon(ring(170, -20, -170, -10), ring(-178, -16, 178, -14)))
+    regions = read(polygon(traced(ring(170, -20, 190, -10)), ring(-182, -16, -178, -14)))
     assert inside(regions, (179, -15), (-179, -15), (-175, -15)) == [False, False, True]
 
 
@@ -103,10 +112,123 @@ def test_a_hole_across_the_meridian(read):
         ring(-180, -90, 180, -60),
         ring(-180, -90, 30, -60),
         [[0, -60], [120, -60], [-120, -60], [0, -60]],
+        traced([[-180, -60], [0, -70], [180, -60]]),
+        traced([[20, -60], [200, -70], [380, -60]]),
     ],
 )
 def test_round_the_world(read, shell):
     assert inside(read(polygon(shell)), (10, -80), (-179, -80), (10, 0)) == [True, True, False]
+
+
+@pytest.mark.parametrize("rim", [-90, -89.999, -89.9])
+def test_a_polar_coast_is_no_hole(read, rim):
+    pole, coast = traced([[-180, rim], [180, rim]]), traced([[180, -78], [0, -66], [-180, -78]])
+    regions = read(polygon(pole, coast))
+    assert inside(regions, (166, -79), (0, -88), (0, -65)) == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        ring(-130, -50, 150, 30),
+        ring(-130, 1, 150, 3),
+        ring(-130, -50, 60, 30),
+        [[-130, 0], [150, 0], [0, 80], [-130, 0]],
+        [[-179, -60], [0, -60], [160, -60], [160, 60], [0, 60], [-179, 60], [-179, -60]],
+    ],
+)
+def test_a_long_edge_is_straight(read, shell):
+    assert inside(read(polygon(shell)), (0, 2), (170, 2), (180, 2)) == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "shell", [ring(-180, 60, 180, 70), [[-180, 60], *traced([[180, 60], [180, 70], [-180, 70]])]]
+)
+def test_a_band_round_the_world_is_no_cap(read, shell):
+    assert inside(read(polygon(shell)), (0, 65), (0, 80), (0, 50)) == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        ring(170, -20, -170, -10),
+        ring(-179, -85, 179, 85),
+        ring(-179.9, 0, 179.9, 5),
+        [[177, -60], [179, 70], [-177, 70], [-179, -60]],
+        [[-130, 0], [150, 10], [150, 0], [-130, 10]],
+    ],
+)
+def test_an_edge_that_could_run_either_way_is_refused_with_both_remedies(read, shell):
+    with pytest.raises(GeotweetsError, match="could run either way") as raised:
+        read(polygon(shell))
+    assert "in the middle" in raised.value.hint
+    assert "split the polygon" in raised.value.hint
+
+
+def frame(crs=4326):
+    shapes = [shapely.box(-100, 30, -90, 40).segmentize(0.1), shapely.box(-89, 30, -80, 40)]
+    return geopandas.GeoDataFrame({"name": ["Doña", "East"]}, geometry=shapes, crs=4326).to_crs(crs)
+
+
+def zipped(folder):
+    with ZipFile(path := folder.with_suffix(".zip"), "w") as archive:
+        archive.writestr("__MACOSX/maps/._a.shp", "junk")
+        for file in folder.iterdir():
+            archive.write(file, f"maps/{file.name}")
+    return path
+
+
+@pytest.mark.parametrize("crs", [4326, 4269, 3857, 5070, 2277])
+@pytest.mark.parametrize("form", ["shp", "zip", "gpkg", "geojson", "frame"])
+def test_any_form_in_any_projection(tmp_path, crs, form):
+    source = frame(crs)
+    if form != "frame":
+        (tmp_path / "my maps").mkdir()
+        source.to_file(source := tmp_path / f"my maps/a.{form.replace('zip', 'shp')}")
+    regions = read_regions(zipped(source.parent) if form == "zip" else source)
+    assert regions.names == ["Doña", "East"]
+    found = regions.locate([-99.999, -100.001, -85], [35, 35, 35])
+    assert np.array_equal(found, [[0, 2], [0, 1]])
+
+
+def test_a_projection_across_the_meridian_or_round_a_pole():
+    def projected(crs, *box):
+        return read_regions(geopandas.GeoSeries([shapely.box(*box)], crs=crs))
+
+    pacific = projected(3832, 2e6, -2e6, 5e6, -1e6)
+    assert inside(pacific, (175, -15), (-170, -15), (0, -15)) == [True, True, False]
+    # The edge of the square is 18 degrees from the pole, and its corner 26.
+    polar = projected(3031, -2e6, -2e6, 2e6, 2e6)
+    assert inside(polar, (180, -89), (45, -66), (0, -66)) == [True, True, False]
+    world = projected(3857, -20037508.35, -1e6, 20037508.35, 1e6)
+    assert inside(world, (0, 0), (179, 0), (0, 20)) == [True, True, False]
+
+
+def test_shapes_and_frames():
+    for source in (
+        shapely.box(0, 0, 10, 10),
+        SQUARE,
+        geopandas.GeoSeries([shapely.box(0, 0, 2, 2)]),
+    ):
+        assert inside(read_regions(source), (1, 1), (11, 1)) == [True, False]
+    assert read_regions(frame().set_index("name")).names == ["Doña", "East"]
+    with pytest.raises(GeotweetsError, match="another projection"):
+        read_regions(frame(3857).set_crs(None, allow_override=True))
+    with pytest.raises(GeotweetsError, match="holds no boundaries"):
+        read_regions(7)
+
+
+@pytest.mark.parametrize("form", ["gpkg", "zip"])
+def test_one_of_several_layers_must_be_chosen(tmp_path, form):
+    (tmp_path / "maps").mkdir()
+    layers = {"states": frame(), "east": frame()[1:], "towns": frame(3857).centroid}
+    for name, layer in layers.items():
+        path = tmp_path / "maps" / ("a.gpkg" if form == "gpkg" else f"{name}.shp")
+        layer.to_file(path, layer=name)
+    path = path if form == "gpkg" else zipped(path.parent)
+    with pytest.raises(GeotweetsError, match=r"layers are (states, east|east, states)\.$"):
+        read_regions(path)
+    assert read_regions(f"{path}:east").names == ["East"]
 
 
 def test_a_border_that_crosses_itself_keeps_both_loops(read):
@@ -145,6 +267,15 @@ def test_positions_and_boxes_agree_with_arithmetic(read):
         ),
         ([{"area": 1.5, "zip": "02138"}, {"area": 2.5, "zip": "02139"}], ["02138", "02139"]),
         ([{"name": "Kent"}, {"name": "Kent"}], ["Kent (1)", "Kent (2)"]),
+        (
+            [
+                {"NAME": "Kent", "AFFGEOID": f"05US{n}", "GEOID": f"0{n}", "ALAND": n, "NS": f"{n}"}
+                for n in (1001, 1003)
+            ],
+            ["01001", "01003"],
+        ),
+        ([{"name": "Kent", "people": n, "fips": n + 7} for n in (1, 2)], ["8", "9"]),
+        ([{"name": "Kent", "people": n} for n in (5, 6)], ["Kent (1)", "Kent (2)"]),
         ([{"name": "Kent"}, {}], ["Kent", "2"]),
         ([{}, {}], ["1", "2"]),
     ],
@@ -153,10 +284,24 @@ def test_names(read, properties, names):
     assert read(collection(*(feature(SQUARE, **each) for each in properties))).names == names
 
 
+@pytest.mark.parametrize(
+    ("ids", "names"),
+    [
+        (["01129", "05143"], ["01129", "05143"]),
+        ([1129, 5143], ["1129", "5143"]),
+        ([7, 7], ["Washington (1)", "Washington (2)"]),
+    ],
+)
+def test_ids_tell_features_of_one_name_apart(read, ids, names):
+    counties = [feature(SQUARE, NAME="Washington") | {"id": each} for each in ids]
+    assert read(collection(*counties)).names == names
+
+
 def test_a_chosen_property_joins_features(read):
     states = [feature(polygon(ring(n, 0, n + 1, 1)), state=s) for n, s in enumerate("AAB")]
     regions = read(collection(*states, feature(None)), name_property="state")
-    assert (regions.names, regions.skipped) == (["A", "B"], 1)
+    assert regions.names == ["A", "B"]
+    assert regions.notes[0].endswith("no polygon: 1.")
     assert regions.locate([0.5, 1, 2.5], [0.5] * 3)[1].tolist() == [0, 0, 1]
     with pytest.raises(GeotweetsError, match="lack the property county"):
         read(collection(*states), name_property="county")
@@ -165,20 +310,14 @@ def test_a_chosen_property_joins_features(read):
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        (collection(feature(SQUARE), crs="urn:ogc:def:crs:EPSG::3857"), "projection, .*3857"),
         (polygon(ring(-8e6, 5e6, -7e6, 6e6)), "another projection"),
         (polygon(ring(34, -119, 35, -118)), "latitude of 119"),
-        (polygon(ring(-130, -50, 60, 30)), "-130 to 60 could run either way"),
-        (polygon(ring(-179, -85, 179, 85)), "either way"),
-        (polygon(ring(-179.9, -23, 179.9, 23)), "either way"),
         ({"type": "LineString", "coordinates": ring(0, 0, 1, 1)}, "no polygon"),
         (collection(), "no polygon"),
-        ({"type": "Topology", "objects": {}}, "type Topology"),
-        ({"geometryType": "esriGeometryPolygon", "features": []}, "lacks 'type'"),
-        (polygon([[0, 0], [1, None], [1, 1]]), "not a number"),
-        ({"type": "Polygon", "coordinates": ring(0, 0, 1, 1)}, "not valid GeoJSON"),
-        (json.dumps(SQUARE)[:-9], "not valid GeoJSON"),
-        ("", "not valid GeoJSON"),
+        (polygon([[0, 0], [1, float("nan")], [1, 1], [0, 0]]), "not a number"),
+        (polygon([[0, 0], [1, None], [1, 1]]), "damaged"),
+        (json.dumps(SQUARE)[:-9], "damaged"),
+        ("", "damaged"),
     ],
 )
 def test_a_refusal_names_the_cause(read, document, cause):

@@ -44,7 +44,7 @@ def test_commands_and_python(day, reader, as_reader, capsys, monkeypatch):
         _, *args = shlex.split(line)
         said = as_reader(day, *args)
         if args[0] == "count":
-            assert re.search(r"^2020-09-11.*[ ,][1-9]\d*$", said, re.MULTILINE), line
+            assert re.search(r"^2020-09-11.*[ ,][1-9][\d,]*[ ,]+\d+$", said, re.MULTILINE), line
         else:
             assert re.search(r"Wrote (?!0 tweets)", said), line
             assert Path(args[-1]).exists()
@@ -65,10 +65,14 @@ def test_commands_and_python(day, reader, as_reader, capsys, monkeypatch):
 def test_queries(day, reader, new_role):
     operator = new_role("geotweets_operator")
     for query in blocks(PAGE, "sql"):
+        if query.startswith("ALTER ROLE"):
+            day.call(query.replace("ROLE researcher", f"ROLE {reader}"))
+            continue
         is_call = query.startswith("CALL")
         cursor = day.connect(operator if is_call else reader).cursor()
         cursor.execute(query)
         assert is_call or cursor.fetchall(), query
+        cursor.connection.close()
 
 
 def test_point_in_polygon(day, reader):

@@ -6,10 +6,12 @@ import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import shapely
 
 import geotweets
 from geotweets.errors import GeotweetsError
@@ -161,10 +163,52 @@ def test_within_knows_holes_parts_and_the_180th_meridian(spread, extract):
     assert set(pd.read_excel("a.xlsx")["place"]) == {"fiji", "samoa"}
 
 
-def test_within_names_another_projection(spread, extract):
-    crs = {"type": "name", "properties": {"name": "EPSG:3857"}}
-    Path("a.geojson").write_text(json.dumps(REGIONS | {"crs": crs}))
-    assert "another projection" in extract(spread[0], "--within", "a.geojson", "a.csv", exit_code=3)
+def test_places_and_lists_that_are_given_twice_add_up(spread, extract):
+    archive, tweets = spread
+
+    def places(*options):
+        extract(archive, *options, "--overwrite", "a.csv")
+        return set(pd.read_csv("a.csv")["place"])
+
+    for name, box in {"a.geojson": (0, 0, 2, 2), "b.geojson": (178, -18, 180, -16)}.items():
+        Path(name).write_text(json.dumps({"type": "Polygon", "coordinates": [square(*box)]}))
+    assert places("--within", "a.geojson", "--within", "b.geojson") == {"ring", "fiji"}
+    assert places("--bbox", "0,0,2,2", "--bbox", "178,-18,-178,-16") == {"ring", "fiji", "samoa"}
+    Path("a.txt").write_text("7")
+    Path("b.txt").write_text(str(tweets[1]["message_id"]))
+    assert places("--ids", "a.txt", "--ids", "b.txt") == {"stray", "ring"}
+    for filters in (
+        {"within": ["a.geojson", shapely.box(4, 4, 6, 6)]},
+        {"bbox": [(0, 0, 2, 2), (4, 4, 6, 6)]},
+    ):
+        assert set(geotweets.read(archive.dsn, **filters)["place"].to_pylist()) == {"ring", "hole"}
+
+
+def test_users_from_a_file(archive, extract):
+    insert_tweets(archive, [tweet_at("2020-09-11", n, user_id=str(9000 * n)) for n in range(4)])
+    Path("users.csv").write_text("user_id\n" + "\n".join(map(str, range(1, 9001))))
+    extract(archive, "--users-from", "users.csv", "--user", "27000", "a.csv")
+    assert pd.read_csv("a.csv")["user_id"].tolist() == [9000, 27000]
+    assert geotweets.read(archive.dsn, user_ids=Path("users.csv"))["user_id"].to_pylist() == [
+        "9000"
+    ]
+
+
+def test_a_sample_depends_only_on_the_ids_and_the_seed(spread, extract):
+    archive, tweets = spread
+
+    def drawn(percent, seed):
+        return [
+            each
+            for each in (tweet["message_id"] for tweet in tweets)
+            if sha256(seed.to_bytes(8) + each.to_bytes(8)).digest()[0] < percent / 100 * 256
+        ]
+
+    extract(archive, "--sample", "25", "--ids-only", "a.txt")
+    assert ids_in("a.txt") == drawn(25, 0) != drawn(25, 1)
+    for percent in (25, 50, 100):
+        found = geotweets.read(archive.dsn, sample=percent, seed=1)["message_id"].to_pylist()
+        assert found == drawn(percent, 1)
 
 
 def test_read_gives_what_parquet_holds(spread, extract):
@@ -190,7 +234,11 @@ def test_read_gives_what_parquet_holds(spread, extract):
         ({"ids": [1.3e18]}, "no tweet id"),
         ({"user_ids": [1.3e18]}, "floats"),
         ({"first_day": "11/09/2020"}, "is no day"),
-        ({"last_day": datetime(2020, 9, 11, 5)}, "is a time"),
+        ({"last_day": datetime(2020, 9, 11)}, "would leave out that day"),
+        ({"tz": "Chicago"}, "no time zone"),
+        ({"sample": 0}, "over 0"),
+        ({"seed": 1}, "goes with a sample"),
+        ({"columns": "text"}, "no column 'text'"),
         ({"bbox": (24, -125, 50, -66)}, "The order is"),
     ],
 )
@@ -208,7 +256,8 @@ def test_read_takes_a_list_as_the_command_does(archive):
 def test_python_tells_of_features_without_a_polygon(spread, tmp_path):
     path = tmp_path / "a.geojson"
     point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 1]}}
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": [REGIONS, point]}))
+    features = [point | {"geometry": REGIONS}, point]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     with pytest.warns(UserWarning, match="no polygon"):
         geotweets.read(spread[0].dsn, within=path)
     with pytest.warns(UserWarning, match="no polygon"):

@@ -11,6 +11,7 @@ import psycopg2
 from .. import config
 from ..errors import GeotweetsError
 from ..feeder import __version__
+from .options import refuse_repeats
 from .output import Exit, explain, say
 from .target import Target
 
@@ -57,6 +58,18 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f".{module}", __name__), module)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        refuse_repeats(self, args)
+        return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            refuse_repeats(command, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

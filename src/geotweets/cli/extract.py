@@ -5,24 +5,33 @@ import click
 
 from ..draft import draft_of
 from . import options
-from .extract_filters import filter_options
-from .extract_output import end_if_incomplete, progress_bar, tell_of_missing_ids
+from .extract_filters import filter_options, list_option
+from .extract_output import end_with_caveats, progress_bar, tell_of_missing_ids
 from .output import counted, show, show_json
 from .target import Target, pass_target
 
 if TYPE_CHECKING:
     from ..extract.filters import Filters
+    from ..regions import Regions
 
 
 @click.command()
 @click.argument("out", type=click.Path())
 @filter_options
+@list_option("--columns", metavar="NAMES", help="Write just these columns, in this order.")
 @click.option("--ids-only", is_flag=True, help="Write just the ids, which may be shared.")
 @click.option("--overwrite", is_flag=True, help="Replace OUT if it is a file.")
 @options.as_json
 @pass_target
 def extract(
-    target: Target, out: str, filters: "Filters", ids_only: bool, overwrite: bool, as_json: bool
+    target: Target,
+    out: str,
+    filters: "Filters",
+    regions: "Regions | None",
+    columns: list[str] | None,
+    ids_only: bool,
+    overwrite: bool,
+    as_json: bool,
 ) -> None:
     """Write the tweets that pass every filter to OUT, in id order.
 
@@ -32,6 +41,7 @@ def extract(
     """
     # Imported here, so that --help starts without pyarrow.
     from ..extract import FOLDER, WRITERS, Selection, format_of
+    from ..extract.columns import Columns
 
     path, kind = Path(out), format_of(out)
     if out == "-":
@@ -42,24 +52,32 @@ def extract(
         raise click.UsageError("A .txt file lists ids. Add --ids-only, or write .csv.")
     if kind == ".geojson" and ids_only:
         raise click.UsageError("GeoJSON holds positions. With --ids-only, write .txt or .csv.")
+    if ids_only and (columns or regions):
+        raise click.UsageError("--ids-only allows no other column. Use --columns message_id,...")
     _refuse_to_replace(path, kind == FOLDER, overwrite)
 
-    selection = Selection(target.connect(), filters, ids_only)
-    missing_months = selection.missing_months()
+    db = target.connect()
+    selection = Selection(
+        db, filters, Columns(db, ["message_id"] if ids_only else columns, regions)
+    )
     with draft_of(path) as draft, progress_bar(selection.progress):
         WRITERS[kind](selection, draft)
+    selection.look_again()
     tweets = selection.progress.rows
     if as_json:
         summary: dict[str, object] = {"path": out, "tweets": tweets}
         if filters.ids is not None:
             summary["ids_not_found"] = len(filters.ids) - tweets
-        if missing_months:
-            summary["missing_months"] = missing_months
+        lacking = {
+            "missing_months": selection.coverage.month_problems(),
+            "gaps": selection.coverage.record(selection.span),
+        }
+        summary |= {name: found for name, found in lacking.items() if found}
         show_json(summary)
     else:
         show(f"Wrote {counted(tweets, 'tweet')} to {out}.")
         tell_of_missing_ids(filters, tweets)
-    end_if_incomplete(missing_months)
+    end_with_caveats(selection)
 
 
 def _refuse_to_replace(path: Path, as_folder: bool, overwrite: bool) -> None:

@@ -3,29 +3,41 @@
 import re
 from collections.abc import Callable
 from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import GeotweetsError
-from . import options
-from .extract_output import tell_of_skipped
+from .options import USER_LIST
 from .output import say
 
 if TYPE_CHECKING:
     from ..extract.filters import Filters
+    from ..regions import Regions
 
 FILE = click.Path(exists=True, path_type=Path)
 
 
-def _read_bbox(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
-    if text is None:
-        return None
+class _Boundaries(click.Path):
+    """A file, or one of its layers as FILE:LAYER."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        file = str(value).rpartition(":")[0]
+        return value if file and Path(file).exists() else super().convert(value, param, ctx)
+
+
+BOUNDARIES = _Boundaries(exists=True)
+
+
+def _read_boxes(
+    _: click.Context, __: click.Parameter, texts: tuple[str, ...]
+) -> list[list[float]] | None:
     from ..extract.filters import checked_box
 
     try:
-        return checked_box([float(number) for number in text.split(",")])
+        return [checked_box([float(n) for n in text.split(",")]) for text in texts] or None
     except ValueError:
         raise click.BadParameter("Write four numbers: WEST,SOUTH,EAST,NORTH.") from None
     except GeotweetsError as error:
@@ -42,15 +54,22 @@ def _read_once(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
     return texts[0] if texts else None
 
 
-def _list_option(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
+def list_option(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
     return click.option(*names, metavar=metavar, multiple=True, callback=_read_list, help=help)
 
 
 _OPTIONS = [
-    options.first_day,
-    options.last_day,
-    _list_option("--word", "words", metavar="WORDS", help="Whole words, in any letter case."),
-    _list_option("--hashtag", "hashtags", metavar="TAGS", help="Hashtags, in any letter case."),
+    click.option(
+        "--from", "first_day", metavar="DAY", help="The first day, as YYYY-MM-DD, or a time on it."
+    ),
+    click.option(
+        "--to", "last_day", metavar="DAY", help="The last day, included, or the time to end at."
+    ),
+    click.option(
+        "--tz", metavar="ZONE", help="The zone of days, times and periods.  [default: UTC]"
+    ),
+    list_option("--word", "words", metavar="WORDS", help="Whole words, in any letter case."),
+    list_option("--hashtag", "hashtags", metavar="TAGS", help="Hashtags, in any letter case."),
     click.option(
         "--match",
         metavar="TEXTS",
@@ -64,13 +83,29 @@ _OPTIONS = [
     click.option(
         "--bbox",
         metavar="W,S,E,N",
-        callback=_read_bbox,
+        multiple=True,
+        callback=_read_boxes,
         help="A box in degrees. With W above E it crosses the 180th meridian.",
     ),
-    click.option("--within", metavar="FILE", type=FILE, help="The polygons of a GeoJSON file."),
-    _list_option("--lang", "languages", metavar="CODES", help="Languages, such as en,es."),
-    _list_option("--user", "users", metavar="USERS", help="User ids or @names."),
-    click.option("--ids", metavar="FILE", type=FILE, help="Tweet ids, as --ids-only writes them."),
+    click.option(
+        "--within",
+        metavar="FILE",
+        type=BOUNDARIES,
+        multiple=True,
+        help="The polygons of a zipped Shapefile, a GeoPackage or GeoJSON.",
+    ),
+    list_option("--lang", "languages", metavar="CODES", help="Languages, such as en,es."),
+    list_option("--user", "users", metavar="USERS", help="User ids or @names."),
+    click.option(
+        "--users-from", metavar="FILE", type=USER_LIST, multiple=True, help="A list of user ids."
+    ),
+    click.option(
+        "--ids",
+        metavar="FILE",
+        type=FILE,
+        multiple=True,
+        help="Tweet ids, as --ids-only writes them.",
+    ),
     click.option("--gps-only", is_flag=True, help="Only tweets with a GPS position."),
     click.option(
         "--max-error",
@@ -78,15 +113,30 @@ _OPTIONS = [
         type=click.FloatRange(min=0),
         help="Only positions known to be this exact.",
     ),
+    click.option(
+        "--sample",
+        metavar="PERCENT",
+        type=click.FloatRange(0, 100, min_open=True),
+        help="A random share of the tweets, the same on every run.",
+    ),
+    click.option("--seed", metavar="N", type=int, help="Draws another sample.  [default: 0]"),
+    click.option(
+        "--regions",
+        metavar="FILE",
+        type=BOUNDARIES,
+        help="Adds the column region, from boundaries as for --within.",
+    ),
+    click.option("--region-name", metavar="PROPERTY", help="The property that names the regions."),
 ]
 
 
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and hands them to the command as `filters`."""
+    """Adds the options, and hands them to the command as `filters` and `regions`."""
 
     @wraps(command)
     def with_filters(**given: Any) -> None:
-        command(filters=_take_filters(given), **given)
+        filters, regions = _take_filters(given), _take_regions(given)
+        command(filters=filters, regions=regions, **given)
 
     for option in reversed(_OPTIONS):
         option(with_filters)
@@ -95,21 +145,46 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _take_filters(given: dict[str, Any]) -> "Filters":
     # Imported here, so that --help starts without pyarrow.
+    import numpy as np
+
     from ..extract.filters import Filters
+    from ..extract.times import span_of, zone_named
+    from ..id_lists import TWEETS, read_list
 
     match, users = given.pop("match"), given.pop("users") or []
-    plain = {name: given.pop(name) for name in Filters.__annotations__.keys() & given.keys()}
-    options.check_day_order(plain["first_day"], plain["last_day"])
+    plain = {name: given.pop(name) for name in signature(Filters.of).parameters.keys() & given}
+    plain["within"] = plain["within"] or None
+    of_users, of_tweets = given.pop("users_from"), [read_list(f, TWEETS) for f in plain["ids"]]
+    for listed in (*of_users, *of_tweets):
+        for note in listed.notes():
+            say(note)
+    users += [str(user) for listed in of_users for user in listed.ids.tolist()]
+    plain["ids"] = np.concatenate([listed.ids for listed in of_tweets]) if of_tweets else None
+    try:
+        span_of(plain["first_day"], plain["last_day"], zone_named(plain["tz"]))
+    except GeotweetsError as error:
+        raise click.UsageError(f"{error} {error.hint or ''}") from None
+    if plain["seed"] is not None and plain["sample"] is None:
+        raise click.UsageError("--seed goes with --sample.")
     if plain["all_words"] and not (plain["words"] or plain["hashtags"] or match):
         raise click.UsageError("--all goes with --word, --hashtag or --match.")
-    filters = Filters.of(
+    return Filters.of(
         **plain,
         pattern=None if match is None else _pattern(match, plain["all_words"]),
         user_ids=[each for each in users if each.isdigit()] or None,
         user_names=[each for each in users if not each.isdigit()] or None,
     )
-    tell_of_skipped(filters.within)
-    return filters
+
+
+def _take_regions(given: dict[str, Any]) -> "Regions | None":
+    source, name_property = given.pop("regions"), given.pop("region_name")
+    if source is None:
+        if name_property is not None:
+            raise click.UsageError("--region-name goes with --regions.")
+        return None
+    from ..regions import read_regions
+
+    return read_regions(source, name_property)
 
 
 def _pattern(text: str, needs_all: bool) -> str:

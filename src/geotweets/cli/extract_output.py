@@ -1,7 +1,7 @@
 """What `extract` and `count` say beside their result: progress, and what was left out."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from .output import Exit, counted, say
 if TYPE_CHECKING:
     from ..extract.copy_out import Progress
     from ..extract.filters import Filters
-    from ..regions import Regions
+    from ..extract.selection import Selection
 
 
 @contextmanager
@@ -35,11 +35,6 @@ def progress_bar(progress: "Progress") -> Iterator[None]:
         yield
 
 
-def tell_of_skipped(regions: "Regions | None") -> None:
-    if regions and regions.skipped:
-        say(f"Left out {counted(regions.skipped, 'feature')} without a polygon.")
-
-
 def tell_of_missing_ids(filters: "Filters", found: int) -> None:
     if filters.ids is not None:
         say(
@@ -48,8 +43,10 @@ def tell_of_missing_ids(filters: "Filters", found: int) -> None:
         )
 
 
-def end_if_incomplete(missing_months: list[str]) -> None:
-    for month in missing_months:
-        say(f"Warning: the result is incomplete, as {month}")
-    if missing_months:
+def end_with_caveats(selection: "Selection", notes: Iterable[str] = ()) -> None:
+    for note in [*selection.notes(), *notes]:
+        say(f"Note: {note}")
+    for warning in (warnings := selection.coverage.warnings()):
+        say(f"Warning: {warning}")
+    if warnings:
         sys.exit(Exit.ATTENTION)

@@ -1,6 +1,7 @@
 """Options and argument types that several commands share."""
 
 import sys
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from io import BufferedReader
@@ -83,6 +84,19 @@ jobs = click.option(
     envvar="GEOTWEETS_JOBS",
     help="Connections that share the hours.  [default: as installed]",
 )
+
+
+def refuse_repeats(command: click.Command, args: list[str]) -> None:
+    """Of an option that takes one value, click would keep the last and drop the others."""
+    # A resilient parser leaves other mistakes to the real one.
+    ctx = click.Context(command, resilient_parsing=True, **command.context_settings)
+    _, _, given = command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times == 1 or not isinstance(option, click.Option) or option.multiple:
+            continue
+        if option.secondary_opts or not option.is_flag:
+            names = "/".join([option.opts[0], *option.secondary_opts])
+            raise click.UsageError(f"{names} is given {times} times. Give it once.")
 
 
 def check_day_order(first_day: date | None, last_day: date | None) -> None:

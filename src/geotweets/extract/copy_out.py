@@ -22,6 +22,9 @@ class Progress:
     rows: int = 0  # of the statements that have ended
     bytes: int = 0
 
+    def expect(self, further_steps: int) -> None:
+        self.steps = self.steps_done + further_steps
+
 
 @contextmanager
 def copy_out(

@@ -6,7 +6,8 @@ from pathlib import Path
 from xlsxwriter import Workbook
 
 from ..errors import GeotweetsError
-from .selection import Selection, is_id
+from .columns import is_id
+from .selection import Selection
 from .tables import read_table, schema_of
 
 MAX_TWEETS = 1_048_575  # a sheet's rows, less the header
@@ -24,36 +25,37 @@ def write_xlsx(selection: Selection, path: Path) -> None:
 
     workbook = Workbook(path, _WORKBOOK_OPTIONS | {"tmpdir": path.parent})
     sheet = workbook.add_worksheet("tweets")
-    names = list(selection.types)
-    for column, (name, kind) in enumerate(selection.types.items()):
+    types = selection.columns.types(selection.columns.names())
+    names = list(types)
+    for column, (name, kind) in enumerate(types.items()):
         # Excel would show epoch milliseconds as 1.6E+12, and turn an edited id into a number.
         style = "@" if is_id(name) else "0" if kind == "bigint" else "General"
         sheet.set_column(column, column, 21, workbook.add_format({"num_format": style}))
     sheet.write_row(0, 0, names, workbook.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
 
-    with selection.csv() as chunks:
-        for row, cells in enumerate(_rows(selection, chunks), start=1):
+    with selection.csv(selection.columns.names()) as chunks:
+        for row, cells in enumerate(_rows(types, chunks), start=1):
             if row > MAX_TWEETS:
                 raise too_many  # they were loaded after the count
             for column, cell in enumerate(cells):
                 if isinstance(cell, str):
                     # write() would take text for a formula or a link.
                     if sheet.write_string(row, column, cell):
+                        tweet = cells[0] if names[0] == "message_id" else f"number {row:,}"
                         raise GeotweetsError(
-                            f"The {names[column]} of tweet {cells[0]} is too long for a cell.",
-                            _HINT,
+                            f"The {names[column]} of tweet {tweet} is too long for a cell.", _HINT
                         )
                 elif cell is not None:
                     sheet.write(row, column, cell)
     workbook.close()
 
 
-def _rows(selection: Selection, chunks: Iterator[bytes]) -> Iterator[tuple[object, ...]]:
+def _rows(types: dict[str, str], chunks: Iterator[bytes]) -> Iterator[tuple[object, ...]]:
     schema = schema_of(
         {
             name: "character varying" if is_id(name) or kind.endswith("[]") else kind
-            for name, kind in selection.types.items()
+            for name, kind in types.items()
         }
     )
     for chunk in chunks:

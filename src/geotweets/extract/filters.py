@@ -1,17 +1,20 @@
 """What a selection asks for, checked once for the command line and for Python."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
+from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ..database import Database
 from ..errors import GeotweetsError
-from ..id_lists import TWEETS, Ids, as_ids, read_list
+from ..id_lists import TWEETS, USERS, Ids, as_ids, read_list
+from .times import Span, span_of, zone_named
 
 if TYPE_CHECKING:
     from ..regions import Regions
@@ -21,7 +24,7 @@ Texts = str | int | Iterable[str | int] | None
 _CONDITION = """
     _passes_filters(
         tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
-        p_bbox => %s::float8[], p_languages => %s, p_user_ids => %s, p_user_names => %s,
+        p_bbox => NULL, p_languages => %s, p_user_ids => %s, p_user_names => %s,
         p_gps_only => %s, p_max_error => %s, p_patterns => %s, p_sieve => %s
     )
 """
@@ -30,15 +33,17 @@ _PATTERNS = """
     SELECT patterns, _text_sieve(%s, %s, %s), '' ~* ANY (patterns)
     FROM _text_patterns(%s, %s, %s, %s) AS patterns
 """
+# SHA-256 is the same on every server. The seed and the id go in as 8 bytes each, the highest first.
+_SAMPLE = "sha256(int8send(%s::bigint) || int8send(message_id)) < %s"
 
 
 @dataclass(frozen=True)
 class Filters:
-    """The days, the arguments of find_tweets() without their p_, and `within`."""
+    """The arguments of find_tweets() without their p_, and what only a client can filter by."""
 
-    first_day: date | None = None
-    last_day: date | None = None
-    bbox: list[float] | None = None
+    span: Span = field(default_factory=Span)
+    zone: ZoneInfo = field(default_factory=lambda: zone_named(None))
+    bbox: list[list[float]] | None = None
     languages: list[str] | None = None
     pattern: str | None = None
     user_ids: list[str] | None = None
@@ -50,6 +55,8 @@ class Filters:
     all_words: bool = False
     ids: Ids | None = None
     within: "Regions | None" = None
+    sample: float | None = None
+    seed: int = 0
 
     @classmethod
     def of(
@@ -57,10 +64,11 @@ class Filters:
         *,
         first_day: date | str | None = None,
         last_day: date | str | None = None,
-        bbox: Sequence[float] | None = None,
+        tz: str | ZoneInfo | None = None,
+        bbox: Sequence[float] | Sequence[Sequence[float]] | None = None,
         languages: Texts = None,
         pattern: str | None = None,
-        user_ids: Texts = None,
+        user_ids: Texts | PathLike[str] = None,
         user_names: Texts = None,
         gps_only: bool = False,
         max_error: float | None = None,
@@ -68,18 +76,21 @@ class Filters:
         hashtags: Texts = None,
         all_words: bool = False,
         ids: str | PathLike[str] | Iterable[int | str] | None = None,
-        within: str | PathLike[str] | None = None,
+        within: object = None,
+        sample: float | None = None,
+        seed: int | None = None,
     ) -> Self:
         """From values as people give them: one text for a list, a day as text, files by name."""
-        first, last = _day(first_day), _day(last_day)
-        if first and last and first > last:
-            raise GeotweetsError(f"The first day, {first}, is after the last, {last}.")
+        zone = zone_named(tz)
+        _check_sample(sample, seed)
         if isinstance(ids, str | PathLike):
             ids = read_list(Path(ids), TWEETS).ids
+        if isinstance(user_ids, PathLike):
+            user_ids = read_list(Path(user_ids), USERS).ids.tolist()
         return cls(
-            first_day=first,
-            last_day=last,
-            bbox=None if bbox is None else checked_box(bbox),
+            span=span_of(first_day, last_day, zone),
+            zone=zone,
+            bbox=None if bbox is None else _boxes(bbox),
             languages=_texts(languages),
             pattern=pattern,
             user_ids=_texts(user_ids),
@@ -90,15 +101,47 @@ class Filters:
             hashtags=_texts(hashtags),
             all_words=bool(all_words),
             ids=None if ids is None else as_ids(ids),
-            within=None if within is None else _regions(Path(within)),
+            within=None if within is None else _regions(within),
+            sample=None if sample is None else float(sample),
+            seed=int(seed or 0),
         )
 
+    def of_time_and_place(self) -> Self:
+        """Without the filters on what a tweet says and who wrote it."""
+        kept = ("span", "zone", "bbox", "within", "gps_only", "max_error", "sample", "seed")
+        return type(self)(**{name: getattr(self, name) for name in kept})
+
+    def record(self) -> dict[str, object]:
+        """Those that were given, for JSON. A list of tweets or people must not be passed on."""
+        record: dict[str, Any] = {
+            name: sorted(value) if isinstance(value, list) else value
+            for name, value in vars(self).items()
+            if value is not None and value is not False and name not in ("span", "zone", "seed")
+        }
+        for name in record.keys() & {"ids", "user_ids", "user_names"}:
+            record[name] = _count_and_digest(record[name])
+        for name, moment in zip(("from", "before"), self.span.as_utc(), strict=True):
+            record |= {name: f"{moment.isoformat()}Z"} if moment else {}
+        record |= {"within": self.within.record()} if self.within else {}
+        return record | ({} if self.sample is None else {"seed": self.seed})
+
     def condition(self, db: Database) -> str:
-        """SQL for a row of final_db. The days, `ids` and `within` are left to the caller."""
+        """SQL for a row of final_db. The times, `ids` and `within` are left to the caller."""
         texts = self.pattern, self.words, self.hashtags
         [(patterns, sieve, _)] = db.execute(_PATTERNS, *texts, *texts, self.all_words)
-        others = self.bbox, self.languages, self.user_ids, self.user_names
-        return db.bind(_CONDITION, *others, self.gps_only, self.max_error, patterns, sieve)
+        others = self.languages, self.user_ids, self.user_names
+        conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, patterns, sieve)]
+        if self.bbox:
+            conditions.insert(0, in_any_box(db, self.bbox))
+        if self.sample is not None and self.sample < 100:
+            limit = int(self.sample / 100 * 2**64).to_bytes(8)
+            conditions.append(db.bind(_SAMPLE, self.seed, limit))
+        return " AND ".join(conditions)
+
+
+def in_any_box(db: Database, boxes: Iterable[Sequence[float]]) -> str:
+    tests = (db.bind("_is_in_box(latitude, longitude, %s::float8[])", list(box)) for box in boxes)
+    return f"({' OR '.join(tests)})"
 
 
 def checked_box(numbers: Sequence[float]) -> list[float]:
@@ -113,13 +156,28 @@ def checked_box(numbers: Sequence[float]) -> list[float]:
     return [west, south, east, north]
 
 
-def _day(given: date | str | None) -> date | None:
-    if isinstance(given, datetime):
-        raise GeotweetsError(f"{given} is a time. Give a day in UTC, such as '2020-09-11'.")
-    try:
-        return date.fromisoformat(given) if isinstance(given, str) else given
-    except ValueError:
-        raise GeotweetsError(f"{given!r} is no day. Write it as '2020-09-11'.") from None
+def _boxes(given: Sequence[Any]) -> list[list[float]]:
+    """One box, or several."""
+    are_several = len(given) > 0 and np.ndim(next(iter(given))) > 0
+    return [checked_box(box) for box in (given if are_several else [given])]
+
+
+def _check_sample(percent: float | None, seed: int | None) -> None:
+    if percent is None and seed is not None:
+        raise GeotweetsError("A seed goes with a sample.", "Add the sample's size in percent.")
+    if percent is not None and not 0 < float(percent) <= 100:
+        raise GeotweetsError(f"A sample is over 0 and up to 100 percent, not {percent}.")
+    if not (seed is None or (isinstance(seed, int | np.integer) and abs(int(seed)) < 2**63)):
+        raise GeotweetsError(f"A seed is a whole number of up to 18 digits, not {seed!r}.")
+
+
+def _count_and_digest(items: Ids | list[str]) -> dict[str, object]:
+    """The digest is that of a file with one item a line, in order and without repeats."""
+    distinct = items if isinstance(items, np.ndarray) else sorted(set(items))
+    digest = hashlib.sha256()
+    for item in distinct:
+        digest.update(f"{item}\n".encode())
+    return {"count": len(distinct), "sha256": digest.hexdigest()}
 
 
 def _texts(given: Texts) -> list[str] | None:
@@ -133,7 +191,7 @@ def _texts(given: Texts) -> list[str] | None:
     return [str(item).strip() for item in items]
 
 
-def _regions(path: Path) -> "Regions":
-    from ..regions import read_regions  # Only now, as shapely is slow to import.
+def _regions(sources: object) -> "Regions":
+    from ..regions import read_all  # Only now, as shapely is slow to import.
 
-    return read_regions(path)
+    return read_all(sources)

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..feeder import __version__
 from .selection import Selection
-from .tables import tweet_schema, tweet_tables
+from .tables import TweetTables
+from .times import LENGTHS, Periods, Span, moment_at, zone_named
 
 # Columns such as the text never repeat, and giving up on them early saves a fifth of the writing.
 _DICTIONARY_BYTES = 32 << 10
@@ -22,31 +24,36 @@ _GEO = {
     "primary_column": "geometry",
     "columns": {"geometry": {"encoding": "WKB", "geometry_types": ["Point"]}},
 }
-_WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
 
 
 def write_parquet(selection: Selection, path: Path) -> None:
-    schema = tweet_schema(selection.types)
-    has_positions = "longitude" in schema.names
-    if has_positions:
-        schema = schema.append(pa.field("geometry", pa.binary()))
-        schema = schema.with_metadata({"geo": json.dumps(_GEO)})
+    tweets = TweetTables(selection.columns, "created_at", "geometry")
+    record = {
+        "extracted_at": f"{datetime.now(UTC):%FT%TZ}",
+        "version": __version__,
+        "filters": selection.record(),
+        "gaps": selection.coverage.record(selection.span),
+    }
+    geo = {"geo": json.dumps(_GEO)} if "geometry" in tweets.schema.names else {}
+    schema = tweets.schema.with_metadata(geo | {"geotweets": json.dumps(record)})
     # The least and greatest text of a row group cost time, and let no reader skip it.
     numbers = [field.name for field in schema if pa.types.is_primitive(field.type)]
     with (
         pq.ParquetWriter(
             path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_statistics=numbers
         ) as writer,
-        selection.csv() as chunks,
+        selection.csv(tweets.stored) as chunks,
     ):
-        tables = _row_groups(tweet_tables(chunks, selection.types))
-        _write_in_background(writer, map(_with_geometry, tables) if has_positions else tables)
+        _write_in_background(writer, _row_groups(tweets.of(chunks)))
 
 
 def write_parquet_folder(selection: Selection, folder: Path) -> None:
     """In Hive's layout, from which pandas, DuckDB and Spark take the columns year and month."""
     folder.mkdir()
-    for month, tweets in selection.by_month():
+    months = Periods("month", zone_named("UTC"))
+    starts = selection.months()
+    spans = [Span(start, months.start_of(start + LENGTHS["month"] * 3 // 2)) for start in starts]
+    for month, tweets in zip(map(moment_at, starts), selection.split(spans), strict=True):
         scratch = folder.with_name("month")
         write_parquet(tweets, scratch)
         if pq.read_metadata(scratch).num_rows:
@@ -76,13 +83,3 @@ def _write_in_background(writer: pq.ParquetWriter, tables: Iterator[pa.Table]) -
             writing.result()
             writing = pool.submit(writer.write_table, table)
         writing.result()
-
-
-def _with_geometry(tweets: pa.Table) -> pa.Table:
-    """Well-known binary, or null without a position. shapely takes many times as long for it."""
-    points = np.ones(len(tweets), _WKB_POINT)
-    points["x"], points["y"] = tweets["longitude"].to_numpy(), tweets["latitude"].to_numpy()
-    is_known = np.isfinite(points["x"]) & np.isfinite(points["y"])
-    buffers = [pa.array(is_known).buffers()[1], pa.py_buffer(points.tobytes())]
-    same_width = pa.Array.from_buffers(pa.binary(_WKB_POINT.itemsize), len(points), buffers)
-    return tweets.append_column("geometry", same_width.cast(pa.binary()))

@@ -1,9 +1,10 @@
-"""Which tweets and columns an extract holds, and the queries that fetch them."""
+"""Which tweets an extract or a count holds, and the queries that fetch them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from datetime import date
+from functools import cached_property
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -12,9 +13,12 @@ import pyarrow as pa
 
 from ..database import Database
 from ..id_lists import Ids
+from .columns import Columns, as_sql
 from .copy_out import Progress, copy_out
-from .filters import Filters
+from .coverage import Coverage
+from .filters import Filters, in_any_box
 from .tables import read_table
+from .times import Span
 
 if TYPE_CHECKING:
     from ..regions import Regions
@@ -25,15 +29,7 @@ PAGES_A_STATEMENT = 1 << 17
 
 # Under the default of 4 MB, 10,000 tweets are sorted on the disk.
 _WORK_MEM = "SET LOCAL work_mem = '64MB'"
-_COLUMNS = """
-    SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
-    WHERE attrelid = 'final_db'::regclass AND attnum > 0 AND NOT attisdropped
-    ORDER BY attnum
-"""
-_MONTHS = """
-    SELECT month::date, greatest(month, lower(span)), least(month + interval '1 month', upper(span))
-    FROM tsrange(%s, %s::date + 1) AS span, _periods_with_tweets('month', span) AS month
-"""
+_MONTHS = "SELECT as_epoch(month) FROM _periods_with_tweets('month', tsrange(%s, %s)) AS month"
 _POSITION = {"longitude": pa.float64(), "latitude": pa.float64()}
 
 
@@ -51,32 +47,48 @@ class Selection:
     The statements name final_db itself, as Citus cannot plan a function that is inlined.
     """
 
-    def __init__(self, db: Database, filters: Filters, ids_only: bool = False) -> None:
+    def __init__(self, db: Database, filters: Filters, columns: Columns | None = None) -> None:
         self._db = db
         self.filters = filters
+        self.span = filters.span
+        self.columns = columns or Columns(db)
         self._condition = filters.condition(db)
-        self.types: dict[str, str] = {
-            name: kind
-            for name, kind in db.execute(_COLUMNS)
-            if name == "message_id" or not ids_only
-        }
-        self._parts = self._find_parts(db.bind("%s::date, %s::date + 1", *self._days()))
-        self.progress = Progress(steps=len(self._parts))
+        self.coverage = Coverage(db, self.span)
+        self.progress = Progress()
+        self._months_read: set[date] = set()
 
-    def missing_months(self) -> list[str]:
-        """A message for each of its months that was loaded, and is no longer in the archive."""
-        query = "SELECT concat_ws('. ', problem, fix) FROM missing_months(%s, %s)"
-        return self._db.column(query, *self._days())
+    def record(self) -> dict[str, object]:
+        """What was asked for, in a form that may be stored and shared."""
+        regions = self.columns.regions
+        asked = {"columns": self.columns.chosen, "regions": regions and regions.record()}
+        return self.filters.record() | {name: value for name, value in asked.items() if value}
 
-    def by_month(self) -> list[tuple[date, Self]]:
-        """A selection for each month of `tweet_date` that may have tweets."""
-        months = []
-        for month, start, end in self._db.execute(_MONTHS, *self._days()):
-            narrowed = copy(self)
-            narrowed._parts = self._find_parts(self._db.bind("%s, %s", start, end))
-            months.append((month, narrowed))
-        self.progress.steps = sum(len(narrowed._parts) for _, narrowed in months)
-        return months
+    def notes(self) -> list[str]:
+        """What the user should know, though the result is whole."""
+        tellers = self.filters.within, self.columns.regions
+        of_regions = [note for regions in tellers if regions for note in regions.notes]
+        return list(dict.fromkeys(of_regions + self.columns.notes() + self.coverage.notes()))
+
+    def look_again(self) -> None:
+        """After the last tweet, brings `coverage` up to date."""
+        self.coverage.look_again(self._months_read)
+
+    def months(self) -> list[int]:
+        """The start of each UTC month of `tweet_date` that may have tweets."""
+        return self._db.column(_MONTHS, *self.span.as_utc())
+
+    def split(self, spans: Iterable[Span]) -> list[Self]:
+        """A selection for each span of `tweet_date`."""
+        pieces = [self._narrowed(span) for span in spans]
+        self.progress.expect(sum(len(piece._parts) for piece in pieces))
+        return pieces
+
+    def all_tweets(self, span: Span) -> Self:
+        """Those of the same places, whatever they say and whoever wrote them."""
+        widened = copy(self)
+        widened.filters = self.filters.of_time_and_place()
+        widened._condition = widened.filters.condition(self._db)
+        return widened.split([span])[0]
 
     def has_more_than(self, limit: int) -> bool:
         for condition in self._exact_conditions(Progress()):
@@ -85,39 +97,62 @@ class Selection:
                 return True
         return False
 
-    def csv(self) -> AbstractContextManager[Iterator[bytes]]:
+    def csv(self, names: list[str]) -> AbstractContextManager[Iterator[bytes]]:
         """Chunks of whole rows in Postgres's CSV, without a header."""
-        return self.copy(", ".join(f'"{name}"' for name in self.types), "FORMAT csv")
+        return self.rows(", ".join(map(as_sql, names)), b',"', _last_field)
 
-    def copy(self, expressions: str, options: str) -> AbstractContextManager[Iterator[bytes]]:
-        """Chunks of whole rows, in id order."""
+    @contextmanager
+    def rows(
+        self, expressions: str, marks: bytes, ending: Callable[[str | None], bytes]
+    ) -> Iterator[Iterator[bytes]]:
+        """Chunks of whole rows in id order, as CSV whose delimiter and quote are `marks`.
+
+        If the columns include the region, `ending` spells it and the end of the row.
+        """
+        regions = self.columns.regions
+        expressions += ", longitude, latitude" if regions else ""
+        # The table's name keeps ORDER BY from meaning a column of the result.
         queries = (
-            f"SELECT {expressions} FROM final_db WHERE {condition} ORDER BY message_id"
+            f"SELECT {expressions} FROM final_db WHERE {condition} ORDER BY final_db.message_id"
             for condition in self._exact_conditions(self.progress)
         )
-        return self._copy(queries, options, self.progress)
+        options = self._db.bind("FORMAT csv, DELIMITER %s, QUOTE %s", *marks.decode())
+        with self._copy(queries, options, self.progress) as chunks:
+            yield self.columns.with_regions(chunks, marks, ending) if regions else chunks
 
-    def totals(self, key: str) -> Iterator[pa.Table]:
-        """Tables of `key` and `tweets`, in which a key may recur. `key` gives a bigint."""
+    def totals(self, keys: dict[str, pa.DataType], near: "Regions | None") -> Iterator[pa.Table]:
+        """Tables of these SQL expressions and `tweets`, in which the same keys may recur.
+
+        With `near`, each tweet in or near these regions has a row, with its position.
+        """
+        if near:
+            keys = keys | _POSITION | {"spatialerror": pa.float64()}
+        listed = ", ".join(keys)
+        tweets, rest = (
+            ("1", f"AND {self._near(near)}") if near else ("count(*)", f"GROUP BY {listed}")
+        )
         queries = (
-            f"SELECT {key}, count(*) FROM final_db WHERE {condition} GROUP BY 1"
+            f"SELECT {listed}, {tweets} FROM final_db WHERE {condition} {rest}"
             for condition in self._exact_conditions(self.progress)
         )
-        return self._tables(queries, pa.schema({"key": pa.int64(), "tweets": pa.int64()}))
+        return self._tables(queries, pa.schema(keys | {"tweets": pa.int64()}))
 
-    def positions(self, key: str, regions: "Regions") -> Iterator[pa.Table]:
-        """Tables of `key`, `longitude` and `latitude`, of the tweets in or near these regions."""
-        near = self._near(regions)
-        queries = (
-            f"SELECT {key}, longitude, latitude FROM final_db WHERE {condition} AND {near}"
-            for condition in self._exact_conditions(self.progress)
-        )
-        return self._tables(queries, pa.schema({"key": pa.int64(), **_POSITION}))
+    def _narrowed(self, span: Span) -> Self:
+        narrowed = copy(self)
+        narrowed.span = self.span.within(span)
+        narrowed._parts = narrowed._find_parts()
+        return narrowed
 
-    def _days(self) -> tuple[date | None, date | None]:
-        return self.filters.first_day, self.filters.last_day
+    @cached_property
+    def _parts(self) -> list[_Part]:
+        parts = self._find_parts()
+        self.progress.expect(len(parts))
+        return parts
 
-    def _find_parts(self, times: str) -> list[_Part]:
+    def _find_parts(self) -> list[_Part]:
+        if self.span.is_empty():
+            return []
+        times = self._db.bind("%s::timestamp, %s::timestamp", *self.span.as_utc())
         # coalesce keeps the planner from expecting the times to thin out the ids' range again.
         near = f"coalesce(_date_is_within(tweet_date, {times}), FALSE)"
         off_time = f"_date_is_within(tweet_date, {times}) AND _is_off_time(message_id, tweet_date)"
@@ -134,6 +169,11 @@ class Selection:
         """One for each statement, in id order."""
         within = self.filters.within
         for part in self._parts:
+            self._months_read |= {
+                month
+                for month, partition in self.coverage.partitions.items()
+                if partition.first_id <= part.last_id and part.first_id <= partition.last_id
+            }
             conditions = self._conditions(part)
             yield from self._inside(within, conditions) if within else conditions
             progress.steps_done += 1
@@ -164,11 +204,7 @@ class Selection:
                 yield _among(np.frombuffer(ids, np.int64))
 
     def _near(self, regions: "Regions") -> str:
-        boxes = (
-            self._db.bind("_is_in_box(latitude, longitude, %s::float8[])", list(box))
-            for box in regions.boxes()
-        )
-        return f"({' OR '.join(boxes)})"
+        return in_any_box(self._db, regions.boxes())
 
     def _tables(self, queries: Iterable[str], schema: pa.Schema) -> Iterator[pa.Table]:
         with self._copy(queries, "FORMAT csv", Progress()) as chunks:
@@ -191,6 +227,8 @@ def _among(ids: Ids) -> str:
     return f"message_id BETWEEN {ids[0]} AND {ids[-1]} AND message_id = ANY ('{{{listed}}}')"
 
 
-def is_id(column: str) -> bool:
-    """Ids outgrow the doubles of JavaScript and of spreadsheets, so those get them as text."""
-    return column.endswith("_id")
+def _last_field(text: str | None) -> bytes:
+    """Quoted only where Postgres would quote it."""
+    if text is not None and (not text or not set(text).isdisjoint(',"\r\n')):
+        text = '"' + text.replace('"', '""') + '"'
+    return f",{text or ''}\n".encode()

@@ -1,10 +1,12 @@
 """The formats that the server spells itself: CSV, a list of ids, and GeoJSON."""
 
+import json
 from itertools import chain
 from pathlib import Path
 
 from ..programs.exports import write_gzip
-from .selection import Selection, is_id
+from .columns import as_sql, is_id
+from .selection import Selection
 
 _FEATURE = """
     json_build_object(
@@ -13,36 +15,43 @@ _FEATURE = """
         'geometry', CASE WHEN abs(longitude) < 'Infinity' AND abs(latitude) < 'Infinity' THEN
             json_build_object('type', 'Point', 'coordinates', ARRAY[longitude, latitude])
         END,
-        'properties', json_build_object({properties}, 'created_at', {created_at})
+        'properties', json_build_object({properties})
     )
 """
-# RFC 3339, which GDAL and so QGIS take for a time.
-_CREATED_AT = """to_char(epoch_time(tweet_date), 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"""
 # JSON escapes every control character, so COPY finds nothing to quote and passes it unchanged.
-_VERBATIM = r"FORMAT csv, DELIMITER E'\x01', QUOTE E'\x02'"
+_VERBATIM = b"\x01\x02"
 
 
 def write_csv(selection: Selection, path: Path) -> None:
-    with path.open("wb") as file, selection.csv() as chunks:
+    with path.open("wb") as file, selection.csv(selection.columns.names()) as chunks:
         file.writelines(chain([_header(selection)], chunks))
 
 
 def write_csv_gz(selection: Selection, path: Path) -> None:
-    with selection.csv() as chunks:
+    with selection.csv(selection.columns.names()) as chunks:
         write_gzip(str(path), chain([_header(selection)], chunks))
 
 
 def write_lines(selection: Selection, path: Path) -> None:
-    with path.open("wb") as file, selection.csv() as chunks:
+    with path.open("wb") as file, selection.csv(selection.columns.names()) as chunks:
         file.writelines(chunks)
 
 
 def write_geojson(selection: Selection, path: Path) -> None:
     properties = ", ".join(
-        f"'{name}', \"{name}\"{'::text' if is_id(name) else ''}" for name in selection.types
+        f"'{name}', {as_sql(name)}{'::text' if is_id(name) else ''}"
+        for name in selection.columns.names("created_at")
+        if name != "geometry"
     )
-    feature = _FEATURE.format(properties=properties, created_at=_CREATED_AT)
-    with path.open("wb") as file, selection.copy(feature, _VERBATIM) as chunks:
+    feature = _FEATURE.format(properties=properties)
+    if selection.columns.regions:
+        feature = f"left({feature}::text, -2)"  # The region's name comes before the closing braces.
+
+    def ending(region: str | None) -> bytes:
+        name = json.dumps(region, ensure_ascii=False)
+        return f'{", " if properties else ""}"region" : {name}}}}}\n'.encode()
+
+    with path.open("wb") as file, selection.rows(feature, _VERBATIM, ending) as chunks:
         file.write(b'{"type": "FeatureCollection", "features": [')
         separator = b"\n"
         for chunk in chunks:
@@ -52,4 +61,4 @@ def write_geojson(selection: Selection, path: Path) -> None:
 
 
 def _header(selection: Selection) -> bytes:
-    return ",".join(selection.types).encode() + b"\n"
+    return ",".join(selection.columns.types(selection.columns.names())).encode() + b"\n"

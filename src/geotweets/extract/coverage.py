@@ -1,0 +1,168 @@
+"""What the archive lacks of a selection: whole months, hours that did not load, and gaps."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from ..database import Database
+from .times import HOUR, Numbers, Span, moment_at
+
+_PARTITIONS = """
+    SELECT
+        date_trunc('month', id_time(greatest(lower(ids), 0)))::date,
+        coalesce(lower(ids), 0),
+        coalesce(upper(ids) - 1, 9223372036854775807),
+        -- A month that is dropped or detached loses this row, and gets another when it is back.
+        concat(inhrelid, ' ', pg_inherits.xmin)
+    FROM _partitions() JOIN pg_inherits ON inhrelid = partition
+"""
+_MISSING_MONTHS = """
+    SELECT
+        month,
+        concat_ws('. ', problem, fix),
+        -- The first partition also holds the years since Twitter began.
+        as_epoch(coalesce(lower(hours), '2006-03-21')),
+        as_epoch(upper(hours))
+    FROM missing_months(%s, %s)
+"""
+_HOURS = """
+    WITH hours AS (SELECT tsrange(%s, %s) * _day_span(NULL, NULL)),
+    unloaded AS (
+        SELECT hour, state FROM hour_status
+        WHERE state IN ('failed', 'held', 'partial') AND hour <@ (TABLE hours)
+    )
+    SELECT as_epoch(hour), state FROM unloaded
+    UNION ALL
+    SELECT as_epoch(hour), gap FROM _find_gaps((TABLE hours))
+    WHERE hour NOT IN (SELECT hour FROM unloaded)
+    ORDER BY 1
+"""
+# Each state, said of one hour and of several.
+_UNLOADED = {
+    "failed": ("failed to load", "failed to load"),
+    "held": ("is held", "are held"),
+    "partial": ("is loaded only in part", "are loaded only in part"),
+}
+
+
+class Partition(NamedTuple):
+    first_id: int
+    last_id: int
+    attachment: str
+
+
+class MissingMonth(NamedTuple):
+    message: str
+    start: int
+    end: int
+
+
+def partitions_of(db: Database) -> dict[date, Partition]:
+    return {month: Partition(*rest) for month, *rest in db.execute(_PARTITIONS)}
+
+
+def missing_months(db: Database, span: Span) -> dict[date, MissingMonth]:
+    start, end = span.as_utc()
+    days = start and start.date(), end and (end - timedelta(milliseconds=1)).date()
+    return {month: MissingMonth(*rest) for month, *rest in db.execute(_MISSING_MONTHS, *days)}
+
+
+class Coverage:
+    """Made before the first tweet is read. A month may go later: `look_again` at the end."""
+
+    def __init__(self, db: Database, span: Span) -> None:
+        self._db = db
+        self._span = span
+        self.partitions = partitions_of(db)
+        self.months = missing_months(db, span)
+        # The hours by their state or their kind of gap.
+        self._hours: dict[str, list[int]] = defaultdict(list)
+        whole_hours = Span(span.start and span.start // HOUR * HOUR, span.end)
+        for hour, kind in db.execute(_HOURS, *whole_hours.as_utc()):
+            self._hours[kind].append(hour)
+
+    def look_again(self, months_read: Iterable[date]) -> None:
+        self.months |= missing_months(self._db, self._span)
+        now = partitions_of(self._db)
+        for month in months_read:
+            if month in now and now[month] != self.partitions[month]:
+                message = f"the tweets of {month:%Y-%m} were away for a time. Run it again."
+                self.months.setdefault(month, MissingMonth(message, 0, 0))
+
+    def month_problems(self) -> list[str]:
+        return [month.message for _, month in sorted(self.months.items())]
+
+    def hour_problems(self) -> list[str]:
+        return [
+            f"{_count(hours, *words)}: {_listed(hours)}. The view hour_status tells more."
+            for state, words in _UNLOADED.items()
+            if (hours := self._hours.get(state))
+        ]
+
+    def warnings(self) -> list[str]:
+        problems = self.month_problems() + self.hour_problems()
+        return [f"the result is incomplete, as {problem}" for problem in problems]
+
+    def notes(self) -> list[str]:
+        """Gaps are part of the archive as it was delivered, so they are no fault of a result."""
+        gaps = {kind: hours for kind, hours in self._hours.items() if kind not in _UNLOADED}
+        if not (hours := sorted({hour for each in gaps.values() for hour in each})):
+            return []
+        kinds = ", ".join(f"{len(each):,} {kind}" for kind, each in sorted(gaps.items()))
+        return [
+            f"{_count(hours, 'has a gap', 'have gaps')} in the deliveries ({kinds}): "
+            f"{_listed(hours)}. The view gaps lists them."
+        ]
+
+    def gap_hours(self, edges: Numbers) -> Numbers:
+        """For how many hours between each edge and the next tweets may be missing, rounded up."""
+        months = [np.arange(month.start, month.end, HOUR) for month in self.months.values()]
+        hours = np.unique(np.concatenate([np.empty(0, np.int64), *months, *self._hours.values()]))
+        edges = np.clip(edges, self._span.start, self._span.end)
+        begun = hours.searchsorted(edges)
+        # An edge may cut an hour, as in a zone that is half an hour off.
+        still_to_run = (np.append(edges[:1] - HOUR, hours)[begun] + HOUR - edges).clip(0)
+        lengths: Numbers = np.diff(begun * HOUR - still_to_run)
+        return -(-lengths // HOUR)
+
+    def record(self, span: Span) -> dict[str, list[list[str]]]:
+        """For each kind of gap within a span, the first and the last hour of each stretch."""
+        hours: dict[str, Iterable[int]] = dict(self._hours)
+        hours["missing month"] = sorted(
+            hour for month in self.months.values() for hour in range(month.start, month.end, HOUR)
+        )
+        stretches = {
+            kind: _stretches(h for h in each if not Span(h, h + HOUR).within(span).is_empty())
+            for kind, each in hours.items()
+        }
+        return {
+            kind: [[f"{moment_at(hour):%FT%RZ}" for hour in stretch] for stretch in each]
+            for kind, each in stretches.items()
+            if each
+        }
+
+
+def _count(hours: list[int], one: str, several: str) -> str:
+    return f"1 hour {one}" if len(hours) == 1 else f"{len(hours):,} hours {several}"
+
+
+def _listed(hours: list[int]) -> str:
+    stretches = _stretches(hours)
+    texts = [
+        " to ".join(f"{moment_at(hour):%F %R}" for hour in sorted(set(stretch)))
+        for stretch in stretches[:3]
+    ]
+    return f"{', '.join(texts)} UTC{', and others' if stretches[3:] else ''}"
+
+
+def _stretches(hours: Iterable[int]) -> list[list[int]]:
+    stretches: list[list[int]] = []
+    for hour in hours:
+        if stretches and stretches[-1][1] + HOUR == hour:
+            stretches[-1][1] = hour
+        else:
+            stretches.append([hour, hour])
+    return stretches

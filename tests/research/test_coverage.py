@@ -1,0 +1,125 @@
+"""What extract, count and Python say of tweets that the archive lacks."""
+
+import json
+import warnings
+
+import pyarrow.parquet as pq
+import pytest
+
+import geotweets
+from geotweets.extract.selection import Selection
+from support.deliveries import DAY, deliver, hour, tweet, tweets, write
+from support.retirement import RESTORE, RETIRE, load_september
+
+
+@pytest.fixture(scope="module")
+def troubled(open_archive):
+    """Hour 1 lacks CGA's file and 2 has none. 4 and 5 failed, 6 is held, and 7 partial."""
+    with open_archive() as archive:
+        archive.call("UPDATE settings SET max_rows = 1")
+        partial = deliver(archive, "sbg", hour(7), tweets([1, 2], at=hour(7)))
+        archive.call("CALL run_range()")
+        archive.call("UPDATE settings SET max_rows = NULL")
+        partial.unlink()
+        for number in (0, 1, 3, 4, 5, 6):
+            for feed in ("sbg", "cga")[: 1 if number == 1 else 2]:
+                path = deliver(archive, feed, hour(number), tweets([1, 2], at=hour(number)))
+            if number in (4, 5):
+                write(path, b"no header\n")
+        archive.cli("backfill", check=False)
+        deliver(archive, "sbg", hour(6), [tweet(1, at=hour(6))])
+        archive.cli("backfill", check=False)
+        yield archive
+
+
+@pytest.mark.parametrize("command", ["extract a.csv", "extract a", "count"])
+def test_hours_that_did_not_load_need_attention(troubled, as_reader, command):
+    said = as_reader(troubled, *command.split(), exit_code=1)
+    assert "2 hours failed to load: 2020-09-11 04:00 to 2020-09-11 05:00 UTC" in said
+    assert "1 hour is held: 2020-09-11 06:00 UTC" in said
+    assert "1 hour is loaded only in part: 2020-09-11 07:00 UTC" in said
+    assert "2 hours have gaps in the deliveries (1 missing, 1 no cga)" in said
+
+
+def test_gaps_are_one_note_and_only_the_hours_asked_for_count(troubled, extract):
+    said = extract(troubled, "--from", f"{DAY} 01:30", "--to", f"{DAY} 04:00", "a.parquet")
+    assert (said.count("Note:"), said.count("Warning:")) == (1, 0)
+    assert json.loads(pq.read_schema("a.parquet").metadata[b"geotweets"])["gaps"] == {
+        "no cga": [[f"{DAY}T01:00Z"] * 2],
+        "missing": [[f"{DAY}T02:00Z"] * 2],
+    }
+    assert extract(troubled, "--to", f"{DAY} 01:00", "b.csv") == "Wrote 2 tweets to b.csv.\n"
+
+
+@pytest.mark.parametrize("function", [geotweets.read, geotweets.read_batches, geotweets.count])
+def test_python_warns_once_of_each(troubled, function):
+    with pytest.warns(UserWarning) as said:
+        list(function(troubled.dsn))
+    assert [each.filename for each in said] == [__file__] * 4
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("options", "gap_hours"),
+    [
+        ({"by": "hour"}, [0, 1, 1, 0, 1, 1, 1, 1]),
+        ({"by": "year"}, [6]),
+        ({"first_day": f"{DAY} 02:30", "last_day": f"{DAY} 04:30"}, [1]),
+        ({"tz": "America/Chicago"}, [3, 3]),
+        ({"by": "hour", "tz": "Asia/Kolkata", "last_day": f"{DAY} 09:00"}, [0, 1, 1, 1]),
+    ],
+)
+def test_gap_hours(troubled, options, gap_hours):
+    assert geotweets.count(troubled.dsn, **options)["gap_hours"].to_pylist() == gap_hours
+
+
+def test_a_retired_month_is_all_gap_hours(archive, as_reader):
+    load_september(archive)
+    archive.call(RETIRE)
+    days = ["--from", "2020-09-01", "--to", "2020-09-10"]
+    said = as_reader(archive, "count", "--by", "month", *days, "--csv", exit_code=1)
+    assert "2020-09-01,0,240\n" in said
+
+
+@pytest.fixture
+def meanwhile(archive, monkeypatch):
+    """Runs some statements before the first tweet is read, and others after the last."""
+    load_september(archive)
+    exact_conditions = Selection._exact_conditions
+
+    def arrange(before, after):
+        def interrupted(selection, progress):
+            monkeypatch.setattr(Selection, "_exact_conditions", exact_conditions)
+            for statement in before:
+                archive.call(statement)
+            yield from exact_conditions(selection, progress)
+            for statement in after:
+                archive.call(statement)
+
+        monkeypatch.setattr(Selection, "_exact_conditions", interrupted)
+
+    return arrange
+
+
+@pytest.mark.parametrize("command", ["extract a.csv --overwrite", "count"])
+def test_a_month_that_goes_or_comes_back_meanwhile_is_named(archive, meanwhile, as_reader, command):
+    meanwhile([RETIRE], [])
+    assert "2020-09: its partition was retired" in as_reader(archive, *command.split(), exit_code=1)
+    meanwhile([], [RESTORE])
+    assert "2020-09: its partition was retired" in as_reader(archive, *command.split(), exit_code=1)
+    meanwhile([RETIRE], [RESTORE])
+    assert "2020-09 were away for a time" in as_reader(archive, *command.split(), exit_code=1)
+    meanwhile([RETIRE], [RESTORE])
+    as_reader(archive, *command.split(), "--from", "2021-01-01")
+
+
+def test_python_looks_again_too_and_a_load_is_no_loss(archive, meanwhile):
+    meanwhile([RETIRE], [RESTORE])
+    with pytest.warns(UserWarning) as said:
+        geotweets.read(archive.dsn)
+    assert "away for a time" in str(said[-1].message)
+    deliver(archive, "sbg", hour(1), [tweet(9, at=hour(1))])
+    meanwhile(["CALL run_range()"], [])
+    with warnings.catch_warnings(record=True, action="always") as said:
+        geotweets.read(archive.dsn)
+    assert not any("incomplete" in str(each.message) for each in said)
