@@ -11,7 +11,7 @@ from typing import Any, cast
 import click
 
 from ..errors import GeotweetsError
-from .output import explain
+from .output import printable
 
 
 class _Day(click.DateTime):
@@ -51,7 +51,7 @@ class _IdList(click.Path):
         try:
             listed = read_list(source, USERS if self.of_users else TWEETS)
         except GeotweetsError as error:
-            raise click.UsageError(explain(error), ctx) from None
+            raise click.UsageError(printable(f"{error} {error.hint or ''}"), ctx) from None
         if not len(listed.ids):
             raise click.UsageError(" ".join([f"{value} holds no ids.", *listed.notes()]), ctx)
         return listed
