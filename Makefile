@@ -9,7 +9,7 @@ PIP_INSTALL = $(BIN)/pip install --quiet --prefer-binary --editable
 DEMO = env -u GEOTWEETS_DSN -u GEOTWEETS_SCHEMA -u PGHOST -u PGHOSTADDR -u PGPORT -u PGDATABASE \
 	-u PGUSER -u PGSERVICE GEOTWEETS_HOME=demo/server $(BIN)/geotweets
 
-.PHONY: setup demo cluster test lint format bench
+.PHONY: setup demo cluster test smoke lint format bench
 
 setup: .venv/with-dev
 
@@ -39,7 +39,11 @@ cluster: .venv/with-geotweets
 	@echo "The exports are in demo/cluster-output. The cluster is gone again."
 
 test: .venv/with-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal \
+		--ignore=tests/test_bench.py $(ARGS)
+
+smoke: .venv/with-dev
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests/test_bench.py
 
 lint: .venv/with-dev
 	$(BIN)/ruff check
