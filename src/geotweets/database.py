@@ -20,7 +20,7 @@ from psycopg2.extensions import (
 )
 from psycopg2.sql import Composable
 
-from . import config, pooler
+from . import config, pooler, time_limits
 from .errors import GeotweetsError
 
 Row = dict[str, Any]
@@ -42,31 +42,33 @@ _SETTINGS = {
     # Compiling a plan for every partition takes longer than it saves.
     "jit": "off",
 }
-# Like pg_dump, a command outlasts the limits of its role. Those given with the connection stay.
-TIME_LIMITS = (
-    "statement_timeout",
-    "lock_timeout",
-    "transaction_timeout",
-    "idle_session_timeout",
-    "idle_in_transaction_session_timeout",
-)
-_TO_LIFT = "SELECT name FROM pg_catalog.pg_settings WHERE name IN %s AND source <> 'client'"
+# Postgres prefers a function whose types fit better, even to its own. So no schema may be on the
+# path in which someone else could have put one, as the owner of the database can in any new schema.
+_CATALOG_ONLY = "pg_catalog, pg_temp"
 # What staging would leave for a pooler's next client.
 _TIDY_UP = "DISCARD TEMP; RESET temp_buffers"
 
 
 class Database:
-    """An autocommit connection on which bare names mean the objects of `schema`.
+    """An autocommit connection on which bare names mean the objects of `schema`, if installed.
 
     Behind a pooler, other clients may get the server's connection after any transaction. So no
     caller may rely on state that outlasts one: use SET LOCAL within `transaction()`.
     """
 
-    def __init__(self, dsn: str, schema: str = config.SCHEMA, beside_threads: bool = False) -> None:
+    def __init__(
+        self,
+        dsn: str,
+        schema: str = config.SCHEMA,
+        beside_threads: bool = False,
+        lift_time_limits: bool = False,
+    ) -> None:
         """With `beside_threads` others may start a COPY at any time, and Ctrl-C cancels nothing."""
         check_schema_name(schema)
         self._beside_threads = beside_threads
         self._dsn = dsn
+        self._search_path = _CATALOG_ONLY
+        self._lifts_time_limits = lift_time_limits
         self.schema = schema
         self.connection = _connect(dsn)
         if (major := self.connection.server_version // 10_000) < OLDEST_POSTGRES:
@@ -74,10 +76,18 @@ class Database:
             raise GeotweetsError(
                 f"The server runs Postgres {major}.", f"Use Postgres {OLDEST_POSTGRES} or later."
             )
-        self._settings = _SETTINGS | {name: "0" for (name,) in self._send(_TO_LIFT, TIME_LIMITS)}
+        limits = self._send(f"SET LOCAL search_path = {_CATALOG_ONLY}; {time_limits.IN_FORCE}")
+        self._time_limits: dict[str, str] = {}
+        self._settings = dict(_SETTINGS)
+        for name, value, came_with_connection in limits:
+            if lift_time_limits and not came_with_connection:
+                self._settings[name] = "0"
+            elif value != "0":
+                self._time_limits[name] = value
         self._is_pooled = pooler.is_in_between(self.connection)
         if not self._is_pooled:
             self._send(self._set("SESSION"))
+        self.pin_search_path()
 
     @cached_property
     def name(self) -> str:
@@ -87,8 +97,22 @@ class Database:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self.name_time_limit(error)
         self.close()
+
+    def pin_search_path(self) -> None:
+        """Put the schema on the path if it is ours. Call this again once it is made or dropped."""
+        self._search_path = f'"{self.schema}", pg_temp' if self.is_installed() else _CATALOG_ONLY
+        if not self._is_pooled:
+            self._send(f"SET search_path = {self._search_path}")
+        elif self.connection.info.transaction_status != TRANSACTION_STATUS_IDLE:
+            self._send(f"SET LOCAL search_path = {self._search_path}")
+
+    def name_time_limit(self, error: BaseException | None) -> None:
+        """Add a note to an error that one of this connection's limits may have caused."""
+        if isinstance(error, psycopg2.Error):
+            time_limits.explain(error, self._time_limits, bool(self.connection.closed))
 
     def close(self) -> None:
         self.connection.close()
@@ -178,7 +202,7 @@ class Database:
             self.connection.notices = kept
 
     def open_another(self) -> "Database":
-        return Database(self._dsn, self.schema)
+        return Database(self._dsn, self.schema, lift_time_limits=self._lifts_time_limits)
 
     def has_own_session(self) -> bool:
         """Whether a procedure may commit here, as it may not behind a transaction pooler."""
@@ -222,7 +246,7 @@ class Database:
 
     def _set(self, scope: str) -> str:
         settings = [f"{name} = '{value}'" for name, value in self._settings.items()]
-        path = f'search_path = "{self.schema}", pg_temp'
+        path = f"search_path = {self._search_path}"
         return "; ".join(f"SET {scope} {setting}" for setting in [*settings, path])
 
     def _claim_session(self) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 import psycopg2
@@ -20,12 +19,15 @@ _NAME_A_SERVER = ["PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGS
 class Target:
     """What the user has named, and the connections that were opened to it."""
 
-    def __init__(self, dsn: str | None, schema: str, config_file: Path | None) -> None:
+    def __init__(
+        self, dsn: str | None, schema: str, config_file: Path | None, lift_time_limits: bool = False
+    ) -> None:
         check_schema_name(schema)
         self.schema = schema
         self.site = read_site_config(config_file) if config_file else SiteConfig()
         self._named_dsn = _named_dsn(dsn, self.site)
-        self._connections = ExitStack()
+        self._lift_time_limits = lift_time_limits
+        self._connections: list[Database] = []
 
     @property
     def is_embedded(self) -> bool:
@@ -43,11 +45,18 @@ class Target:
 
     def connect_to_server(self, create_embedded: bool = False) -> Database:
         """The same, whether the pipeline is installed or not."""
-        db = Database(self.dsn(create_embedded), self.schema)
-        return self._connections.enter_context(db)
+        dsn = self.dsn(create_embedded)
+        db = Database(dsn, self.schema, lift_time_limits=self._lift_time_limits)
+        self._connections.append(db)
+        return db
+
+    def name_time_limit(self, error: Exception) -> None:
+        for db in self._connections:
+            db.name_time_limit(error)
 
     def close(self) -> None:
-        self._connections.close()
+        for db in self._connections:
+            db.close()
 
 
 def command_for(schema: str) -> str:

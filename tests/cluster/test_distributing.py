@@ -9,6 +9,7 @@ from support.archive import administer, wait_until
 from support.cluster import ACCESS, on_node
 from support.deliveries import deliver, hour, tweets
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, lasting
+from support.planted import has_run, planting
 from support.released import SITE_ROLE, SITE_VIEWS, contents, restore, site_views
 
 LOCAL_BYTES = "SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('final_db')"
@@ -143,6 +144,24 @@ def test_a_worker_that_would_trust_the_owner_is_refused(archive, cluster):
     finally:
         set_access(ACCESS)
         archive.cli("install")
+
+
+def test_install_runs_no_code_that_a_workers_database_has_on_its_path(archive, cluster):
+    worker = cluster.workers[0]
+    local = "SET citus.enable_ddl_propagation = off"
+    on_node(
+        worker,
+        archive.name,
+        f"""
+        {local};
+        CREATE ROLE planter;
+        ALTER DATABASE {archive.name} OWNER TO planter;
+        {planting("theirs", "planter")};
+        ALTER DATABASE {archive.name} SET search_path = theirs, public
+        """,
+    )
+    archive.cli("install")
+    assert on_node(worker, archive.name, has_run("theirs")) == [(False,)]
 
 
 def test_the_roles_keep_their_limits(archive):

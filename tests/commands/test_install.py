@@ -20,7 +20,8 @@ from support.servers import give_to_server
 
 
 def first_install(archive, *options, schema="geotweets", check=True):
-    folders = ["--data-dir", archive.data, "--output-dir", archive.output]
+    usual = {"--data-dir": archive.data, "--output-dir": archive.output}
+    folders = [part for pair in usual.items() if pair[0] not in options for part in pair]
     return archive.cli("--schema", schema, "install", *folders, *options, check=check)
 
 

@@ -173,7 +173,7 @@ def test_a_schedule_of_the_first_release_goes_on_with_one_loading_job(uninstalle
     assert pg_cron_check(archive)["ok"]
     assert "on 2 connections" in archive.cli("status").stdout
     deliver_days(archive, 2)
-    archive.connect(schedule.DEFAULT_ROLE).cursor().execute("CALL run_scheduled()")
+    archive.connect(schedule.DEFAULT_ROLE).cursor().execute("CALL geotweets.run_scheduled()")
     assert texts(archive)[-1] == "2 days ago"
     archive.cli("schedule", "--off")
     assert from_pg_cron(archive, "jobid") == []
@@ -201,12 +201,12 @@ def test_the_settings_of_a_newer_pg_cron_are_heeded(with_pg_cron):
             schedule.check(db, pg_cron)
 
 
-def test_the_jobs_role_has_no_time_limit(with_pg_cron):
+def test_the_jobs_role_has_no_time_limit_and_only_the_catalog_on_its_path(with_pg_cron):
     with_pg_cron.call(f"ALTER DATABASE {with_pg_cron.name} SET statement_timeout = '1min'")
     with_pg_cron.cli("schedule", "--cron", "0 0 29 2 *", "--no-trial")
     job = with_pg_cron.connect("geotweets_cron").cursor()
-    job.execute("SHOW statement_timeout")
-    assert job.fetchall() == [("0",)]
+    job.execute("SELECT current_setting('statement_timeout'), current_schemas(FALSE)::text")
+    assert job.fetchall() == [("0", "{pg_catalog}")]
 
 
 def test_a_job_that_is_left_over_loads_nothing(archive):

@@ -45,6 +45,11 @@ COMMANDS = {
     "stop": "stop",
     "uninstall": "uninstall",
 }
+# These keep their role's time limits. Like pg_dump, all others outlast them.
+_ONLY_READING = {
+    *("status", "history", "doctor", "trace", "compare"),
+    *("subset", "extract", "count", "report"),
+}
 
 
 class _Commands(click.Group):
@@ -81,6 +86,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (GeotweetsError, psycopg2.Error, OSError) as error:
+            if ctx.obj:
+                ctx.obj.name_time_limit(error)
             say(explain(error))
             sys.exit(Exit.ERROR)
         except KeyboardInterrupt:
@@ -117,5 +124,5 @@ def main(ctx: click.Context, dsn: str | None, schema: str, config_file: Path | N
 
     Exit codes: 0 success, 1 something needs attention, 2 wrong usage, 3 error.
     """
-    ctx.obj = Target(dsn, schema, config_file)
+    ctx.obj = Target(dsn, schema, config_file, ctx.invoked_subcommand not in _ONLY_READING)
     ctx.call_on_close(ctx.obj.close)

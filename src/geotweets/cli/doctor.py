@@ -71,7 +71,7 @@ def _checks(target: Target) -> Iterator[Row]:
 
 
 def _require_this_version(db: Database) -> None:
-    has_tables = db.value("SELECT to_regclass('migrations') IS NOT NULL")
+    has_tables = db.value("SELECT to_regclass(format('%%I.migrations', %s))", db.schema)
     if has_tables and not db.is_installed():
         raise GeotweetsError(
             f"{db.schema} does not belong to geotweets_owner, as after a restore without the roles",

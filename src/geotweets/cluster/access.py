@@ -4,12 +4,13 @@ On the coordinator the owner stays unable to log in. On a worker it has a passwo
 coordinator knows, and no right to run programs.
 """
 
+import json
 from typing import NoReturn
 
 from psycopg2.extensions import encrypt_password
 from psycopg2.sql import SQL, Identifier
 
-from ..database import Database
+from ..database import Database, Row
 from ..errors import GeotweetsError
 from .distribution import has_citus
 
@@ -44,28 +45,17 @@ _PASSWORD = f"""
     SELECT encode(sha256(convert_to(rolpassword, 'UTF8')), 'hex') FROM pg_authid
     WHERE rolname = '{_KEEPER}'
 """
-# The kinds of connection for which a line admits the owner without its password, before any line
-# has answered for all of that kind.
-_OPEN_KINDS = f"""
-    WITH rules AS (
-        SELECT *, CASE type WHEN 'local' THEN 'local' ELSE 'host' END AS kind,
-            auth_method IN ('reject', 'scram-sha-256', 'md5', 'password') AS is_safe,
-            user_name && '{{all,{OWNER}}}' AS names_owner
-        FROM pg_hba_file_rules WHERE database <> '{{replication}}'
-    )
-    SELECT string_agg(DISTINCT kind, ' ') FROM rules AS open
-    WHERE NOT is_safe
-        AND (names_owner OR EXISTS (
-            SELECT FROM unnest(user_name) AS name
-            WHERE name ^@ '/'
-                OR name ^@ '+' AND pg_has_role('{OWNER}', to_regrole(substr(name, 2)), 'MEMBER')
-        ))
-        AND NOT EXISTS (
-            SELECT FROM rules
-            WHERE line_number < open.line_number AND type = open.kind AND is_safe AND names_owner
-                AND 'all' = ANY (database) AND coalesce(address, 'all') = 'all'
+# On a worker the search_path is not ours, so this has only full names, and no operator.
+RULES = f"""
+    SELECT pg_catalog.json_build_array(
+        ARRAY(SELECT pg_catalog.to_json(rule) FROM pg_catalog.pg_hba_file_rules AS rule),
+        ARRAY(
+            SELECT rolname FROM pg_catalog.pg_roles
+            WHERE pg_catalog.pg_has_role('{OWNER}', oid, 'MEMBER')
         )
+    )::pg_catalog.text
 """
+_SAFE_METHODS = {"reject", "scram-sha-256", "md5", "password"}
 _MEND = "Mend it, and try again."
 _CLOSING_LINES = {
     "local": f"local all {OWNER} reject",
@@ -118,19 +108,41 @@ def admit_owner(db: Database) -> None:
         )
 
 
+def open_kinds(rules: list[Row], groups: list[str]) -> set[str]:
+    """The kinds of connection on which a rule admits the owner without its password."""
+    found, closed = set(), set()
+    # An included file counts its own lines. It came with Postgres 16, and so did rule_number.
+    for rule in sorted(rules, key=lambda rule: rule.get("rule_number") or rule["line_number"]):
+        if rule["auth_method"] is None or rule["database"] == ["replication"]:
+            continue
+        kind = "local" if rule["type"] == "local" else "host"
+        users = set(rule["user_name"])
+        names_owner = bool(users & {"all", OWNER})
+        if rule["auth_method"] not in _SAFE_METHODS:
+            has_pattern = any(user.startswith("/") for user in users)
+            has_group = any(f"+{group}" in users for group in groups)
+            if kind not in closed and (names_owner or has_pattern or has_group):
+                found.add(kind)
+        elif names_owner and "all" in rule["database"] and rule["address"] in (None, "all"):
+            closed.add(rule["type"])  # A hostssl rule leaves other connections to later rules.
+    return found
+
+
 def _refuse_open_rules(db: Database) -> None:
     """The coordinator can try only its own address, so the rest is read from pg_hba.conf."""
     query = """
         SELECT nodename || ':' || nodeport AS name, success, result
-        FROM run_command_on_workers(%s) WHERE result <> '' ORDER BY 1
+        FROM run_command_on_workers(%s) ORDER BY 1
     """
-    found = db.rows(query, _OPEN_KINDS)
-    for worker in found:
+    found = {}
+    for worker in db.rows(query, RULES):
         if not worker["success"]:
             raise GeotweetsError("Worker {name} failed: {result}".format(**worker), _MEND)
+        if kinds := open_kinds(*json.loads(worker["result"])):
+            found[worker["name"]] = kinds
     if found:
-        kinds = [kind for kind in _CLOSING_LINES if any(kind in each["result"] for each in found)]
-        _shut_out(db, ", ".join(worker["name"] for worker in found), kinds)
+        to_close = [kind for kind in _CLOSING_LINES if any(kind in each for each in found.values())]
+        _shut_out(db, ", ".join(found), to_close)
 
 
 def _shut_out(db: Database, workers: str, kinds: list[str]) -> NoReturn:

@@ -46,6 +46,7 @@ def install(
 ) -> Installation:
     """Nothing lasts unless the server proves that it can run the feeder and use the folders."""
     _check_server(db)
+    _refuse_foreign_schema(db)
     if not options.distribute and not distribution.is_distributed(db):
         return _install(db, options, on_wait)
 
@@ -69,6 +70,7 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
     with db.transaction():
         distribution.keep_local(db)
         db.execute("SELECT pg_advisory_xact_lock(hashtextextended('geotweets install', 0))")
+        db.pin_search_path()  # Another install may have made the schema meanwhile.
         scripts.create_roles(db)
         if db.is_installed():
             # A migration may alter settings, and raising the mode only then could deadlock.
@@ -78,7 +80,7 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             _refuse_newer(db, previous["version"])
         else:
             previous = {}
-            _create_schema(db)
+            scripts.create_schema(db)
 
         data_dir = _folder(options.data_dir, previous.get("data_dir"))
         output_dir = _folder(options.output_dir, previous.get("output_dir"))
@@ -134,13 +136,13 @@ def _refuse_newer(db: Database, version: str) -> None:
         )
 
 
-def _create_schema(db: Database) -> None:
-    if db.value("SELECT TRUE FROM pg_namespace WHERE nspname = %s", db.schema):
+def _refuse_foreign_schema(db: Database) -> None:
+    exists = db.value("SELECT TRUE FROM pg_namespace WHERE nspname = %s", db.schema)
+    if exists and not db.is_installed():
         raise GeotweetsError(
             f"Schema {db.schema} exists, and geotweets did not make it.",
             "Choose another name with --schema NAME.",
         )
-    scripts.create_schema(db)
 
 
 def _folder(given: Path | None, previous: str | None) -> str:

@@ -21,7 +21,10 @@ def create_roles(db: Database) -> None:
 
 
 def create_schema(db: Database) -> None:
+    # Should someone else have made one just now, the file's first statement fails.
+    db.execute(f'SET LOCAL search_path = "{db.schema}", pg_temp')
     _apply(db, SQL_DIR / "new_schema.sql")
+    db.pin_search_path()
 
 
 def migrate(db: Database) -> list[str]:

@@ -52,6 +52,7 @@ def uninstall(
         _drop(db, [each["sql"] for each in statements if drop_data or not each["drops_data"]])
         if drop_data:
             bare_names.withdraw(db)
+            db.pin_search_path()
         unschedule()  # Last, as it commits by itself.
 
 

@@ -33,7 +33,7 @@ def open_pg_cron(db: Database, dsn: Callable[[], str]) -> Iterator["PgCron | Non
         yield None
     else:
         cron_dsn = dsn() if home == db.name else make_dsn(dsn(), dbname=home)
-        with Database(cron_dsn, schema="cron") as cron_db:
+        with Database(cron_dsn, lift_time_limits=True) as cron_db:
             if cron_db.name != home or cron_db.value(_SERVER) != db.value(_SERVER):
                 raise GeotweetsError(
                     f"pg_cron keeps its jobs in database {home}, but that name leads to another "
@@ -67,7 +67,8 @@ class PgCron:
 
     def jobs(self) -> list[Row]:
         """The jobs that were made for this copy of the pipeline."""
-        if not self.cron_db.value("SELECT to_regclass('cron.job')"):
+        # Without the extension, a cron.job could be anyone's view.
+        if not self.cron_db.value("SELECT TRUE FROM pg_extension WHERE extname = 'pg_cron'"):
             return []
         return self.cron_db.rows(
             """

@@ -2,8 +2,9 @@
 
 from dataclasses import astuple, dataclass
 
-from ..database import TIME_LIMITS, Database, Row
+from ..database import Database, Row
 from ..errors import GeotweetsError
+from ..time_limits import TIME_LIMITS
 from .pg_cron import HOW_TO_ENABLE, PgCron
 
 DEFAULT_ROLE = "geotweets_cron"
@@ -31,7 +32,7 @@ def prepare_role(db: Database, role: str) -> None:
     """
     if role == DEFAULT_ROLE and not db.rows(query, role):
         db.execute(f"CREATE ROLE {DEFAULT_ROLE} LOGIN IN ROLE geotweets_operator")
-    _lift_time_limits(db, role)
+    _override_settings(db, role)
     found = db.rows(query, role)
     if found and found[0]["is_too_mighty"]:
         raise GeotweetsError(
@@ -59,7 +60,7 @@ def upgrade(db: Database, pg_cron: PgCron) -> None:
     """Carry over a schedule of version 0.1, which had one job for each connection."""
     pg_cron.remove_repeated_jobs()
     db.execute("UPDATE schedule SET time_zone = %s", pg_cron.time_zone)
-    _lift_time_limits(
+    _override_settings(
         db, db.value("SELECT role FROM schedule WHERE to_regrole(quote_ident(role)) > 0")
     )
 
@@ -90,9 +91,10 @@ def check(db: Database, pg_cron: PgCron | None) -> tuple[str, str | None]:
     return f"runs at {when} as {jobs[0]['username']}", None
 
 
-def _lift_time_limits(db: Database, role: str | None) -> None:
-    """A job cannot lift a limit that is set for everyone. A role of the site's keeps its own."""
+def _override_settings(db: Database, role: str | None) -> None:
+    """A job cannot undo what is set for its database. A role of the site's stays as it is."""
     if role == DEFAULT_ROLE:
+        db.execute(f"ALTER ROLE {DEFAULT_ROLE} SET search_path = pg_catalog, pg_temp")
         for limit in db.column("SELECT name FROM pg_settings WHERE name IN %s", TIME_LIMITS):
             db.execute(f"ALTER ROLE {DEFAULT_ROLE} SET {limit} = 0")
 
