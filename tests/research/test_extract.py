@@ -53,6 +53,7 @@ def places(open_archive):
         ("--from 2020-09-12T02:00:01+02:00 --to 2020-09-13T00:01", "graz samoa"),
         ("--from 2020-09-12 --to 2020-09-12 --tz America/Chicago", "graz samoa"),
         ("--from 0001-01-01 --to 9999-12-31 --tz Asia/Tokyo", "epoch fiji graz samoa stray"),
+        ("--from 2020-9-13 --to 2020-9-13T5:00", "graz"),
         ("--lang de,en", "graz stray"),
         ("--lang de --lang xx'", "graz"),
         ("--lang DE", "graz"),

@@ -163,7 +163,7 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
     try:
         span_of(plain["first_day"], plain["last_day"], zone_named(plain["tz"]))
     except GeotweetsError as error:
-        raise click.UsageError(f"{error} {error.hint or ''}") from None
+        raise click.UsageError(f"{error} {error.hint or ''}".strip()) from None
     if plain["seed"] is not None and plain["sample"] is None:
         raise click.UsageError("--seed goes with --sample.")
     if plain["all_words"] and not (plain["words"] or plain["hashtags"] or match):

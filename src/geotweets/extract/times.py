@@ -3,6 +3,7 @@
 Python's zones decide, never the server's, so that every server gives the same result.
 """
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
@@ -74,6 +75,7 @@ def zone_named(name: object) -> ZoneInfo:
 
 def span_of(first: date | str | None, last: date | str | None, zone: ZoneInfo) -> Span:
     """A last day is included, and a last time of day is where the span ends."""
+    last = last if last is None or isinstance(last, str) else _parsed(last)
     if isinstance(last, datetime) and not last.tzinfo and last.time() == time():
         raise GeotweetsError(
             f"{last} is a time, which would leave out that day.",
@@ -105,9 +107,10 @@ def _edge(given: date | str | None, zone: ZoneInfo, days_later: int) -> int | No
 
 def _parsed(given: object) -> date:
     """Through text, which takes the times of pandas and numpy too."""
+    text = re.sub(r"(?<=[-T ])(\d)\b", r"0\1", str(given))  # as in 2020-9-1 5:00
     for parse in (date.fromisoformat, datetime.fromisoformat):
         try:
-            return parse(str(given))
+            return parse(text)
         except ValueError:
             continue
     raise GeotweetsError(
