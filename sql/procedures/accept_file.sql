@@ -17,7 +17,7 @@ BEGIN
 
     INSERT INTO _accepted_files (path, size, mtime_ns, checksum)
     SELECT path, size, mtime_ns, checksum FROM _checksums(jsonb_build_array(v_file.path))
-    ON CONFLICT DO NOTHING;
+    ON CONFLICT (path, size, mtime_ns) DO UPDATE SET checksum = excluded.checksum;
     INSERT INTO _history (action, hour, detail) VALUES ('accept', v_file.hour, v_file.path);
     RAISE NOTICE 'accepted this version of %; CALL %.run_day(%) loads it',
         _for_client(v_file.path), quote_ident(current_schema()), quote_literal(to_char(v_file.hour, 'YYYY-MM-DD'));

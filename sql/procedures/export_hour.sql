@@ -5,25 +5,22 @@ SET jit = off
 AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);
-    v_format text;
     v_files jsonb;
 BEGIN
     PERFORM _lock_hour(v_hour);
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, p_reprocess => FALSE);
 
-    v_format := (SELECT export_format FROM settings);
     v_files := (SELECT jsonb_agg(f) FROM pg_temp._staged_files AS f WHERE NOT missing);
     IF v_files IS NULL THEN
         RETURN;
-    ELSIF v_format = 'off' THEN
+    ELSIF (SELECT export_format FROM settings) = 'off' THEN
         RAISE NOTICE 'exports are turned off in settings.export_format';
         RETURN;
     END IF;
     PERFORM _require_export_folder();
     BEGIN
-        PERFORM _draft_export(v_hour, v_format);
-        PERFORM _publish_export(v_hour, v_format, v_files);
+        PERFORM _publish_export(v_hour, _draft_export(v_hour), v_files);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         PERFORM _discard_draft(v_hour);
         RAISE;

@@ -8,14 +8,12 @@ CREATE OR REPLACE PROCEDURE import_table(
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_call bigint;
+    v_job bigint := @schema@._open_job('import', p_jobs);
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before the old table is read.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    v_call := @schema@._start_import(p_source::regclass, p_batch_rows, p_jobs);
-    CALL @schema@._share_tasks(v_call);
-    rows_read := @schema@._finish_import(v_call);
-    CALL @schema@._finish_forgetting(p_jobs);
+    rows_read := @schema@._start_import(v_job, p_source::regclass, p_batch_rows);
+    CALL @schema@._run_job(v_job);
 END
 $$;
 

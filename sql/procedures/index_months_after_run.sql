@@ -2,9 +2,13 @@ CREATE OR REPLACE PROCEDURE index_months_after_run()
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    SET client_min_messages = error;  -- As in run_scheduled, nobody reads the notices.
     CALL @schema@._wait_for_scheduled_run();
-    CALL @schema@.index_months();
+    LOOP
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+        SET LOCAL client_min_messages = error;  -- Nobody reads pg_cron's notices.
+        EXIT WHEN NOT @schema@._build_next_index();
+        COMMIT;
+    END LOOP;
 END
 $$;
 

@@ -1,4 +1,4 @@
-CREATE OR REPLACE PROCEDURE load_hour(p_hour anycompatible, p_call bigint DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE load_hour(p_hour anycompatible)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
@@ -6,27 +6,19 @@ AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);
 BEGIN
-    IF p_call IS NULL THEN
-        PERFORM _prepare_staging();
+    PERFORM _prepare_staging();
+    -- A job has listed the files, and may have read this hour together with others.
+    IF (SELECT job_id FROM pg_temp._staging) IS NULL THEN
         PERFORM _list_files(_hour_span(v_hour));
-    ELSE
-        -- A run has listed the files, and may have read this hour together with earlier ones.
-        PERFORM _own_call(p_call);
+        IF NOT EXISTS (SELECT FROM pg_temp._listing WHERE hour = v_hour) THEN
+            RAISE NOTICE 'no files for %', _hour_label(v_hour);
+        END IF;
     END IF;
-    DELETE FROM pg_temp._fed_files WHERE hour_number < _hour_number(v_hour);
-
-    IF NOT _is_staged(v_hour) THEN
-        PERFORM _stage_hours(ARRAY[v_hour]);
-    END IF;
-    PERFORM _reread_if_given_up_early(v_hour);
-
-    IF p_call IS NULL AND NOT EXISTS (SELECT FROM pg_temp._staged_files) THEN
-        RAISE NOTICE 'no files for %', _hour_label(v_hour);
-    END IF;
+    PERFORM _stage_hour(v_hour);
     PERFORM _drop_forgotten(v_hour);
     PERFORM _refuse_bad_files();
 END
 $$;
 
-COMMENT ON PROCEDURE load_hour IS 'Reads an hour''s files into cga_table and salzburg_table. Only a run gives p_call.';
+COMMENT ON PROCEDURE load_hour IS 'Reads an hour''s files into cga_table and salzburg_table.';
 GRANT EXECUTE ON PROCEDURE load_hour TO geotweets_operator;

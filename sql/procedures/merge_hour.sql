@@ -1,4 +1,4 @@
-CREATE OR REPLACE PROCEDURE merge_hour(p_hour anycompatible, p_call bigint DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE merge_hour(p_hour anycompatible)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
@@ -6,7 +6,7 @@ AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);
 BEGIN
-    CALL load_hour(v_hour, p_call);
+    CALL load_hour(v_hour);
 
     -- As a view, the merge copies no row, and serves every later hour of this connection too.
     IF NOT _owns_temp('merged_table') THEN

@@ -1,6 +1,4 @@
-CREATE OR REPLACE PROCEDURE promote_hour(
-    p_hour anycompatible, p_reprocess boolean DEFAULT FALSE, p_call bigint DEFAULT NULL
-)
+CREATE OR REPLACE PROCEDURE promote_hour(p_hour anycompatible, p_reprocess boolean DEFAULT FALSE)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
@@ -8,41 +6,32 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);
+    v_reprocess boolean := p_reprocess IS TRUE;
     v_started timestamptz := clock_timestamp();
+    v_files jsonb;
     v_format text;
+    v_is_new boolean;
     v_inserted bigint;
 BEGIN
     PERFORM _lock_hour(v_hour);
-    CALL merge_hour(v_hour, p_call);
-    PERFORM _refuse_losses(v_hour, p_reprocess IS TRUE);
-    IF NOT EXISTS (SELECT FROM pg_temp._staged_files WHERE NOT missing) THEN
-        PERFORM _settle_empty_hour(v_hour, p_reprocess IS TRUE, p_call);
+    CALL merge_hour(v_hour);
+    PERFORM _refuse_losses(v_hour, v_reprocess);
+    v_files := (SELECT jsonb_agg(f) FROM (SELECT path, size, mtime_ns FROM pg_temp._staged_files WHERE NOT missing) AS f);
+    IF v_files IS NULL THEN
+        PERFORM _settle_empty_hour(v_hour, v_reprocess);
         RETURN;
     END IF;
+    PERFORM _require_export_folder() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job checks it once, as it starts.
 
-    PERFORM _require_export_folder_outside_run(p_call);
-    v_format := (SELECT export_format FROM settings);
     BEGIN
-        -- First, while the staging is this hour's alone and no other hour waits for our ids.
-        PERFORM _draft_export(v_hour, v_format);
-
-        PERFORM _find_rivals(v_hour);
-        PERFORM _ensure_partitions(
-            ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids), p_may_refill => p_reprocess IS TRUE
-        );
-        v_inserted := _insert_new_hour(v_hour);
-        IF v_inserted IS NULL THEN
-            PERFORM _stage_successors(v_hour, p_call);
-            PERFORM _plan_changes(v_hour);
-        END IF;
-        PERFORM _apply_changes(p_after_insert => v_inserted IS NOT NULL);
-
-        PERFORM _log_files(v_hour);
-        PERFORM _log_merge(v_hour, coalesce(v_inserted, 0), p_reprocess IS TRUE, v_started, p_call);
+        v_format := _draft_export(v_hour);  -- First, while no other hour waits for our ids.
+        v_is_new := _plan_hour(v_hour, CASE WHEN v_reprocess THEN 'reprocess' ELSE 'run' END);
+        v_inserted := _apply_plan(CASE WHEN v_is_new THEN v_hour END);
+        PERFORM _log_hour(v_hour, v_inserted, v_reprocess, v_started);
         -- Or Citus would find a stopped worker in the next step, and end the connection without naming it.
         PERFORM _require_citus_workers(v_hour);
         PERFORM _unstage_hour();
-        PERFORM _publish_export(v_hour, v_format, (SELECT jsonb_agg(f) FROM _files AS f WHERE hour = v_hour));
+        PERFORM _publish_export(v_hour, v_format, v_files);
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         PERFORM _discard_draft(v_hour);
         RAISE;

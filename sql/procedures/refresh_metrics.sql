@@ -1,20 +1,10 @@
--- Like _run_hours, this only commits, around steps that never do. So it can be interrupted and resumed.
 CREATE OR REPLACE PROCEDURE refresh_metrics(p_recount boolean DEFAULT FALSE, p_jobs integer DEFAULT NULL)
 LANGUAGE plpgsql
 AS $$
-DECLARE
-    v_call bigint;
 BEGIN
-    COMMIT;
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    PERFORM @schema@._start_tracking(p_recount);
-    LOOP
-        COMMIT AND CHAIN;
-        v_call := @schema@._start_recount(p_jobs);
-        CALL @schema@._share_tasks(v_call);
-        EXIT WHEN @schema@._finish_recount(v_call);
-    END LOOP;
-    COMMIT;
+    CALL @schema@._run_job(
+        @schema@._open_job('metrics', p_jobs, NULL, pg_catalog.jsonb_build_object('recount', p_recount IS TRUE))
+    );
 END
 $$;
 

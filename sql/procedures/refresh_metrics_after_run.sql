@@ -5,8 +5,7 @@ DECLARE
     v_jobs integer := (SELECT jobs FROM @schema@.schedule);
 BEGIN
     CALL @schema@._wait_for_scheduled_run();
-    SET client_min_messages = error;  -- As in run_scheduled.
-    CALL @schema@.refresh_metrics(p_jobs => v_jobs);
+    CALL @schema@._run_job(@schema@._open_job('metrics', v_jobs, p_is_scheduled => TRUE));
 END
 $$;
 

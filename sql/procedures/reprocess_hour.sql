@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE reprocess_hour(p_hour anycompatible)
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_hours(@schema@._hour_span(@schema@._utc(p_hour)), p_reprocess => TRUE, p_jobs => 1);
+    CALL @schema@._run_job(@schema@._open_job('reprocess', 1, @schema@._hour_span(@schema@._utc(p_hour))));
 END
 $$;
 

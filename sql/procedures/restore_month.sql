@@ -1,17 +1,8 @@
 CREATE OR REPLACE PROCEDURE restore_month(p_month date, p_jobs integer DEFAULT NULL)
 LANGUAGE plpgsql
 AS $$
-DECLARE
-    v_spans tsrange[];
-    v_span tsrange;
 BEGIN
-    COMMIT;  -- Inside a transaction block, this fails before anything is done.
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    v_spans := @schema@._reopen_month(p_month, p_jobs);
-    FOREACH v_span IN ARRAY v_spans LOOP
-        CALL @schema@._run_hours(v_span, p_reprocess => FALSE, p_jobs => p_jobs);
-    END LOOP;
-    COMMIT;
+    CALL @schema@._run_job(@schema@._open_job('restore', p_jobs, NULL, pg_catalog.jsonb_build_object('month', p_month)));
 END
 $$;
 

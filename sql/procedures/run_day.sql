@@ -4,7 +4,7 @@ AS $$
 DECLARE
     v_day date := coalesce(p_day, (pg_catalog.now() AT TIME ZONE 'UTC')::date - 1);
 BEGIN
-    CALL @schema@._run_hours(@schema@._day_span(v_day, v_day), p_reprocess => FALSE, p_jobs => p_jobs);
+    CALL @schema@._run_job(@schema@._open_job('run', p_jobs, @schema@._day_span(v_day, v_day)));
 END
 $$;
 

@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE run_preview(p_first_day date, p_last_day date DEFAUL
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_audit(@schema@._reprocess_span(p_first_day, p_last_day), p_is_preview => TRUE, p_jobs => p_jobs);
+    CALL @schema@._run_job(@schema@._open_job('preview', p_jobs, @schema@._reprocess_span(p_first_day, p_last_day)));
 END
 $$;
 

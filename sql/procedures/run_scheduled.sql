@@ -10,9 +10,9 @@ BEGIN
             ERRCODE = 'object_not_in_prerequisite_state',
             HINT = 'Run `geotweets schedule`, with --off to remove a job that is left over.';
     END IF;
-    -- Nobody reads a job's notices, and a background worker stalls once 64 kB of them are unread.
-    SET client_min_messages = error;
-    CALL @schema@.run_range(v_today - v_schedule.lookback_days, v_today - 1, v_schedule.jobs);
+    CALL @schema@._run_job(@schema@._open_job(
+        'run', v_schedule.jobs, @schema@._day_span(v_today - v_schedule.lookback_days, v_today - 1), p_is_scheduled => TRUE
+    ));
 END
 $$;
 

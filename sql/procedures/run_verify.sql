@@ -4,7 +4,7 @@ CREATE OR REPLACE PROCEDURE run_verify(
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_audit(@schema@._day_span(p_first_day, p_last_day), p_is_preview => FALSE, p_jobs => p_jobs);
+    CALL @schema@._run_job(@schema@._open_job('verify', p_jobs, @schema@._day_span(p_first_day, p_last_day)));
 END
 $$;
 

@@ -1,11 +1,18 @@
+-- The state of each hour that was tried.
+CREATE OR REPLACE VIEW _hour_states AS
+SELECT
+    h.hour,
+    CASE WHEN h.state = 'done' AND r.month IS NOT NULL THEN 'retired' ELSE h.state END AS state
+FROM _hours AS h
+LEFT JOIN _retired_months AS r ON r.month = date_trunc('month', h.hour);
+
 CREATE OR REPLACE VIEW hour_status AS
 SELECT
     h.hour,
-    CASE
-        WHEN h.state = 'done' AND date_trunc('month', h.hour) IN (SELECT r.month FROM _retired_months AS r)
-            THEN 'retired'
-        ELSE h.state
-    END AS state,
+    (
+        SELECT s.state FROM _hour_states AS s
+        WHERE s.hour = h.hour
+    ) AS state,
     count(f.path) AS files,
     sum(f.size)::bigint AS bytes,
     sum(f.read)::bigint AS read,

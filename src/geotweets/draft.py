@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import NoReturn
 
 from .errors import GeotweetsError
-from .programs.publishing import sync
+from .programs.syncing import sync
 
 
 @contextmanager

@@ -135,3 +135,15 @@ def test_a_run_sweeps_the_drafts_whose_hour_nobody_holds(delivered):
 
     delivered.call("CALL run_day('2021-01-01')")
     assert names(delivered) == set()
+
+
+def test_status_counts_an_owed_export_as_pending(archive):
+    archive.call("UPDATE settings SET export_format = 'off'")
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call(RUN_DAY)
+    archive.call("UPDATE settings SET export_format = 'csv'")
+
+    status = archive.value("SELECT status()")
+
+    assert status["folder"]["pending_hours"] == 1 == len(archive.rows("SELECT pending_hours()"))
+    assert any("pending hours" in alert for alert in status["alerts"])

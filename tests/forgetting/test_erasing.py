@@ -237,7 +237,7 @@ def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):
         run = Call(archive, RUN_DAY).wait_until_blocked()
         run.connection.cancel()
         assert run.error()
-    quoting = "SELECT count(*) FROM _tasks WHERE result::text LIKE '%secret%'"
+    quoting = "SELECT count(*) FROM _tasks WHERE _tasks::text LIKE '%secret%'"
     assert archive.value(quoting) == 1
 
     forget(archive, 1)

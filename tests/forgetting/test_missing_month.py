@@ -10,6 +10,9 @@ from support.outcomes import RUN_DAY
 from support.retirement import RESTORE, RETIRE
 
 NAMES = "SELECT user_name FROM users WHERE user_name IS NOT NULL ORDER BY 1"
+BEGIN_RESTORING = (
+    """SELECT _advance_job(_open_job('restore', 1, NULL, '{"month": "2020-09-01"}'))"""
+)
 
 
 def load(archive):
@@ -29,7 +32,7 @@ def load(archive):
     "steps",
     [
         [RETIRE],
-        [RETIRE, "SELECT _reopen_month('2020-09-01', 1)"],
+        [RETIRE, BEGIN_RESTORING],
         ["DROP TABLE final_db_2020_09"],
     ],
     ids=["retired", "partly restored", "dropped"],

@@ -12,7 +12,8 @@ from support.forgetting import (
     forgetting_alerts,
 )
 from support.interference import Call, halted_at_opening, halted_before_logging
-from support.outcomes import RUN_DAY, exports, failure, states, texts
+from support.jobs import advance, open_job
+from support.outcomes import RUN_DAY, exports, failure, lasting, states, texts
 
 USER = 7001
 FORGET_1 = f"CALL forget_tweets('{{{tweet_id(1)}}}')"
@@ -145,40 +146,56 @@ def test_status_shows_an_interrupted_call_and_the_next_run_ends_it(archive):
     assert_settled(archive)
 
 
-STAGES = ["_search_partition", "_erase_portion", "_search_hours", "_erase_portion", "_scrub_hour"]
-
-
-def run_stage(cursor, step, with_tasks=True):
-    cursor.execute("SELECT _queue_forgetting(%s, 1)", [step])
-    call = cursor.fetchone()
-    if with_tasks:
-        cursor.execute("CALL _share_tasks(%s)", call)
-    cursor.execute("SELECT _end_stage(%s)", call)
-
-
-@pytest.mark.parametrize(
-    ("steps", "with_tasks"), [([], True), (STAGES, False), (STAGES[::-1], True)]
-)
-def test_steps_called_by_hand_cannot_close_a_request_early(archive, steps, with_tasks):
+def test_stages_called_by_hand_cannot_close_a_request_early(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
     archive.call(RUN_DAY)
     archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
     cursor = archive.connect().cursor()
-    for step in steps:
-        run_stage(cursor, step, with_tasks)
 
-    assert "forgetting is unfinished" in failure(archive, "SELECT _close_requests(1)")
+    with pytest.raises(Exception, match="has tasks left"):
+        advance(cursor, open_job(cursor, "forget"), stages=9, with_tasks=False)
 
+    assert forgetting_alerts(archive)
     archive.call(RUN_DAY)
     assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])
     assert_settled(archive)
+
+
+def test_merge_hour_leaves_a_stored_tweet_whose_new_copy_names_a_forgotten_user(archive):
+    forget_users(archive, USER)
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=None), tweet(2)])
+    archive.call(RUN_DAY)
+    deliver(archive, "cga", hour(0), [tweet(1, user_id=USER)])
+    before = lasting(archive)
+
+    archive.call("CALL merge_hour(%s)", hour(0))
+
+    assert archive.rows("SELECT message_id FROM merged_table") == [(tweet_id(2),)]
+    assert (lasting(archive), archive.rows("TABLE _forgotten_tweets")) == (before, [])
+    archive.call("CALL export_hour(%s)", hour(0))
+    assert texts(archive).keys() == {1, 2}
+    archive.call("CALL promote_hour(%s)", hour(0))
+    assert texts(archive).keys() == {2}
+
+
+def test_an_unfinished_erasure_does_not_hide_a_failed_hour(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
+    archive.call(RUN_DAY)
+    (archive.output / "2020_09_11_00.csv").write_bytes(b'"cut')
+    (archive.data / "sbg/2020_9_11_01.csv.gz").write_bytes(b"no gzip")
+    archive.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
+
+    message = failure(archive, RUN_DAY)
+
+    assert message.startswith("1 hour is unfinished") and "forgetting is unfinished" in message
 
 
 def test_a_call_that_takes_over_does_not_search_final_db_again(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
     archive.call(RUN_DAY)
     archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
-    run_stage(archive.connect().cursor(), "_search_partition")
+    cursor = archive.connect().cursor()
+    advance(cursor, open_job(cursor, "forget"), stages=3)
 
     assert "searched final_db" not in str(forget(archive))
     assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])

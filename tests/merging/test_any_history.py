@@ -139,8 +139,8 @@ class History:
         held = "SELECT min(hour), max(hour) FROM hour_status WHERE state = 'held'"
         [(first, last)] = self.archive.rows(held)
         if first:
-            reprocess = "CALL _run_hours(tsrange(%s, %s), TRUE, %s)"
-            self.archive.call(reprocess, first, last + HOUR, self.jobs())
+            reprocess = "CALL _run_job(_open_job('reprocess', %s, tsrange(%s, %s)))"
+            self.archive.call(reprocess, self.jobs(), first, last + HOUR)
         assert set(states(self.archive).values()) <= {"done", "retired"}
 
         expected = self.expected()

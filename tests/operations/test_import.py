@@ -107,7 +107,7 @@ def test_several_jobs_copy_any_kind_of_table(shuffled, kind):
     assert shuffled.value("SELECT _is_indexed_by_id('old')") == (kind == "indexed")
     assert shuffled.value("CALL import_table('old', 100, p_jobs => 3)") == 600
     assert_imported(shuffled)
-    assert shuffled.rows("TABLE _calls") == shuffled.rows("TABLE _import_pieces") == []
+    assert shuffled.rows("TABLE _jobs") == shuffled.rows("TABLE _import_pieces") == []
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -173,8 +173,8 @@ def test_an_unfit_table_is_refused_before_any_row_is_copied(site, damage, cause)
     "sql",
     [
         "CALL import_table()",
-        "SELECT _start_import('public.final_db', 1, 1)",
-        "SELECT _import_task(1, 1)",
+        "SELECT _start_import(1, 'public.final_db', 1)",
+        "SELECT _import_task(NULL)",
         "SELECT _import_staged('mine')",
     ],
 )

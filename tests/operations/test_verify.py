@@ -173,7 +173,7 @@ def test_several_jobs_find_what_one_connection_finds(loaded, new_role):
         operator.execute(f"TABLE {table}")
         assert operator.fetchall() == loaded.rows(f"SELECT * FROM {function}")
         assert operator.rowcount == rows
-    assert loaded.rows("TABLE _calls") == loaded.rows("TABLE _findings") == []
+    assert loaded.rows("TABLE _jobs") == loaded.rows("TABLE _findings") == []
     assert json.loads(loaded.cli("verify", "-j", 2, "--json", check=False).stdout)["hours"] == 6
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from support.deliveries import deliver, file_name, hour, tweet, tweet_id, tweets
 from support.interference import Call
+from support.jobs import advance, open_job
 from support.outcomes import assert_as_if_freshly_loaded, failure, lasting, states
 from support.retirement import (
     LAST_SECOND,
@@ -208,10 +209,9 @@ def test_a_file_that_goes_after_its_check_ends_it(loaded):
 
 def test_a_loader_that_waited_for_the_drop_does_not_refill_the_month(loaded):
     retiring = loaded.connect().cursor()
-    retiring.execute("SELECT _start_retirement('2020-09-01', 1)")
-    call = retiring.fetchone()
-    retiring.execute("CALL _share_tasks(%s)", call)
-    retiring.execute("BEGIN; SELECT _drop_checked_month(%s, 1)", call)
+    job = open_job(retiring, "retire", month="2020-09-01")
+    advance(retiring, job)
+    retiring.execute("BEGIN; SELECT _advance_job(%s)", [job])
 
     deliver(loaded, "sbg", hour(2), [tweet(9)])
     loading = Call(loaded, "CALL run_range()").wait_until_blocked()

@@ -64,3 +64,20 @@ def test_a_step_refuses_a_snapshot_that_would_hide_other_hours(archive):
 
     assert "needs READ COMMITTED" in failure(archive, "CALL promote_hour('2020-09-11')")
     assert states(archive) == {}
+
+
+def test_the_scheduled_calls_are_quiet_and_leave_the_connection_as_it_was(archive):
+    archive.call(
+        "INSERT INTO schedule (cron, lookback_days, metrics, role) VALUES ('', 9999, TRUE, '')"
+    )
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    for routine in ("run_scheduled", "refresh_metrics_after_run", "index_months_after_run"):
+        assert archive.call(f"CALL {routine}()") == []
+    (archive.data / "sbg/2020_9_11_01.csv.gz").write_bytes(b"no gzip")
+    failure(archive, "CALL run_scheduled()")
+
+    assert archive.value("SHOW client_min_messages") == "notice"
+    assert (states(archive), archive.value("SELECT count(*) FROM users")) == (
+        {0: "done", 1: "failed"},
+        1,
+    )

@@ -1,59 +1,80 @@
-"""An operator can call the steps of a run directly, and must gain nothing by it."""
+"""An operator can call the job protocol directly, and must gain nothing by it."""
 
 import pytest
-from psycopg2 import DatabaseError
-from psycopg2.errors import InsufficientPrivilege, InvalidParameterValue
+from psycopg2.errors import InsufficientPrivilege
 
 from support.deliveries import DAY, deliver, hour, tweet
-from support.outcomes import exports, states
+from support.forgetting import forget
+from support.jobs import advance, open_job
+from support.outcomes import RUN_DAY, failure, lasting
+
+STAGES_AND_STEPS = """
+    SELECT proname, has_function_privilege('geotweets_operator', oid, 'EXECUTE') FROM pg_proc
+    WHERE proargtypes[0] IN ('_jobs'::regtype, '_tasks'::regtype)
+"""
 
 
 @pytest.fixture
 def operator(archive, new_role):
-    deliver(archive, "sbg", hour(0), [tweet(1)])
+    for number in range(2):
+        deliver(archive, "cga", hour(number), [tweet(number, f"text {number}")])
     return archive.connect(new_role("geotweets_operator")).cursor()
 
 
 @pytest.fixture
-def audit(archive, operator):
-    """The operator's own call, which has not looked whose the export folder is."""
-    (archive.output / ".geotweets-owner").write_text("1 2 3 4 /elsewhere\nthe original\n")
-    (archive.output / "2020_09_11_05.csv").write_text("the original's export")
-    (archive.output / ".2020_09_11_00.draft").write_text("the original's draft")
-    operator.execute("SELECT _start_audit(_day_span(%s, %s), FALSE, 1)", [DAY, DAY])
-    return operator.fetchone()[0]
+def run(operator):
+    """A run that has its tasks, and has done none."""
+    job = open_job(operator, "run", f"_day_span('{DAY}', '{DAY}')")
+    advance(operator, job, stages=2, with_tasks=False)
+    return job
 
 
-@pytest.mark.parametrize("routine", ["load_hour", "merge_hour", "promote_hour"])
-def test_a_number_that_is_no_call_of_ones_own_is_refused(operator, routine):
-    with pytest.raises(InsufficientPrivilege, match="call 2 has ended, or is not yours"):
-        operator.execute(f"CALL {routine}(%s, p_call => 2)", [DAY])
+def test_an_operator_may_call_no_stage_and_no_step(archive):
+    may_call = dict(archive.rows(STAGES_AND_STEPS))
+    assert {"_load_task", "_queue_loading"} <= may_call.keys() and not any(may_call.values())
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        "_run_hour(%s, 1)",
-        "_remove_extras(%s)",
-        "_drop_emptied_partition(%s, '2000-01-01')",
-        "_recount_task(%s, 1)",
-        "_check_for_retirement(%s, 1)",
-        "_drop_checked_month(%s, 1)",
-    ],
-)
-def test_a_step_refuses_a_call_of_another_kind(archive, operator, audit, step):
-    before = exports(archive)
+def test_a_task_is_done_only_once_it_is_taken_and_only_once(operator, run):
+    def refuses():
+        with pytest.raises(InsufficientPrivilege, match="has not taken task 1"):
+            operator.execute("SELECT _do_task(%s, 1)", [run])
 
-    with pytest.raises(InvalidParameterValue, match="another kind"):
-        operator.execute(f"SELECT {step}", [audit])
-
-    assert (exports(archive), states(archive)) == (before, {})
+    refuses()
+    operator.execute("SELECT _take_batch(%s), _do_task(%s, 1)", [run, run])
+    refuses()
 
 
-def test_a_call_of_another_kind_opens_no_foreign_export_folder(archive, operator, audit):
-    before = exports(archive)
+def test_the_staging_does_not_show_the_next_hour_of_a_batch(archive, operator, run):
+    forget(archive, 1)
+    operator.execute("SELECT _take_batch(%s), _do_task(%s, 1)", [run, run])
+    operator.execute("""
+        CREATE FUNCTION pg_temp.tell(text) RETURNS boolean LANGUAGE plpgsql COST 0.001
+        AS 'BEGIN RAISE NOTICE ''%'', $1; RETURN TRUE; END'
+    """)
 
-    with pytest.raises(DatabaseError, match="belongs to another archive"):
-        operator.execute("CALL promote_hour(%s, p_call => %s)", [DAY, audit])
+    for view in ("cga_table", "merged_table"):
+        operator.execute(f"SELECT * FROM {view} WHERE pg_temp.tell(tweet_text)")
+        assert operator.fetchall() == []
+    assert "text 1" not in str(operator.connection.notices)
 
-    assert exports(archive) == before
+
+def test_an_import_that_an_operator_opens_does_nothing(archive, operator):
+    archive.call("INSERT INTO _imports VALUES ('old', 7)")
+    operator.execute("""CALL _run_job(_open_job('import', 1, NULL, '{"source": "old"}'))""")
+    assert archive.rows("TABLE _imports") == [("old", 7)]
+
+
+def test_a_call_that_is_refused_for_its_arguments_changes_nothing(archive, operator):
+    archive.call(RUN_DAY)
+    archive.call("CREATE TABLE public.old AS TABLE final_db")
+    looks = ["TABLE settings", "TABLE history", "TABLE _requests_to_forget", "TABLE _imports"]
+    before = lasting(archive), [archive.rows(look) for look in looks]
+    calls = ["forget_tweets('{1}', 0)", "forget_users('{42}', 0)", "refresh_metrics(TRUE, 0)"]
+    calls += [f"{name}('{DAY}', p_jobs => 0)" for name in ("reprocess", "run_verify", "run_day")]
+    calls += [f"{name}_month('{DAY}', 0)" for name in ("retire", "restore")]
+
+    for call in [*calls, "import_table('public.old', p_jobs => 0)"]:
+        assert "at least one job" in failure(archive, f"CALL {call}")
+    archive.call(RUN_DAY)
+
+    assert (lasting(archive), [archive.rows(look) for look in looks]) == before

@@ -58,7 +58,7 @@ def test_workers_give_the_same_rows_exports_notices_and_error(delivered):
     assert lines[5] == "ERROR:  1 hour is unfinished:"
     assert_as_if_freshly_loaded(delivered)
     assert delivered.value("SELECT count(DISTINCT pid) FROM history") == 1
-    assert delivered.rows(WORKERS) == delivered.rows("TABLE _calls") == []
+    assert delivered.rows(WORKERS) == delivered.rows("TABLE _jobs") == []
 
 
 def test_each_notice_comes_as_its_hour_ends_and_the_caller_holds_no_lock(delivered):
@@ -100,18 +100,33 @@ def test_a_worker_is_the_caller_in_its_role_and_has_none_of_its_settings(deliver
     assert delivered.rows("SELECT DISTINCT who FROM history") == [(person,)]
 
 
+def test_a_worker_has_the_limits_of_the_callers_role_and_untranslated_notices(delivered, new_role):
+    operator = new_role("geotweets_operator")
+    delivered.call(f"ALTER ROLE {operator} SET temp_file_limit = '77MB'")
+    delivered.call(f"ALTER DATABASE {delivered.name} SET lc_messages = 'C.UTF-8'")
+    delivered.call("""
+        ALTER TABLE public.seen
+        ADD temp_files text DEFAULT current_setting('temp_file_limit'),
+        ADD language text DEFAULT current_setting('lc_messages')
+    """)
+
+    delivered.connect(operator).cursor().execute(SHARED)
+
+    assert set(delivered.rows("SELECT temp_files, language FROM seen")) == {("77MB", "C")}
+
+
 def test_nobody_else_can_work_on_a_call(delivered, new_role):
     with halted_before_logging(delivered, hour(0)):
         call = Call(delivered, SHARED)
-        [(number,)] = wait_until(lambda: delivered.rows("SELECT call_id FROM _calls"))
+        [(number,)] = wait_until(lambda: delivered.rows("SELECT job_id FROM _jobs"))
         for role in ("geotweets_reader", "geotweets_operator"):
             cursor = delivered.connect(new_role(role)).cursor()
             for statement in (
                 f"SELECT _run_workers({number})",
                 f"CALL _work({number}, 1)",
-                f"SELECT _run_hour({number}, 1)",
-                f"SELECT _finish_run({number})",
-                f"SELECT _workers_command({number})",
+                f"SELECT _take_batch({number})",
+                f"SELECT _do_task({number}, 1)",
+                f"SELECT _advance_job({number})",
                 "UPDATE _tasks SET input = NULL",
             ):
                 with pytest.raises(InsufficientPrivilege):
@@ -239,7 +254,8 @@ def test_workers_count_toward_the_callers_connection_limit(delivered, new_role):
 
 def test_a_worker_that_outlives_its_program_takes_no_more_hours(delivered):
     """It would die with them at its next notice, and the call would succeed without them."""
-    [(number,)] = delivered.rows("SELECT _start_run(_day_span(%s, %s), FALSE, 2)", DAY, DAY)
+    number = delivered.value("SELECT _open_job('run', 2, _day_span(%s, %s))", DAY, DAY)
+    delivered.call("SELECT _advance_job(%s), _advance_job(%s)", number, number)
     delivered.call("UPDATE settings SET feeder_command = 'false'::text || feeder_command")
     assert not delivered.value("SELECT _run_workers(%s)", number)
     delivered.call("UPDATE settings SET feeder_command = feeder_command[2:]")

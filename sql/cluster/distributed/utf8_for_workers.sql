@@ -1,16 +1,13 @@
 -- Citus sends and receives rows in binary, which converts text as if the worker were our client.
--- So each routine that reads or writes rows overrides the caller's encoding. One without a SET clause
--- must stay so, to be inlined or to commit, and a parallel one may not change the encoding.
-DO $$
-DECLARE
-    v_routine regprocedure;
-BEGIN
-    FOR v_routine IN
-        SELECT oid FROM pg_proc
-        WHERE pronamespace = '@schema@'::regnamespace AND proconfig IS NOT NULL AND proparallel = 'u'
-            AND prosrc ~ '(FROM|JOIN|INTO) (final_db|tweets)[^_]'
-    LOOP
-        EXECUTE format('ALTER ROUTINE %s SET client_encoding = UTF8', v_routine);
-    END LOOP;
-END
-$$;
+-- So each routine that reads or writes the text of final_db overrides the caller's encoding.
+ALTER FUNCTION _apply_plan SET client_encoding = utf8;
+ALTER FUNCTION _contest_old_rows SET client_encoding = utf8;
+ALTER FUNCTION _count_hours SET client_encoding = utf8;
+ALTER FUNCTION _fetch_from_workers SET client_encoding = utf8;
+ALTER FUNCTION _import_staged SET client_encoding = utf8;
+ALTER FUNCTION _stored_rows SET client_encoding = utf8;
+ALTER FUNCTION _tweets_of_users SET client_encoding = utf8;
+ALTER FUNCTION compare SET client_encoding = utf8;
+ALTER FUNCTION find_tweets SET client_encoding = utf8;
+ALTER FUNCTION _tweets_after SET client_encoding = utf8;
+ALTER FUNCTION sample_tweets SET client_encoding = utf8;

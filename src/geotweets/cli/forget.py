@@ -55,7 +55,7 @@ def forget(
     if not (dry_run or db.has_own_session()):
         raise pooler.refusal()
     if not (tweets or users):
-        if (request := db.value("SELECT _begin_forgetting()")) is None:
+        if (request := db.value("SELECT _newest_open_request()")) is None:
             raise click.UsageError("Give --ids or --users. No earlier call is unfinished.")
         _finish(db, request, jobs, as_json)
         return
@@ -78,7 +78,7 @@ def forget(
 def _finish(db: Database, request: int, jobs: int | None, as_json: bool) -> None:
     try:
         with db.live_notices(say):
-            db.execute("CALL _finish_forgetting(%s)", jobs)
+            db.execute("CALL forget_tweets('{}', %s)", jobs)
     except psycopg2.Error as error:
         if error.pgcode != UNFINISHED:
             raise

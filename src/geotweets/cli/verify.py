@@ -12,6 +12,13 @@ from .target import Target, pass_target
 
 _NOT_CHECKED = "not checked"
 _NOT_LOADED = "not loaded"
+_HOURS_CHECKED = """
+    SELECT count(*) FROM (
+        SELECT hour FROM hour_status WHERE hour <@ _day_span(%s, %s)
+        UNION
+        SELECT unnest(%s::timestamp[])
+    ) AS checked
+"""
 
 
 @click.command()
@@ -30,30 +37,30 @@ def verify(
     """
     options.check_day_order(first_day, last_day)
     db = target.connect()
-    checked: list[str] = []
-
-    def on_notice(notice: str) -> None:
-        if notice.endswith(" checked"):
-            checked.append(notice)
-            if sys.stderr.isatty():
-                click.echo(f"{notice}\r", nl=False, err=True)
-        elif "verify_findings" not in notice:
-            say(notice)
-
-    with db.live_notices(on_notice):
+    with db.live_notices(_show_progress):
         findings = _findings(db, first_day, last_day, jobs)
+    new_hours = [row["hour"] for row in findings if row["problem"] == _NOT_LOADED]
+    hours = db.value(_HOURS_CHECKED, first_day, last_day, new_hours)
 
     counts = Counter(finding["problem"] for finding in findings)
     problems = counts.total() - counts[_NOT_CHECKED]
     if as_json:
-        show_json({"hours": len(checked), "problems": problems, "findings": findings})
+        show_json({"hours": hours, "problems": problems, "findings": findings})
     else:
         show_table(findings)
         kinds = ", ".join(f"{problem}: {count:,}" for problem, count in counts.items())
-        show(f"Looked at {counted(len(checked), 'hour')}. {kinds.capitalize() or 'All agrees'}.")
+        show(f"Looked at {counted(hours, 'hour')}. {kinds.capitalize() or 'All agrees'}.")
     if problems:
         say(f"Hint: {_fix(findings, command_for(db.schema))}")
         sys.exit(Exit.ATTENTION)
+
+
+def _show_progress(notice: str) -> None:
+    """A notice of one line lasts only until the next. One with a hint asks for something."""
+    if "\n" in notice:
+        say(notice)
+    elif sys.stderr.isatty():
+        click.echo(f"{notice}\x1b[K\r", nl=False, err=True)
 
 
 def _findings(

@@ -49,7 +49,7 @@ def refuse_unusable(checks: list[Row]) -> None:
 
 
 def refuse_foreign_exports(db: Database, output_dir: str) -> None:
-    if count := db.value("SELECT _count_exports()"):
+    if count := db.value("SELECT count(*) FROM _export_files() WHERE is_export"):
         raise GeotweetsError(
             f"{output_dir} already holds hourly exports ({count:,}), which loading would replace.",
             "Choose another --output-dir, or allow that with --overwrite-exports.",

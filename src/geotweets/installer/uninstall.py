@@ -31,7 +31,8 @@ _STATEMENTS = """
     SELECT format('DROP TABLE %s', oid::regclass), TRUE FROM relations WHERE relkind IN ('r', 'p')
     UNION ALL
     SELECT format('DROP TYPE %s', oid::regtype), TRUE FROM pg_type, ours
-    WHERE (typnamespace, typowner) = (namespace, owner) AND typtype = 'e'
+    WHERE (typnamespace, typowner) = (namespace, owner)
+        AND (typtype = 'e' OR typrelid IN (SELECT oid FROM relations WHERE relkind = 'c'))
     UNION ALL
     SELECT format('DROP COLLATION %s', oid::regcollation), TRUE FROM pg_collation, ours
     WHERE (collnamespace, collowner) = (namespace, owner)

@@ -6,7 +6,6 @@ Several start for each hour, so each imports only what it needs.
 import sys
 
 from ..feeder import __version__
-from ..feeder.folder import printable
 
 # Each program is the function of its name in one of these modules.
 _MODULES = {
@@ -15,13 +14,10 @@ _MODULES = {
     "workers": "workers",
     "reach": "workers",
     "publish": "publishing",
-    "survey": "export_folder",
+    "look": "export_folder",
     "mark": "export_folder",
-    "exports": "exports",
-    "examine": "exports",
     "compress": "exports",
     "compare": "exports",
-    "export_files": "filtering",
     "exported_ids": "filtering",
     "filter_exports": "filtering",
     "check": "checks",
@@ -54,4 +50,6 @@ def main() -> None:
 
 
 def in_words(error: OSError) -> str:
+    from ..feeder.folder import printable
+
     return printable(": ".join(filter(None, [error.filename, error.strerror])) or str(error))

@@ -1,4 +1,4 @@
-"""Keeps the mark by which an export folder knows its archive, and finds drafts left in it.
+"""Looks at an export folder, and keeps the mark by which it knows its archive.
 
 The mark's first line identifies the archive, and its second names it for people. Publishing
 imports this module once an hour, so it must load quickly.
@@ -6,27 +6,67 @@ imports this module once an hour, so it must load quickly.
 
 import os
 
+from .syncing import sync
+
 _MARK = ".geotweets-owner"
+# The name of each kind of file that may hold an hour's tweets.
+NAMES = {
+    **{kind: f"{{}}.{kind}" for kind in ("csv", "csv.gz")},
+    **{f"{a}.{b}": f"{{}}.{a}.{b}" for a in ("csv", "csv.gz") for b in ("extra", "stale")},
+    # What a crash may leave, perhaps cut short: a load's export, and an erasure's.
+    **{kind: f".{{}}.{kind}" for kind in ("draft", "filtered")},
+}
 
 
-def survey(folder: str, archive: str) -> dict[str, object]:
-    from ..feeder.folder import hour_of
+def look(folder: str, wanted: str, archive: str = "") -> dict[str, object]:
+    """The folder's owner and our files in it. `wanted` is JSON: hours, "drafts", or null for all."""
+    import json
+    from datetime import datetime
 
-    # An hour that needs the folder will say what is wrong with it.
-    names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-    owner, _, name = read_mark(folder).partition("\n")
-    drafts = [hour_of(f"{n[1:-6]}.csv", "sbg") for n in names if n[0] == "." and n[-6:] == ".draft"]
+    hours = json.loads(wanted)
+    if isinstance(hours, list):  # Listing 100,000 files would take longer.
+        stems = [f"{datetime.fromisoformat(hour):%Y_%m_%d_%H}" for hour in hours]
+        names = [name.format(stem) for stem in stems for name in NAMES.values()]
+    elif hours and not os.access(folder, os.R_OK):
+        names = []  # An hour that needs the folder will say what is wrong with it.
+    else:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+    found = (_describe(folder, n) for n in names if hours != "drafts" or n.endswith(".draft"))
+    owner, _, owner_name = read_mark(folder).partition("\n")
     return {
         "we": identity(archive),
         "owner": owner or None,
-        "owner_name": name.strip(),
-        "drafts": [hour.isoformat() for hour in drafts if hour],
+        "owner_name": owner_name.strip(),
+        "is_empty": not names,
+        "files": list(filter(None, found)),
+    }
+
+
+def _describe(folder: str, name: str) -> dict[str, object] | None:
+    from datetime import datetime
+
+    stem, _, kind = name.removeprefix(".").partition(".")
+    if kind not in NAMES or NAMES[kind].format(stem) != name:
+        return None
+    path = f"{folder}/{name}"
+    try:
+        # A link that leads nowhere counts, since its disk may only be unmounted.
+        status = os.stat(path, follow_symlinks=os.path.exists(path))
+        hour = datetime.fromisoformat(stem[:10].replace("_", "-") + stem[10:])
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    if stem != f"{hour:%Y_%m_%d_%H}":
+        return None
+    return {
+        "hour": hour.isoformat(),
+        "kind": kind,
+        "path": path,
+        "size": status.st_size,
+        "mtime_ns": status.st_mtime_ns,
     }
 
 
 def mark(folder: str, owner: str, name: str) -> None:
-    from .publishing import sync
-
     path = os.path.join(folder, _MARK)
     unfinished = f"{path}.{os.getpid()}"
     try:

@@ -8,47 +8,15 @@ import os
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from isal import igzip, isal_zlib
 
-from ..feeder.folder import hour_of
+from .export_folder import NAMES
 from .exports import PIECE, write_gzip
-from .publishing import sync
+from .syncing import sync
 
-_EXPORTS = [".csv", ".csv.gz"]
-_SET_ASIDE = [export + reason for export in _EXPORTS for reason in (".extra", ".stale")]
-# What a crash may leave, hidden and perhaps cut short: a load's draft, and ours.
-_DRAFT, _FILTERED = ".draft", ".filtered"
-_NAME = re.compile(r"(\.?)(\d{4}_\d\d_\d\d_\d\d)(\..*)")
 _USER_ID = 11
-
-
-def export_files(folder: str) -> dict[str, object]:
-    """Every file of ours that may hold tweets, and whether the folder has nothing at all."""
-    names = os.listdir(folder) if os.path.exists(folder) else []
-    found: list[dict[str, object]] = []
-    for name in names:
-        if not (parts := _NAME.fullmatch(name)):
-            continue
-        hidden, stem, ending = parts.groups()
-        hour = hour_of(f"{stem}.csv", "sbg")
-        if hour and ending in ([_DRAFT, _FILTERED] if hidden else _EXPORTS + _SET_ASIDE):
-            with suppress(FileNotFoundError):
-                path = f"{folder}/{name}"
-                # A link that leads nowhere counts, since its disk may only be unmounted.
-                status = os.stat(path, follow_symlinks=os.path.exists(path))
-                written_at = datetime.fromtimestamp(status.st_mtime, UTC)
-                found.append(
-                    {
-                        "hour": hour.isoformat(),
-                        "is_export": ending in _EXPORTS,
-                        "written_at": written_at.isoformat(),
-                    }
-                )
-    return {"files": found, "is_empty": not names}
 
 
 def exported_ids(stem: str) -> None:
@@ -67,14 +35,14 @@ def exported_ids(stem: str) -> None:
 def filter_exports(stem: str) -> None:
     """Rewrite the files that hold one of the ids on stdin."""
     unwanted = set(sys.stdin.buffer.read().split())
-    _hidden(Path(stem), _FILTERED).unlink(missing_ok=True)
+    _named(Path(stem), "filtered").unlink(missing_ok=True)
     for path in _files_of_hour(Path(stem)):
         # An export may be a link to another disk, where the tweets must not stay.
         _filter(path.resolve(), unwanted, Path(stem).name)
 
 
 def _filter(path: Path, unwanted: Container[bytes], hour_name: str) -> None:
-    filtered = _hidden(path.with_name(hour_name), _FILTERED)
+    filtered = _named(path.with_name(hour_name), "filtered")
     rows = _Rows(path, unwanted)
     try:
         if rows.is_gzip:
@@ -109,7 +77,7 @@ class _Rows:
                 else:
                     yield row
         except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError):  # type: ignore[misc]
-            if self._path.suffix != _DRAFT:
+            if self._path.suffix != ".draft":
                 sys.exit(f"{self._path}: it is damaged or cut short")
             self.has_dropped = True  # Nobody can tell whose the rest was.
 
@@ -128,12 +96,11 @@ class _Rows:
 
 
 def _files_of_hour(stem: Path) -> list[Path]:
-    visible = [stem.with_suffix(ending) for ending in _EXPORTS + _SET_ASIDE]
-    return [path for path in [*visible, _hidden(stem, _DRAFT)] if os.path.lexists(path)]
+    return [_named(stem, k) for k in NAMES if k != "filtered" and os.path.lexists(_named(stem, k))]
 
 
-def _hidden(stem: Path, ending: str) -> Path:
-    return stem.with_name(f".{stem.name}{ending}")
+def _named(stem: Path, kind: str) -> Path:
+    return stem.with_name(NAMES[kind].format(stem.name))
 
 
 def _in_pieces(rows: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,11 +1,10 @@
 """Puts an export in place for good. It runs once an hour, so it must start quickly."""
 
 import errno
-import fcntl
 import os
-import sys
 
 from .export_folder import identity, read_mark
+from .syncing import sync
 
 _FORMATS = ("csv", "csv.gz")
 
@@ -30,17 +29,6 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
         _rename_to_stale(stem)
     elif action in _FORMATS:
         _put_in_place(draft, stem, action)
-
-
-def sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-        else:
-            os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _refuse_obstacles(archive: str, stem: str) -> None:

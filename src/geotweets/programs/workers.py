@@ -1,7 +1,7 @@
 """Connects back to the server that started it, so that one CALL can work on several cores.
 
 Each connection starts as a superuser, drops to the caller, and makes one fixed call. Their notices
-go to stdout as lines of JSON, which sql/functions/sharing/relay.sql passes on.
+go to stdout as lines of JSON, which _relay in sql/functions/jobs/workers.sql passes on.
 """
 
 import json
@@ -29,18 +29,25 @@ _SETTINGS = {
     "search_path": "pg_catalog,pg_temp",
     "role": "none",
     "statement_timeout": "0",
-    "lock_timeout": "0",
     "idle_session_timeout": "0",
     "default_transaction_read_only": "off",
     "client_min_messages": "notice",
     "client_connection_check_interval": "1s",
+    "lc_messages": "C",  # psycopg2 gives a notice's severity only in the language of its text.
 }
 
 Message = dict[str, str | None]
 
 
 def workers(
-    database: str, superuser: str, user: str, role: str, schema: str, call: str, jobs: str
+    database: str,
+    superuser: str,
+    user: str,
+    role: str,
+    limits: str,
+    schema: str,
+    job: str,
+    count: str,
 ) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -49,7 +56,7 @@ def workers(
         with ExitStack() as cleanup:
             team: list[_Worker] = []
             try:
-                while len(team) < int(jobs):
+                while len(team) < int(count):
                     team.append(_Worker(database, superuser))
                     cleanup.callback(team[-1].close)
             except psycopg2.OperationalError as error:
@@ -58,7 +65,7 @@ def workers(
                     return
             cleanup.callback(_cancel, team)
             for worker in team:
-                worker.start(user, role, schema, int(call))
+                worker.start(user, role, limits, schema, int(job))
             _relay(team, signals)
     except psycopg2.Error as error:
         cause = str(error).partition("\n")[0]
@@ -104,18 +111,19 @@ class _Worker:
     def fileno(self) -> int:
         return self.connection.fileno()
 
-    def start(self, user: str, role: str, schema: str, call: int) -> None:
+    def start(self, user: str, role: str, limits: str, schema: str, job: int) -> None:
         self._cursor.execute(
             # Naming this one when connecting would fail before Postgres 17.
             "SELECT set_config(name, '0', FALSE) FROM pg_settings"
             " WHERE name = 'transaction_timeout';"
+            "SELECT set_config(key, value, FALSE) FROM json_each_text(%s);"
             "SELECT set_config('session_authorization', %s, FALSE);"
             "SELECT set_config('role', %s, FALSE)",
-            (user, role),
+            (limits, user, role),
         )
         wait_select(self.connection)
         statement = SQL("CALL {}._work(%s, %s)").format(Identifier(schema))
-        self._cursor.execute(statement, (call, ROUND_SECONDS))
+        self._cursor.execute(statement, (job, ROUND_SECONDS))
         self.is_busy = True
 
     def advance(self) -> None:

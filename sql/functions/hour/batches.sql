@@ -1,0 +1,118 @@
+-- Which hours a job takes, and how they are read. Starting the feeder takes longer than merging a small hour,
+-- so one COPY brings a batch of hours. The view _pending, in staging.sql, says what a pending hour is.
+
+-- The job's hours that are pending or unfinished. Any job but a run or a restore takes the loaded ones too.
+CREATE OR REPLACE FUNCTION _due_hours(p_job _jobs)
+RETURNS timestamp[]
+LANGUAGE plpgsql
+SET work_mem = '64MB'
+SET plan_cache_mode = force_custom_plan
+AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT hour
+        FROM (
+            SELECT hour FROM pg_temp._pending
+            UNION
+            SELECT hour FROM _hours WHERE hour >= lower(p_job.span) AND hour < upper(p_job.span) AND error IS NOT NULL
+            UNION
+            SELECT hour FROM _files
+            WHERE hour >= lower(p_job.span) AND hour < upper(p_job.span) AND p_job.kind NOT IN ('run', 'restore')
+        ) AS due
+        WHERE hour <@ p_job.hours
+    );
+END
+$$;
+
+-- Whether a queued hour still needs this job, or another call has dealt with it meanwhile.
+CREATE OR REPLACE FUNCTION _is_still_due(p_job _jobs, p_hour timestamp)
+RETURNS boolean
+LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    v_takes_all boolean := p_job.kind NOT IN ('run', 'restore');
+    v_last _hours := (SELECT h FROM _hours AS h WHERE hour = p_hour);
+BEGIN
+    IF v_last.error IS NOT NULL THEN
+        -- Only a reprocess can do more for it than a call that has tried it since ours began.
+        RETURN v_last.attempted_at < p_job.started_at OR v_last.state = 'held' AND v_takes_all;
+    END IF;
+    RETURN v_takes_all AND (v_last.reprocessed AND v_last.merged_at >= p_job.started_at) IS NOT TRUE
+        OR EXISTS (SELECT FROM pg_temp._pending WHERE hour = p_hour);
+END
+$$;
+
+-- Adds a task for each of these hours. Its input is the hour's part of the listing.
+CREATE OR REPLACE FUNCTION _queue_hours(p_job _jobs, p_step name, p_hours timestamp[])
+RETURNS void
+LANGUAGE plpgsql
+SET work_mem = '64MB'
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_batch_bytes constant numeric := pg_size_bytes('160 MB');  -- As much as fits in temp_buffers.
+BEGIN
+    PERFORM _clear_staging();
+    PERFORM _add_tasks(p_job.job_id, p_step, ARRAY(
+        WITH sized AS (
+            SELECT
+                hour,
+                jsonb_agg(l) FILTER (WHERE l.path IS NOT NULL) AS files,
+                -- An empty hour takes as long as half a megabyte.
+                500000 + coalesce(sum(_text_bytes(path, size)), 0) AS bytes
+            FROM unnest(p_hours) AS hour LEFT JOIN pg_temp._listing AS l USING (hour)
+            GROUP BY hour
+        ), weighed AS (
+            SELECT *, CASE WHEN bytes > v_batch_bytes / 2 THEN 1 ELSE bytes / v_batch_bytes END AS weight FROM sized
+        )
+        -- Each connection gets as many batches as the others, all of one weight.
+        SELECT ROW(
+            floor(
+                (sum(weight) OVER (ORDER BY hour) - weight / 2) / sum(weight) OVER ()
+                * ceil(sum(weight) OVER () / p_job.connections) * p_job.connections
+            ),
+            hour, files, NULL
+        )::_new_task
+        FROM weighed
+        ORDER BY hour  -- Neighbours then take turns at the insert, but it is quickest at the end of the index.
+    ));
+END
+$$;
+
+-- Reads a task's hour together with the rest of its batch. False if the hour is no longer due.
+CREATE OR REPLACE FUNCTION _stage_batch(p_job _jobs, p_task _tasks)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM _list_batch(p_task);
+    IF NOT _is_still_due(p_job, p_task.hour) THEN
+        RETURN FALSE;
+    ELSIF NOT EXISTS (SELECT FROM pg_temp._fed_files WHERE hour_number = _hour_number(p_task.hour)) THEN
+        BEGIN
+            PERFORM _stage_hours(array_agg(hour))
+            FROM _tasks
+            WHERE (job_id, state, batch) = (p_task.job_id, 'taken', p_task.batch) AND _is_still_due(p_job, hour);
+        EXCEPTION WHEN OTHERS THEN
+            NULL;  -- load_hour then reads the hour alone, and a lasting fault fails that hour only.
+        END;
+    END IF;
+    RETURN TRUE;
+END
+$$;
+
+-- The caller listed the data folder once, for all its connections. This takes over a batch's part of that.
+CREATE OR REPLACE FUNCTION _list_batch(p_task _tasks)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_temp._listing WHERE hour = p_task.hour) THEN
+        INSERT INTO pg_temp._listing
+        SELECT listed.*
+        FROM _tasks AS t, jsonb_populate_recordset(NULL::pg_temp._listing, t.input) AS listed
+        WHERE (t.job_id, t.state, t.batch) = (p_task.job_id, 'taken', p_task.batch)
+            AND NOT EXISTS (SELECT FROM pg_temp._listing AS l WHERE l.hour = t.hour OFFSET 0);
+    END IF;
+END
+$$;

@@ -1,0 +1,300 @@
+-- The plan of an hour: what must change for final_db to agree with the staged hour. It fills _changes, and
+-- writes nothing to final_db. A run applies it, while preview, verify and retire_month only look at it.
+
+-- Holds the staged hour if it would lose tweets that nobody asked to remove.
+CREATE OR REPLACE FUNCTION _refuse_losses(p_hour timestamp, p_reprocess boolean)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_loss record;
+BEGIN
+    FOR v_loss IN
+        SELECT
+            l.path,
+            count(*) AS tweets,
+            min(l.message_id) AS example,
+            NOT EXISTS (SELECT FROM pg_temp._staged_files AS s WHERE s.path = l.path AND NOT s.missing) AS is_gone
+        FROM _lost_ids(p_hour) AS l
+        WHERE l.message_id NOT IN (SELECT unnest(_forgotten_of_hour(p_hour)))
+        GROUP BY l.path
+        ORDER BY is_gone DESC, l.path
+    LOOP
+        IF _is_hidden(v_loss.path) THEN
+            CONTINUE WHEN p_reprocess;
+            RAISE '% is hidden and no longer counts, but it alone has % tweets', v_loss.path, v_loss.tweets
+                USING ERRCODE = 'GT003',
+                HINT = format('CALL %I.reprocess_hour(%L) to withdraw it.', current_schema(), _hour_label(p_hour));
+        ELSIF v_loss.is_gone THEN
+            RAISE '% is gone, and no other file of its feed and hour has % of its tweets', v_loss.path, v_loss.tweets
+                USING ERRCODE = 'GT003',
+                HINT = 'Put the file back. To withdraw it, put back only its header, and reprocess.';
+        ELSIF NOT p_reprocess THEN
+            RAISE '% now lacks % of the tweets that it had, such as %', v_loss.path, v_loss.tweets, v_loss.example
+                USING ERRCODE = 'GT003',
+                HINT = format(
+                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.', current_schema(), _hour_label(p_hour)
+                );
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- The purpose is 'run', 'reprocess' or 'look'. True if the hour is new to final_db: then the plan is to add
+-- every tweet that has no rival, without a row in _changes for each.
+CREATE OR REPLACE FUNCTION _plan_hour(p_hour timestamp, p_purpose text)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_buckets bigint[] := ARRAY(
+        SELECT bucket FROM pg_temp._staged_ids
+        UNION
+        SELECT _id_bucket(unnest(forgotten_ids)) FROM pg_temp._staged_files
+        UNION
+        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
+    );
+    v_is_new boolean := p_purpose <> 'look';
+BEGIN
+    PERFORM _lock_buckets(v_buckets);
+    PERFORM _erase_dropped_tweets(p_hour);
+    PERFORM _find_rivals(p_hour, v_buckets);
+    PERFORM _claim_months(v_buckets, p_purpose);
+
+    IF v_is_new AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+        -- An hour of a month that is being restored is as good as new, unless it has tweets to remove.
+        v_is_new := EXISTS (SELECT FROM _files JOIN _refills USING (file_id) WHERE hour = p_hour);
+        v_is_new := CASE WHEN v_is_new THEN NOT EXISTS (SELECT FROM _lost_ids(p_hour)) ELSE FALSE END;
+    END IF;
+    IF v_is_new THEN
+        PERFORM _compare_rows(array_agg(message_id)) FROM pg_temp._rivals WHERE we_win HAVING count(*) > 0;
+    ELSE
+        PERFORM _compare_hour(p_hour);
+    END IF;
+    RETURN v_is_new;
+END
+$$;
+
+-- Decides who wins each of the hour's ids that other hours hold too.
+CREATE OR REPLACE FUNCTION _find_rivals(p_hour timestamp, p_buckets bigint[])
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_portion bigint[];
+BEGIN
+    -- The buckets that other hours have too, 64 kB of their ids at a time, to bound the memory.
+    FOR v_portion IN
+        SELECT array_agg(bucket)
+        FROM (
+            SELECT bucket, sum(sum(pg_column_size(ids))) OVER (ORDER BY bucket) AS bytes
+            FROM _file_ids JOIN _files USING (file_id)
+            WHERE bucket = ANY (p_buckets) AND hour IS DISTINCT FROM p_hour
+            GROUP BY bucket
+        ) AS shared
+        GROUP BY div(bytes, 65536)
+    LOOP
+        WITH holders AS (
+            SELECT *, dense_rank() OVER (ORDER BY _precedence(feed, hour, path), side) AS rank
+            FROM (
+                SELECT CASE WHEN hour = p_hour THEN 'old' ELSE 'rival' END AS side, file_id, feed, hour, path, ids
+                FROM _file_ids JOIN _files USING (file_id)
+                WHERE bucket = ANY (v_portion)
+                UNION ALL
+                SELECT 'new', NULL, feed, hour, path, ids
+                FROM pg_temp._staged_ids JOIN pg_temp._staged_files USING (file_rank)
+                WHERE bucket = ANY (v_portion)
+            ) AS holder
+        ),
+        best AS (
+            SELECT id, min(rival) AS rival, min(new) AS new, min(old) AS old, bool_or(is_import) AS is_imported
+            FROM (
+                SELECT
+                    unnest(ids) AS id,
+                    CASE side WHEN 'rival' THEN rank END AS rival,
+                    CASE side WHEN 'new' THEN rank END AS new,
+                    CASE side WHEN 'old' THEN rank END AS old,
+                    feed = 'import' AS is_import
+                FROM holders
+            ) AS copies
+            GROUP BY id
+        )
+        INSERT INTO pg_temp._rivals
+        SELECT
+            id,
+            (ARRAY(SELECT coalesce(min(file_id), 0) FROM holders GROUP BY rank ORDER BY rank))[rival],
+            is_imported,
+            (new < rival) IS TRUE,
+            (old < rival) IS TRUE
+        FROM best
+        WHERE rival IS NOT NULL AND coalesce(new, old) IS NOT NULL;
+    END LOOP;
+    IF (SELECT count(*) FROM pg_temp._rivals) > 100 THEN
+        ANALYZE pg_temp._rivals (message_id);
+    END IF;
+END
+$$;
+
+-- Plans by comparing every row that the hour has, or had, with final_db.
+CREATE OR REPLACE FUNCTION _compare_hour(p_hour timestamp)
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+BEGIN
+    PERFORM _stage_successors(p_hour);
+    INSERT INTO pg_temp._changes (change, message_id)
+    SELECT 'remove', message_id
+    FROM _stored_rows(ARRAY(
+        SELECT message_id FROM _lost_ids(p_hour) AS lost
+        WHERE NOT EXISTS (SELECT FROM pg_temp._staged_tweets AS s WHERE s.message_id = lost.message_id OFFSET 0)
+        EXCEPT
+        SELECT message_id FROM pg_temp._rivals WHERE is_imported OR NOT we_win
+    ));
+
+    PERFORM _compare_rows(ARRAY(SELECT unnest(ids) FROM pg_temp._staged_ids));
+
+    -- A successor that was imported has no file. It was set aside, unless it equals the row it lost to.
+    INSERT INTO pg_temp._changes
+    SELECT 'change', d.message_id, ROW(d.*)::final_db
+    FROM pg_temp._rivals AS r JOIN _displaced_imports AS d USING (message_id)
+    WHERE r.we_won AND NOT r.we_win;
+END
+$$;
+
+-- Notes as changes the winning rows of merged_table, at and between these ids, that final_db lacks or has otherwise.
+CREATE OR REPLACE FUNCTION _compare_rows(p_ids bigint[])
+RETURNS void
+LANGUAGE plpgsql
+-- Both sides come in id order from an index, but new rows have no statistics to say that it pays.
+SET enable_nestloop = off
+SET enable_hashjoin = off
+SET enable_sort = off
+AS $$
+DECLARE
+    v_stored text := CASE
+        -- No index sorts a cluster's rows. Unsorted, each would be compared with every other.
+        WHEN _is_distributed() THEN '(SELECT * FROM _fetch_from_workers($1, $2, $3) ORDER BY message_id)'
+        ELSE 'final_db'
+    END;
+    v_portion record;
+BEGIN
+    FOR v_portion IN SELECT * FROM _id_portions(p_ids) LOOP
+        EXECUTE format($query$
+            INSERT INTO pg_temp._changes
+            SELECT CASE WHEN f.message_id IS NULL THEN 'add' ELSE 'change' END, m.message_id, ROW(m.*)::final_db
+            FROM pg_temp.merged_table AS m
+            LEFT JOIN %s AS f ON f.message_id = m.message_id
+                AND f.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR f.message_id = ANY ($3))
+            WHERE m.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR m.message_id = ANY ($3))
+                AND (
+                    ROW(m.*) IS DISTINCT FROM ROW(f.*)
+                    -- 0 equals -0. Comparing bytes tells them apart, but is too slow for every row.
+                    OR 0 IN (m.latitude, m.longitude, m.spatialerror) AND ROW(m.*)::final_db *<> ROW(f.*)::final_db
+                )
+        $query$, v_stored)
+        USING v_portion.lowest, v_portion.highest, CASE WHEN NOT v_portion.is_dense THEN v_portion.ids END;
+    END LOOP;
+    DELETE FROM pg_temp._changes WHERE message_id IN (SELECT message_id FROM pg_temp._rivals WHERE NOT we_win);
+END
+$$;
+
+-- The ids that a logged file had, and that its feed's staged files lack.
+CREATE OR REPLACE FUNCTION _lost_ids(p_hour timestamp)
+RETURNS TABLE (path text, feed _feed, message_id bigint)
+LANGUAGE sql STABLE
+SET search_path FROM CURRENT
+AS $$
+    SELECT f.path, f.feed, lost.id
+    FROM _files AS f
+    JOIN _file_ids AS i USING (file_id)
+    CROSS JOIN LATERAL (
+        SELECT unnest(i.ids)
+        EXCEPT
+        SELECT unnest(s.ids)
+        FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
+        WHERE s.bucket = i.bucket AND sf.feed = f.feed
+    ) AS lost (id)
+    WHERE f.hour = p_hour
+        -- Most buckets are just as they were, which their bytes show far more quickly.
+        AND NOT EXISTS (
+            SELECT FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
+            WHERE s.bucket = i.bucket AND sf.feed = f.feed AND ROW(s.ids)::record *= ROW(i.ids)::record
+            OFFSET 0
+        );
+$$;
+
+-- Reads again the copies that had lost to rows which this hour now lacks.
+CREATE OR REPLACE FUNCTION _stage_successors(p_hour timestamp)
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_file record;
+    v_ids bigint[];
+BEGIN
+    FOR v_file IN
+        -- A negative rank puts these rows ahead of the hour's own in merged_table.
+        SELECT _hour_number(p_hour) AS hour_number, -f.file_id AS file_rank, f.path, f.feed, f.hour, f.size, h.max_rows
+        FROM _files AS f JOIN _hours AS h USING (hour)
+        WHERE f.file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM pg_temp._rivals WHERE we_won AND NOT we_win))
+    LOOP
+        PERFORM _pull_files(jsonb_build_array(v_file));
+        IF NOT _take_successor_file(-v_file.file_rank) THEN
+            RAISE 'tweets that this removes have another copy in %, which is gone, unreadable or changed', v_file.path
+                USING ERRCODE = 'GT003',
+                HINT = format('Put it back, or reprocess a range that has its hour too, %s.', _hour_label(v_file.hour));
+        END IF;
+        DELETE FROM pg_temp._fed_files WHERE file_rank = v_file.file_rank;
+
+        WITH succeeded AS (
+            UPDATE pg_temp._rivals SET we_win = TRUE
+            WHERE file_id = -v_file.file_rank AND we_won AND NOT we_win
+            RETURNING message_id
+        )
+        SELECT array_agg(message_id) INTO v_ids FROM succeeded;
+        DELETE FROM pg_temp._fed_rows WHERE file_rank = v_file.file_rank AND (message_id = ANY (v_ids)) IS NOT TRUE;
+        DELETE FROM pg_temp._fed_ids WHERE file_rank = v_file.file_rank;
+        INSERT INTO pg_temp._fed_ids
+        SELECT v_file.hour_number, v_file.file_rank, _id_bucket(id), min(id), max(id), array_agg(id)
+        FROM unnest(v_ids) AS id
+        GROUP BY 3;
+    END LOOP;
+END
+$$;
+
+-- Lets another hour's file, as just staged, stand in for removed rows. False if it cannot be trusted to.
+CREATE OR REPLACE FUNCTION _take_successor_file(p_file_id integer)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_logged _files := (SELECT f FROM _files AS f WHERE file_id = p_file_id);
+    v_job _jobs := _current_job();
+    v_staged record;
+BEGIN
+    SELECT * INTO v_staged FROM pg_temp._staged_files WHERE file_rank = -p_file_id;
+    IF v_staged.error IS NOT NULL THEN
+        RETURN FALSE;
+    ELSIF _is_same_version(
+        (v_staged.size, v_staged.mtime_ns, v_staged.checksum), (v_logged.size, v_logged.mtime_ns, v_logged.checksum)
+    ) THEN
+        RETURN TRUE;
+    END IF;
+
+    -- A changed file will do if it is sound and this job has yet to reprocess its hour, which
+    -- settles these tweets for good. Otherwise two replaced hours could each wait for the other.
+    IF NOT EXISTS (
+        SELECT FROM _tasks
+        WHERE job_id = v_job.job_id AND hour = v_logged.hour AND (state < 'done' OR v_job.kind IN ('preview', 'verify'))
+    ) THEN
+        RETURN FALSE;
+    END IF;
+    PERFORM _refuse_bad_files();
+    UPDATE _files SET mtime_ns = NULL, checksum = NULL WHERE file_id = p_file_id;  -- See _pending.
+    RETURN TRUE;
+EXCEPTION WHEN SQLSTATE 'GT002' THEN
+    RETURN FALSE;
+END
+$$;

@@ -1,0 +1,133 @@
+-- The further connections of a job. The caller starts programs/workers.py, which connects back and calls _work.
+
+-- Has other connections do a round of tasks. False if the rest is the caller's.
+CREATE OR REPLACE FUNCTION _run_workers(p_job bigint)
+RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_job _jobs;
+    v_command text;
+    v_problem text;
+BEGIN
+    -- The deadlock detector cannot see that we wait for the workers, so we must hold no lock meanwhile.
+    BEGIN
+        v_job := _own_job(p_job);
+        IF v_job.connections > 1 AND v_job.stopped_because IS NULL THEN
+            v_command := _workers_command(v_job);
+        END IF;
+        PERFORM _roll_back();
+    EXCEPTION WHEN SQLSTATE 'GT099' THEN
+        IF v_command IS NULL THEN
+            RETURN FALSE;
+        END IF;
+    END;
+
+    BEGIN
+        PERFORM _copy_lines(v_command, p_where => '_relay(line)');
+        DELETE FROM pg_temp._program_output RETURNING line::jsonb ->> 'message' INTO v_problem;
+    EXCEPTION WHEN external_routine_exception THEN
+        v_problem := 'their program failed';
+    END;
+    IF v_problem IS NULL THEN
+        RETURN TRUE;
+    END IF;
+
+    RAISE WARNING 'working on one connection, as no workers can be started: %', _for_client(v_problem)
+        USING HINT = '`geotweets doctor` gives the fix.';
+    -- A worker may outlive its program for a moment. It must not take tasks with it when it goes.
+    UPDATE _jobs SET connections = 1 WHERE job_id = p_job;
+    UPDATE _tasks SET state = 'waiting' WHERE job_id = p_job AND state = 'taken';
+    RETURN FALSE;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _run_workers TO geotweets_operator;
+
+-- Starts workers with the caller's rights and limits. NULL if one connection will do.
+CREATE OR REPLACE FUNCTION _workers_command(p_job _jobs)
+RETURNS text
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_workers integer := least(
+        p_job.connections,
+        (SELECT count(DISTINCT batch) FROM _tasks WHERE job_id = p_job.job_id AND state = 'waiting'),
+        _free_connections()
+    );
+    -- statement_timeout is not among them: it ends the caller's wait, and so the workers.
+    v_limits jsonb := (
+        SELECT jsonb_object_agg(name, current_setting(name))
+        FROM unnest(ARRAY[
+            'temp_file_limit', 'temp_tablespaces', 'lock_timeout', 'work_mem', 'maintenance_work_mem',
+            'hash_mem_multiplier', 'max_parallel_workers_per_gather', 'max_parallel_maintenance_workers'
+        ]) AS name
+    );
+BEGIN
+    -- Role 10 is the superuser that initdb made, whom the server's OS user can usually connect as.
+    RETURN CASE WHEN v_workers > 1 THEN _program(
+        'workers', current_database(), pg_get_userbyid(10), session_user, current_setting('role'), v_limits::text,
+        current_schema(), p_job.job_id::text, v_workers::text
+    ) END;
+END
+$$;
+
+-- How many more connections the caller may open. Workers connect as a superuser, whom the server would not limit.
+CREATE OR REPLACE FUNCTION _free_connections()
+RETURNS integer
+LANGUAGE sql
+SET search_path FROM CURRENT
+AS $$
+    SELECT pg_stat_clear_snapshot();
+    SELECT least(
+        current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer
+        - coalesce(current_setting('reserved_connections', TRUE)::integer, 0) - used.in_all,
+        CASE WHEN NOT r.rolsuper THEN nullif(r.rolconnlimit, -1) - used.by_caller END,
+        CASE WHEN NOT r.rolsuper THEN nullif(d.datconnlimit, -1) - used.here END
+    )
+    FROM pg_roles AS r, pg_database AS d, (
+        SELECT
+            count(datid),
+            count(datid) FILTER (WHERE usename = session_user),
+            count(datid) FILTER (WHERE datname = current_database())
+        FROM pg_stat_activity
+    ) AS used (in_all, by_caller, here)
+    WHERE r.rolname = session_user AND d.datname = current_database();
+$$;
+
+-- Passes on a worker's notice or error at once. True if no worker could connect.
+CREATE OR REPLACE FUNCTION _relay(p_line text)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_said jsonb := CASE WHEN starts_with(p_line, '{') THEN p_line::jsonb END;  -- The rest is filler.
+    v_message text := _for_client(v_said ->> 'message');
+BEGIN
+    IF v_said ->> 'level' = 'NOTICE' THEN
+        RAISE NOTICE '%', v_message;
+    ELSIF v_said ->> 'level' = 'WARNING' THEN
+        RAISE WARNING '%', v_message;
+    ELSIF v_said ->> 'level' = 'ERROR' THEN
+        RAISE '%', v_message USING
+            ERRCODE = v_said ->> 'code',
+            HINT = coalesce(_for_client(v_said ->> 'hint'), 'Finished work stays. Call again for the rest.');
+    END IF;
+    RETURN v_said ->> 'level' = 'UNREACHABLE';
+END
+$$;
+
+-- A message that this connection's client can be sent.
+CREATE OR REPLACE FUNCTION _for_client(p_message text)
+RETURNS text
+LANGUAGE sql STABLE
+-- A notice that the client's encoding cannot hold is an error, and would end the run.
+-- A control character, as from a file's name, could command the terminal.
+RETURN regexp_replace(
+    p_message,
+    CASE
+        WHEN pg_client_encoding() IN ('UTF8', 'SQL_ASCII') THEN E'[\\x01-\\x08\\x0B-\\x1F\\x7F-\\x9F]'
+        ELSE E'[^\\t\\n -~]'
+    END,
+    '?', 'g'
+);

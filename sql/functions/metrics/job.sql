@@ -1,0 +1,233 @@
+-- The job of refresh_metrics. Writers note the hours that they change in _stale_hours, and it counts those again.
+
+-- Where the metrics meet a write: notes the hours that it changes, and those of an import or a new hour.
+CREATE OR REPLACE FUNCTION _note_for_metrics(p_after_insert boolean)
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_contested bigint[];
+BEGIN
+    IF NOT (SELECT track_changes FROM settings) THEN
+        RETURN;
+    END IF;
+
+    IF p_after_insert THEN
+        v_contested := ARRAY(SELECT message_id FROM pg_temp._rivals);
+        INSERT INTO _stale_hours
+        SELECT DISTINCT epoch_time(_hour_start(as_epoch(tweet_date)))
+        FROM pg_temp._staged_tweets
+        WHERE message_id <> ALL (v_contested) AND tweet_date IS NOT NULL;
+    END IF;
+    INSERT INTO _stale_hours
+    SELECT epoch_time(start)
+    FROM (
+        SELECT _hour_start((tweet).tweet_date) FROM pg_temp._changes
+        UNION
+        SELECT DISTINCT _hour_start(tweet_date) FROM pg_temp._old_rows
+        UNION
+        SELECT _hour_start(tweet_date)
+        FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'))
+    ) AS touched (start)
+    WHERE start BETWEEN -2e14 AND 2e14;  -- A row that was changed by hand may have a time that no timestamp holds.
+END
+$$;
+
+-- Notes the hours that a change to these retired ids may touch.
+CREATE OR REPLACE FUNCTION _note_retired_for_metrics(p_buckets bigint[])
+RETURNS void
+LANGUAGE sql
+SET search_path FROM CURRENT
+AS $$
+    INSERT INTO _stale_hours
+    SELECT DISTINCT hour FROM _retired_buckets, settings WHERE bucket = ANY (p_buckets) AND track_changes;
+$$;
+
+-- The first stage: has writers note their changes from now on, and asks for a count of what is there.
+CREATE OR REPLACE FUNCTION _start_tracking(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF (SELECT track_changes FROM settings) AND NOT p_job.arguments @> '{"recount": true}' THEN
+        RETURN;
+    END IF;
+    PERFORM _lock_metrics();
+    IF NOT (SELECT track_changes FROM settings) THEN
+        PERFORM _lock_table('final_db', 'SHARE');  -- Waits for the writers that would commit without a note.
+        UPDATE settings SET track_changes = TRUE;
+    END IF;
+    UPDATE _metrics_state SET queue_every_hour = TRUE;
+END
+$$;
+
+-- A stage: shares out the stale hours.
+CREATE OR REPLACE FUNCTION _queue_recount(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    -- Small hours share a task, which then writes each of their users only once.
+    v_task_tweets constant integer := 200000;
+    v_tasks _new_task[];
+BEGIN
+    PERFORM _lock_metrics();
+    IF (SELECT queue_every_hour FROM _metrics_state) THEN
+        INSERT INTO _stale_hours
+        SELECT _periods_with_tweets('hour', '(,)')
+        UNION SELECT hour FROM hourly_counts
+        UNION SELECT hour FROM _retired_buckets
+        -- Nobody can change retired tweets by hand, so their files are read only for a first count.
+        EXCEPT SELECT hour FROM hourly_counts WHERE date_trunc('month', hour) IN (SELECT month FROM _retired_months);
+        UPDATE _metrics_state SET queue_every_hour = FALSE;
+    END IF;
+
+    WITH stale AS (
+        SELECT hour, lag(hour) OVER (ORDER BY hour) AS previous FROM _stale_hours GROUP BY hour
+    ), weighed AS (
+        SELECT
+            hour,
+            -- The provenance takes 8 bytes an id. The floor bounds a task whose tweets it cannot place.
+            greatest(v_task_tweets / 200, (
+                SELECT sum(pg_column_size(ids)) / 8 FROM _file_ids
+                WHERE bucket BETWEEN _id_bucket(first_id_at(hour))
+                    AND _id_bucket(_last_id_before(hour + interval '1 hour'))
+            )) AS own,
+            -- A task also reads past the tweets between its hours, which is quicker than counting them.
+            (
+                SELECT CASE WHEN count(*) < 2000 THEN coalesce(sum(tweets), 0) / 4 ELSE v_task_tweets END
+                FROM (
+                    SELECT tweets FROM hourly_counts AS c WHERE c.hour > previous AND c.hour < stale.hour LIMIT 2000
+                ) AS in_between
+            ) AS skipped
+        FROM stale
+    ), shared AS (
+        SELECT hour, div(sum(own + skipped) OVER (ORDER BY hour) - own / 2, v_task_tweets) AS share FROM weighed
+    )
+    SELECT ARRAY(SELECT ROW(NULL, NULL, jsonb_agg(hour), NULL)::_new_task FROM shared GROUP BY share ORDER BY share)
+    INTO v_tasks;
+    PERFORM _add_tasks(p_job.job_id, '_recount_task', v_tasks);
+END
+$$;
+
+-- The step: counts those of its hours that are still stale.
+CREATE OR REPLACE FUNCTION _recount_task(p_task _tasks, OUT outcome _outcome)
+LANGUAGE plpgsql
+SET work_mem = '64MB'
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_hours timestamp[] := ARRAY(SELECT jsonb_array_elements_text(p_task.input)::timestamp);
+    v_retired final_db[];
+    v_present record;
+BEGIN
+    PERFORM _lock_metrics('counting');
+    -- Deleting the notes claims the hours. Another refresh waits here, and then has only newer notes to take.
+    WITH taken AS (
+        DELETE FROM _stale_hours
+        WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM _stale_hours WHERE hour = ANY (v_hours) ORDER BY hour, ctid FOR UPDATE
+        ))
+        RETURNING hour
+    )
+    SELECT array_agg(DISTINCT hour ORDER BY hour) INTO v_hours FROM taken;
+    SELECT * INTO v_hours, v_retired FROM _retired_tweets(v_hours);
+    IF v_hours = '{}' THEN
+        RETURN;
+    END IF;
+
+    PERFORM _open_partition(month) FROM (SELECT DISTINCT date_trunc('month', unnest(v_hours))) AS touched (month);
+    v_present := _count_hours(v_hours, v_retired);
+    DELETE FROM hourly_counts WHERE hour = ANY (v_hours);
+    INSERT INTO hourly_counts SELECT * FROM unnest(v_present.counts);
+    PERFORM _recount_users(v_hours, v_present.user_hours, v_present.profiles);
+    PERFORM _recount_places(v_hours, v_present.places);
+    outcome.news := format('counted %s to %s', _hour_label(v_hours[1]), _hour_label(v_hours[cardinality(v_hours)]));
+END
+$$;
+
+-- The last stage, unless some users' first or latest tweets must now be looked for in other hours.
+CREATE OR REPLACE FUNCTION _finish_recount(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM _lock_metrics();
+    IF _queue_unsettled_users() THEN
+        PERFORM _add_stages(p_job.job_id, '{_queue_recount, _finish_recount}');
+    ELSE
+        UPDATE _metrics_state SET refreshed_at = now();
+    END IF;
+END
+$$;
+
+-- Queues the hours that now hold the first and latest tweets of the unsettled users. False if there are none.
+CREATE OR REPLACE FUNCTION _queue_unsettled_users()
+RETURNS boolean
+LANGUAGE plpgsql
+SET work_mem = '64MB'
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_reach interval;
+    v_near record;
+    v_has_queued boolean := FALSE;
+BEGIN
+    DELETE FROM _unsettled_users AS n WHERE NOT EXISTS (SELECT FROM users AS u WHERE u.user_id = n.user_id);
+
+    -- Reading all of _counted_users takes long, and most users tweet again soon. So the search widens.
+    FOREACH v_reach IN ARRAY '{1 day, 1 month, 1 year, NULL}'::interval[] LOOP
+        FOR v_near IN
+            SELECT hours, ARRAY(
+                SELECT user_id FROM _unsettled_users WHERE hour >= lower(hours) AND hour < upper(hours)
+            ) AS user_ids
+            FROM unnest((
+                SELECT range_agg(tsrange(coalesce(hour - v_reach, '-infinity'), coalesce(hour + v_reach, 'infinity')))
+                FROM (SELECT DISTINCT hour FROM _unsettled_users) AS left_hours
+            )) AS hours
+        LOOP
+            -- Nothing lies beyond the hour of a first or latest tweet, so one that is near it is the new one.
+            WITH spans AS (
+                SELECT user_id, min(hour) AS first_hour, max(hour) AS last_hour
+                FROM (
+                    SELECT hour, unnest(user_ids) COLLATE "C" AS user_id FROM _counted_users
+                    WHERE hour >= lower(v_near.hours) AND hour < upper(v_near.hours)
+                ) AS counted
+                WHERE user_id = ANY (v_near.user_ids)
+                GROUP BY user_id
+            ), settled AS (
+                DELETE FROM _unsettled_users
+                WHERE hour >= lower(v_near.hours) AND hour < upper(v_near.hours)
+                    AND (user_id IN (SELECT user_id FROM spans) OR v_reach IS NULL)
+            )
+            INSERT INTO _stale_hours
+            SELECT first_hour FROM spans JOIN users USING (user_id)
+            WHERE (first_seen < first_hour + interval '1 hour') IS NOT TRUE
+            UNION
+            SELECT last_hour FROM spans JOIN users USING (user_id) WHERE (last_seen >= last_hour) IS NOT TRUE;
+            v_has_queued := v_has_queued OR FOUND;
+        END LOOP;
+    END LOOP;
+    RETURN v_has_queued;
+END
+$$;
+
+-- Claims the metrics until the commit: alone, or for counting beside others, who then take turns at writing.
+CREATE OR REPLACE FUNCTION _lock_metrics(p_mode text DEFAULT 'alone')
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_kind integer := '_stale_hours'::regclass::oid;
+BEGIN
+    PERFORM _lock_out_install();
+    CASE p_mode
+        WHEN 'alone' THEN PERFORM pg_advisory_xact_lock(v_kind, 0);
+        WHEN 'counting' THEN PERFORM pg_advisory_xact_lock_shared(v_kind, 0);
+        -- Hours share their users and places, so two writers would deadlock.
+        WHEN 'writing' THEN PERFORM pg_advisory_xact_lock(v_kind, 1);
+    END CASE;
+END
+$$;

@@ -1,0 +1,65 @@
+CREATE OR REPLACE FUNCTION status(
+    p_max_age interval DEFAULT '72 hours', p_days integer DEFAULT 14, p_last_day date DEFAULT NULL
+)
+RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    v_now timestamp := now() AT TIME ZONE 'UTC';
+    -- Neither an empty file nor one that is named for the future makes the archive fresh.
+    v_newest_sbg timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'sbg');
+    v_newest_cga timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'cga');
+    v_newest timestamp := greatest(v_newest_sbg, v_newest_cga);
+    v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM _hours WHERE hour < v_now), v_now);
+    -- Days before the archive began would look like an outage.
+    v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
+    v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
+    v_lost_months jsonb := jsonb_path_query_array(v_missing_months, '$[*] ? (@.state != "retired")');
+    v_folder jsonb := _folder_status();
+BEGIN
+    RETURN jsonb_build_object(
+        'alerts', ARRAY(SELECT _stale_alerts(v_newest_sbg, v_newest_cga, p_max_age))
+        || ARRAY(SELECT _find_alerts(v_lost_months, v_folder)),
+        'newest_hour', v_newest,
+        'newest_sbg_hour', v_newest_sbg,
+        'newest_cga_hour', v_newest_cga,
+        'age_hours', trunc(extract(EPOCH FROM v_now - v_newest) / 3600 - 1),
+        'hours', (
+            SELECT coalesce(jsonb_object_agg(state, hours), '{}')
+            FROM (SELECT state, count(*) AS hours FROM _hour_states GROUP BY state) AS states
+        ),
+        'schedule', (SELECT to_jsonb(s) FROM schedule AS s),
+        'running', ARRAY(SELECT to_jsonb(r) FROM running_hours AS r ORDER BY hour),
+        'coverage', ARRAY(
+            SELECT jsonb_build_object('day', hour::date, 'hours', array_agg(state ORDER BY hour))
+            FROM _coverage(v_first_day, v_last_day)
+            GROUP BY hour::date
+            ORDER BY hour::date
+        ),
+        'missing_months', v_missing_months,
+        'unindexed_months', _unindexed_months(),
+        'unfinished', ARRAY(
+            SELECT jsonb_build_object('hour', hour, 'state', state, 'error', error, 'hint', hint)
+            FROM _hours
+            WHERE error IS NOT NULL
+            ORDER BY hour
+        ),
+        'reject_reasons', ARRAY(
+            SELECT jsonb_build_object('cause', cause, 'records', count(*), 'files', count(DISTINCT file_id))
+            -- A long archive has millions, so these are of the files that were loaded last.
+            FROM (SELECT file_id FROM _files WHERE rejected > 0 ORDER BY loaded_at DESC LIMIT 200) AS f,
+                LATERAL (SELECT cause FROM _bad_records WHERE file_id = f.file_id AND outcome = 'rejected') AS b
+            GROUP BY cause
+            ORDER BY count(*) DESC, cause
+            LIMIT 5
+        ),
+        'folder', v_folder
+    );
+END
+$$;
+
+COMMENT ON FUNCTION status IS 'The archive at a glance. All is well when its alerts are empty.';
+GRANT EXECUTE ON FUNCTION status TO geotweets_reader;

@@ -1,0 +1,105 @@
+-- Which hours are complete, and what is wrong with the others.
+
+-- Each hour of these days: its worst problem, or else running, missing or complete.
+CREATE OR REPLACE FUNCTION _coverage(p_first_day date, p_last_day date)
+RETURNS TABLE (hour timestamp, state text)
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT hour, CASE
+        WHEN hour IN (SELECT r.hour FROM running_hours AS r) THEN 'running'
+        ELSE coalesce(p.problem, CASE WHEN h.state IS NULL THEN 'missing' ELSE 'complete' END)
+    END
+    FROM generate_series(p_first_day::timestamp, p_last_day + time '23:00', interval '1 hour') AS hour
+    LEFT JOIN _hours AS h USING (hour)
+    LEFT JOIN _hour_problems(p_first_day, p_last_day) AS p USING (hour)
+    ORDER BY hour;
+$$;
+GRANT EXECUTE ON FUNCTION _coverage TO geotweets_reader;
+
+-- The worst problem of each hour that has one: its own state, then its month's, then a damaged file, then other gaps.
+CREATE OR REPLACE FUNCTION _hour_problems(p_first_day date, p_last_day date)
+RETURNS TABLE (hour timestamp, problem text)
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT DISTINCT ON (hour) hour, problem
+    FROM _day_span(p_first_day, p_last_day) AS span, LATERAL (
+        SELECT hour, state, 1 FROM _hour_states WHERE hour >= lower(span) AND hour < upper(span) AND state <> 'done'
+        UNION ALL
+        SELECT generate_series(
+            greatest(lower(hours), lower(span), '2006-01-01'), least(upper(hours), upper(span)) - interval '1 hour', '1 hour'
+        ), state, 2
+        FROM missing_months(p_first_day, p_last_day)
+        UNION ALL
+        SELECT hour, gap, CASE WHEN gap IN ('damaged cga', 'damaged sbg') THEN 3 ELSE 4 END FROM _find_gaps(span)
+    ) AS found (hour, problem, rank)
+    ORDER BY hour, rank, problem DESC;
+$$;
+GRANT EXECUTE ON FUNCTION _hour_problems TO geotweets_reader;
+
+-- The rows of the view gaps for these hours, without the cost of the rest.
+CREATE OR REPLACE FUNCTION _find_gaps(p_span tsrange)
+RETURNS TABLE (hour timestamp, gap text, sbg_rows bigint, cga_rows bigint, usual_rows bigint)
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET work_mem = '64MB'
+AS $$
+    WITH deliveries AS (
+        SELECT hour, feed, kept + duplicate AS tweets
+        FROM _files
+        WHERE hour >= lower(p_span) - interval '7 days' AND hour < upper(p_span) + interval '7 days'
+        UNION ALL
+        -- Every hour, but none after now, so that one misnamed file cannot add centuries.
+        SELECT
+            generate_series(
+                greatest(min(hour), lower(p_span) - interval '7 days'),
+                least(max(hour), upper(p_span) + interval '7 days'),
+                interval '1 hour'
+            ),
+            NULL,
+            NULL
+        FROM _hours
+        WHERE hour < now() AT TIME ZONE 'UTC'
+        HAVING min(hour) IS NOT NULL
+    ),
+    loaded AS (
+        SELECT
+            hour,
+            sum(tweets) FILTER (WHERE feed = 'sbg')::bigint AS sbg_rows,
+            sum(tweets) FILTER (WHERE feed = 'cga')::bigint AS cga_rows
+        FROM deliveries
+        GROUP BY hour
+    ),
+    calendar AS (
+        SELECT *, array_agg(sbg_rows) OVER nearby AS sbg_nearby, array_agg(cga_rows) OVER nearby AS cga_nearby
+        FROM loaded
+        WINDOW nearby AS (PARTITION BY hour::time ORDER BY hour ROWS BETWEEN 7 PRECEDING AND 7 FOLLOWING)
+    )
+    SELECT
+        hour,
+        CASE WHEN sbg_rows IS NOT NULL THEN 'no cga' WHEN cga_rows IS NOT NULL THEN 'no sbg' ELSE 'missing' END,
+        sbg_rows,
+        cga_rows,
+        NULL::bigint
+    FROM calendar
+    WHERE hour <@ p_span AND (sbg_rows IS NULL OR cga_rows IS NULL)
+    UNION ALL
+    SELECT DISTINCT hour, 'damaged ' || feed, sbg_rows, cga_rows, NULL::bigint
+    FROM _files JOIN calendar USING (hour)
+    WHERE hour <@ p_span AND is_damaged
+    UNION ALL
+    SELECT hour, f.gap, sbg_rows, cga_rows, usual.median
+    FROM
+        calendar,
+        LATERAL (
+            VALUES ('thin sbg', sbg_rows, sbg_nearby), ('thin cga', cga_rows, cga_nearby)
+        ) AS f (gap, has, nearby),
+        LATERAL (
+            SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY n DESC) AS median FROM unnest(f.nearby) AS n
+        ) AS usual
+    WHERE hour <@ p_span AND usual.median >= 20 AND f.has * 10 < usual.median
+        AND f.has * 10 < ANY (f.nearby);  -- Implied, but it spares nearly every hour its median.
+$$;
+GRANT EXECUTE ON FUNCTION _find_gaps TO geotweets_reader;
