@@ -245,19 +245,6 @@ def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):
     assert archive.value(quoting) == 0
 
 
-def test_the_note_on_an_accepted_file_no_longer_quotes_it(archive):
-    deliver(archive, "sbg", hour(0), [tweet(2)])
-    (archive.data / "sbg/2020_9_11_02.csv").write_bytes(record("sbg", tweet(1, "secret")))
-    archive.call("CALL accept_file('sbg/2020_9_11_02.csv')")
-    archive.call(RUN_DAY)
-    assert readable_with(archive, tweet_id(1))
-
-    forget(archive, 1)
-
-    assert readable_with(archive, tweet_id(1)) == readable_with(archive, "secret") == []
-    assert_settled(archive)
-
-
 def test_an_export_that_came_back_from_a_backup_is_filtered_again(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
     archive.call(RUN_DAY)

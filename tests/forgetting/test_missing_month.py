@@ -10,9 +10,7 @@ from support.outcomes import RUN_DAY
 from support.retirement import RESTORE, RETIRE
 
 NAMES = "SELECT user_name FROM users WHERE user_name IS NOT NULL ORDER BY 1"
-BEGIN_RESTORING = (
-    """SELECT _advance_job(_open_job('restore', 1, NULL, '{"month": "2020-09-01"}'))"""
-)
+REOPEN = """SELECT _advance_job(_open_job('restore', 1, NULL, '{"month": "2020-09-01"}'))"""
 
 
 def load(archive):
@@ -32,7 +30,7 @@ def load(archive):
     "steps",
     [
         [RETIRE],
-        [RETIRE, BEGIN_RESTORING],
+        [RETIRE, REOPEN],
         ["DROP TABLE final_db_2020_09"],
     ],
     ids=["retired", "partly restored", "dropped"],

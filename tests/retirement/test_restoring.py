@@ -10,7 +10,6 @@ from support.deliveries import deliver, file_name, hour, tweet, tweet_id, tweets
 from support.interference import Call, halted_before_logging
 from support.outcomes import assert_as_if_freshly_loaded, exports, failure, states
 from support.retirement import (
-    LAST_HOUR,
     LAST_SECOND,
     OCTOBER,
     RESTORE,
@@ -108,7 +107,7 @@ def test_a_file_that_lost_tweets_is_held_until_a_reprocess(retired):
 
 
 @pytest.mark.parametrize("then", [RESTORE, "CALL run_range()"])
-@pytest.mark.parametrize("at", [STRAY_HOUR, LAST_HOUR], ids=["first hour", "later"])
+@pytest.mark.parametrize("at", [hour(0), STRAY_HOUR], ids=["first hour", "later"])
 def test_an_interrupted_restore_never_looks_complete_and_resumes(retired, at, then):
     with halted_before_logging(retired, at):
         restoring = Call(retired, RESTORE).wait_until_blocked()
@@ -119,7 +118,7 @@ def test_an_interrupted_restore_never_looks_complete_and_resumes(retired, at, th
     assert events(retired)[-1] == ("restore", "started")
 
     notices = retired.call(then)
-    assert sum(" done: " in notice for notice in notices) == (4 if at == STRAY_HOUR else 2)
+    assert sum(" done: " in notice for notice in notices) == (1 if at == STRAY_HOUR else 4)
     retired.call("CALL run_range()")
     assert events(retired)[-2:] == [("restore", "started"), ("restore", "done")]
     assert missing(retired) == {}

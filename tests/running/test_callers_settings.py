@@ -77,7 +77,8 @@ def test_the_scheduled_calls_are_quiet_and_leave_the_connection_as_it_was(archiv
     failure(archive, "CALL run_scheduled()")
 
     assert archive.value("SHOW client_min_messages") == "notice"
-    assert (states(archive), archive.value("SELECT count(*) FROM users")) == (
+    assert states(archive) == {0: "done", 1: "failed"}
+    assert archive.value("SELECT count(*) FROM users") == 1
         {0: "done", 1: "failed"},
         1,
     )

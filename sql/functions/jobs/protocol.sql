@@ -74,7 +74,7 @@ END
 $$;
 GRANT EXECUTE ON PROCEDURE _run_job TO geotweets_operator;
 
--- Runs the next stage. Closes the job if there is none, or if it was stopped.
+-- Runs the next stage, once no task is left. Closes the job if there is none, or if it was stopped.
 CREATE OR REPLACE FUNCTION _advance_job(
     p_job bigint, OUT has_tasks boolean, OUT is_closed boolean, OUT error text, OUT hint text
 )
@@ -86,8 +86,13 @@ DECLARE
     v_job _jobs := _own_job(p_job);
 BEGIN
     is_closed := FALSE;
-    IF EXISTS (SELECT FROM _tasks WHERE job_id = p_job AND state < 'done') THEN
+    has_tasks := EXISTS (SELECT FROM _tasks WHERE job_id = p_job AND state < 'done');
+    IF has_tasks AND v_job.stopped_because IS NOT NULL THEN
         PERFORM _note_stop(v_job);
+    ELSIF EXISTS (SELECT FROM _tasks WHERE job_id = p_job AND state = 'taken') THEN
+        RAISE 'a connection took tasks and did not finish them' USING ERRCODE = 'GT001', HINT = 'Call again.';
+    ELSIF has_tasks THEN
+        RETURN;
     ELSIF v_job.stages <> '{}' THEN
         UPDATE _jobs SET stages = stages[2:], stopped_because = NULL, failures_in_a_row = 0 WHERE job_id = p_job;
         BEGIN

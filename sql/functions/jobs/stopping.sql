@@ -44,7 +44,7 @@ AS $$
     SELECT p_has_failed AND stopped_because IS NOT NULL FROM _jobs WHERE job_id = p_job;
 $$;
 
--- Words the error of a job that has tasks left.
+-- Words the error of a job that was stopped with tasks left.
 CREATE OR REPLACE FUNCTION _note_stop(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
@@ -52,9 +52,6 @@ AS $$
 DECLARE
     v_problem text;
 BEGIN
-    IF p_job.stopped_because IS NULL THEN
-        RAISE 'job % has tasks left', p_job.job_id USING ERRCODE = 'object_not_in_prerequisite_state';
-    END IF;
     SELECT
         format(
             'stopped with %s of %s %s left: %s', count(*), split_part(max(progress), '/', 2),

@@ -19,7 +19,7 @@ NAMES = {
 
 
 def look(folder: str, wanted: str, archive: str = "") -> dict[str, object]:
-    """The folder's owner and our files in it. `wanted` is JSON: hours, "drafts", or null for all."""
+    """The folder's owner and our files in it. `wanted` is JSON: hours, "drafts", or null: all."""
     import json
     from datetime import datetime
 
