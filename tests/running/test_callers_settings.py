@@ -79,6 +79,3 @@ def test_the_scheduled_calls_are_quiet_and_leave_the_connection_as_it_was(archiv
     assert archive.value("SHOW client_min_messages") == "notice"
     assert states(archive) == {0: "done", 1: "failed"}
     assert archive.value("SELECT count(*) FROM users") == 1
-        {0: "done", 1: "failed"},
-        1,
-    )
