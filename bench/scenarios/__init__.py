@@ -11,6 +11,7 @@ from .disk import disk
 from .every_command import every_command
 from .extract import extract
 from .forgetting import forgetting
+from .keywords import keywords
 from .large_archive import large_archive
 from .large_hour import large_hour
 from .moved_folder import moved_folder
@@ -48,6 +49,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "disk": disk,
     "extract": extract,
     "research": research,
+    "keywords": keywords,
     "thin-days": thin_days,
     "cluster": cluster,
 }

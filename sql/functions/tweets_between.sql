@@ -4,6 +4,8 @@ CREATE OR REPLACE FUNCTION tweets_between(p_from anycompatible, p_to anyelement)
 RETURNS SETOF tweets
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
+    SELECT * FROM @schema@._warn_of_missing_months(@schema@._utc(p_from), @schema@._utc(p_to))
+    UNION ALL
     SELECT * FROM @schema@.tweets
     WHERE message_id BETWEEN @schema@._first_near_id(@schema@._utc(p_from))
         AND @schema@._last_near_id(@schema@._utc(p_to))

@@ -48,7 +48,8 @@ def test_without_workers_it_says_what_to_set_up(uninstalled, cluster):
 
 def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
     condition = "_passes_filters(tweet_text, tweet_lang, user_id, user_name, latitude, longitude, "
-    condition += "gps, spatialerror, NULL, NULL, '{42}', NULL, NULL, NULL, '{hello}', NULL)"
+    condition += "gps, spatialerror, NULL, NULL, '{42}', NULL, NULL, NULL, "
+    condition += "NULL, NULL, NULL, '{hello}', '{}')"
     [plan] = loaded.value(f"EXPLAIN (FORMAT json) SELECT count(*) FROM final_db WHERE {condition}")
     [citus] = plan["Plan"]["Plans"]
     [[remote]] = citus["Distributed Query"]["Job"]["Tasks"][0]["Remote Plan"]
@@ -59,7 +60,7 @@ def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
     sent = loaded.call("SELECT count(*) FROM find_tweets(NULL, NULL, p_user_ids => '{4711}')")
     assert any("4711" in notice for notice in sent)
 
-    loaded.call("CALL index_months()")
+    loaded.call("CALL index_months(p_words => TRUE)")
     indexes = "SELECT count(*) FROM pg_indexes WHERE indexname ~ '_by_(user|position)_\\d+$'"
     for worker in cluster.workers:
         show = "SET citus.override_table_visibility = off; "
@@ -69,6 +70,9 @@ def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
     loaded.call("BEGIN; SET LOCAL enable_seqscan = off")
     by_user = condition.replace("{42}", "{4711}")
     assert "_by_user_" in str(loaded.rows(f"EXPLAIN SELECT * FROM final_db WHERE {by_user}"))
+    by_word = condition.replace("'{42}'", "NULL")
+    assert "_by_words_" in str(loaded.rows(f"EXPLAIN SELECT * FROM final_db WHERE {by_word}"))
+    assert "_by_time" in str(loaded.rows("EXPLAIN SELECT 1 FROM tweets WHERE day = '2020-09-01'"))
 
 
 def test_a_new_worker_takes_its_share(loaded, cluster):

@@ -50,6 +50,7 @@ def test_commands_started_together_share_one_private_and_durable_server(home):
     assert query("SHOW listen_addresses") == ""
     assert query("SHOW dynamic_shared_memory_type") == "mmap"  # which a logout does not remove
     assert query("SHOW fsync") == "on"
+    assert query("SHOW max_locks_per_transaction") == "256"
     assert query("SELECT lower('ÄΩ')") == "äω"
     assert home.stat().st_mode & 0o777 == 0o700
 

@@ -1,6 +1,7 @@
 """index_months, and the queries that it speeds up."""
 
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -9,12 +10,14 @@ from psycopg2.errors import InsufficientPrivilege, ObjectNotInPrerequisiteState,
 
 from support.archive import administer
 from support.cluster import ON_CLUSTER
+from support.deliveries import DAY, deliver, hour, tweet
 from support.interference import wait_until_blocking
 from support.servers import give_to_server
 from support.tweets import insert_tweets, tweet_at
 
 BUILT = "SELECT indexname FROM pg_indexes WHERE indexname ~ '^final_db.*_by_' ORDER BY 1"
-SUMMER = [f"final_db_2020_{m}_by_{kind}" for m in ("07", "08") for kind in ("position", "user")]
+KINDS = ("position", "time", "user")
+SUMMER = [f"final_db_2020_{month}_by_{kind}" for month in ("07", "08") for kind in KINDS]
 
 
 def built(archive):
@@ -47,9 +50,9 @@ def test_it_passes_readers_waits_for_writers_and_resumes(summer):
         indexer.cancel()
         with pytest.raises(QueryCanceled):
             call.result()
-    assert built(summer) == SUMMER[:2]
+    assert built(summer) == SUMMER[:3]
     writer.cursor().execute("COMMIT")
-    assert len(summer.call("CALL index_months()")) == 2
+    assert len(summer.call("CALL index_months()")) == 3
 
 
 @pytest.mark.one_server("Citus refuses SET TABLESPACE")
@@ -67,7 +70,7 @@ def test_indexes_lie_in_the_tablespace_of_their_month(summer, server, folder):
         in_cold = summer.rows(
             "SELECT indexname FROM pg_indexes WHERE tablespace = 'cold' ORDER BY 1"
         )
-        assert [name for (name,) in in_cold] == SUMMER[:2]
+        assert [name for (name,) in in_cold] == SUMMER[:3]
     finally:
         summer.call("DROP TABLE final_db_2020_07, final_db_2020_08")
         administer(server, "DROP TABLESPACE cold")
@@ -124,3 +127,102 @@ def test_the_command(summer):
     assert done.stdout == "Indexed 2 months.\n"
     assert all(f"built {name} (" in done.stderr for name in SUMMER)
     assert summer.cli("index").stdout == "Every month that is over has its indexes.\n"
+
+
+def word_indexes(archive):
+    return [name for name in built(archive) if "_by_words_" in name]
+
+
+def with_word(archive, word):
+    return archive.value("SELECT count(*) FROM find_tweets(NULL, NULL, p_words => %s)", [word])
+
+
+def test_the_word_index_is_asked_for_once(summer):
+    summer.call("CALL index_months()")
+    assert word_indexes(summer) == []
+    assert summer.cli("index", "--words").stdout == "Indexed 2 months.\n"
+    insert_tweets(summer, [tweet_at("2020-09-11")])
+    summer.call("CALL index_months()")
+    assert len(word_indexes(summer)) == 3
+    insert_tweets(summer, [tweet_at("2020-10-11")])
+    summer.call("CALL index_months(p_words => FALSE)")
+    assert len(word_indexes(summer)) == 3
+
+
+def test_no_text_is_too_long_for_the_word_index(archive):
+    rng = random.Random(3)
+    one_word = "".join(rng.choices("abcdefghабвгд", k=400_000))
+    # U+FDFA stands for 18 characters.
+    texts = [
+        f"{one_word} rain",
+        "rain " + "\ufdfa" * 20_000,
+        "rain " + " ".join(map(hex, range(10**9, 10**9 + 90_000))),
+    ]
+    insert_tweets(archive, [tweet_at(DAY, 99)])
+    archive.call("CALL index_months(p_words => TRUE)")
+    deliver(archive, "sbg", hour(0), [tweet(n, text) for n, text in enumerate(texts, 1)])
+    archive.call("CALL run_day(%s)", DAY)
+    assert with_word(archive, "rain") == 3
+
+
+def test_the_indexes_outlive_an_uninstall_and_an_earlier_rule(summer):
+    summer.call("UPDATE final_db SET tweet_text = 'Straße'")
+    rule = summer.value("SELECT pg_get_functiondef('_spaced'::regproc)")
+    summer.call(rule.replace("'ss'", "'sz'"))
+    summer.call("CALL index_months(p_words => TRUE)")
+    earlier = word_indexes(summer)
+    summer.cli("uninstall", "--yes")
+    summer.cli("install")
+    assert word_indexes(summer) == earlier
+    summer.call("SET enable_seqscan = off; SET enable_indexscan = off; SET jit = off")
+    assert (with_word(summer, "strasse"), with_word(summer, "strasze")) == (2, 0)
+
+    assert len(summer.call("CALL index_months()")) == 2
+    assert len(word_indexes(summer)) == 2
+    assert not set(earlier) & set(word_indexes(summer))
+    assert (with_word(summer, "strasse"), with_word(summer, "strasze")) == (2, 0)
+
+
+@pytest.mark.one_server("the plans are the workers'")
+def test_plans_use_the_indexes_and_read_the_text_last(archive):
+    insert_tweets(archive, [tweet_at("2020-09-11")])
+    archive.call("""
+        INSERT INTO final_db (message_id, tweet_date, tweet_text)
+        SELECT first_id_at(t), as_epoch(t), 'text' FROM generate_series(
+            timestamp '2020-09-01 00:01', '2020-09-30', '30 minutes'
+        ) AS t
+    """)
+
+    def plan(query):
+        return "\n".join(line for (line,) in archive.rows(f"EXPLAIN SELECT 1 FROM {query}"))
+
+    cheap = "'2020-09-11', '2020-09-14', p_bbox => '{170,0,-170,5}', p_languages => '{en}'"
+    for text in ("p_pattern => '^a'", "p_words => '{rain}'", "p_hashtags => '{-rain}'"):
+        tests = re.search(
+            r"final_db_2020_09.*?Filter: ([^\n]*)", plan(f"find_tweets({cheap}, {text})"), re.S
+        )[1]
+        assert not re.search("tweet_text.*(tweet_date|tweet_lang|longitude)", tests), text
+
+    archive.call("CALL index_months(p_words => TRUE)")
+    archive.call("SET enable_seqscan = off; SET jit = off")
+    for terms in ("{rain}", "{rain*,snow}", "{heavy rain,#storm,雨,-snow}"):
+        assert "_by_words_" in plan(f"find_tweets(NULL, NULL, p_words => '{terms}')")
+    for condition in [
+        "tweet_date BETWEEN 1599782400000 AND 1599783000000",
+        "created_at BETWEEN '2020-09-11 00:00' AND '2020-09-11 00:10'",
+        "written_at BETWEEN '2020-09-11 00:00-04' AND '2020-09-11 00:10-04'",
+        *("hour = '2020-09-11 05:00'", "day = '2020-09-11'", "week = '2020-09-07'"),
+        *("month = '2020-08-01'", "year = 2019"),
+    ]:
+        assert "_by_time" in plan(f"tweets WHERE {condition}"), condition
+
+
+@pytest.mark.one_server("the cluster has more locks")
+def test_advice_on_locks_comes_once_few_queries_would_fit(summer):
+    check = "SELECT ok, fix FROM _check_locks()"
+    assert summer.rows(check) == [(True, None)]
+    summer.call("CALL index_months()")
+    summer.call("SET max_parallel_workers_per_gather = 1024")  # They stand in for many months.
+    [(ok, fix)] = summer.rows(check)
+    assert ok
+    assert "ALTER SYSTEM SET max_locks_per_transaction = 512;" in fix

@@ -1,11 +1,20 @@
 """Patterns, words and hashtags find the same tweets in every locale."""
 
 import random
+import sys
+import unicodedata
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from psycopg2.errors import InvalidParameterValue
 
+import geotweets
 from geotweets.database import Database
+from geotweets.errors import GeotweetsError
 from geotweets.installer import InstallOptions, install
 from support.archive import Archive, administer
 from support.servers import reachable_folder
@@ -42,11 +51,40 @@ TEXTS = [
         "New\u00a0York",
     ],
     *["cafe\u0301 noir", "café au lait", "cafe latte"],
+    *[
+        "see https://t.co/Flood",
+        "Smith & Co",
+        "R&amp;B &lt;3",
+        "my amp",
+        "#stay_home",
+        "stay  home",
+    ],
+    *[
+        "코로나가 싫어",
+        "#코로나",
+        "신종코로나",
+        "BTS가",
+        "ＣＯＶＩＤ１９",
+        "𝐂𝐨𝐯𝐢𝐝-19",
+        "Coke™",
+        "ｺﾛﾅ",
+    ],
+    *["flood", "Flooding", "#floods", "corona beer", "corona cocktail", "f*ck -5", "I ❤️ it", "#1"],
+    *[
+        "mot٣",
+        "mot\u00a0x",
+        "mot,٣",
+        "#col·legi",
+        "#col",
+        "good, night",
+        "good https://t.co/x night",
+    ],
+    *["x" * 3000 + " hail", "x" * 3001, "won´t"],
 ]
 FOUND = {
     "p_pattern => 'não'": ["NÃO", "não sei"],
     r"p_pattern => '\bn\b'": ["n"],
-    r"p_pattern => '^\w{3}$'": ["NÃO"],
+    r"p_pattern => '^\w{3}$'": ["NÃO", "ｺﾛﾅ"],
     r"p_pattern => '\Brain'": ["a train", "ärain"],
     r"p_pattern => 'a\\b'": ["a\\b"],
     "p_pattern => 'istanbul'": ["İstanbul", "ISTANBUL"],
@@ -60,11 +98,10 @@ FOUND = {
     "p_pattern => 'ΟΔΟΣ'": ["οδος", "ΟΔΟΣΤΡΩΜΑ"],
     "p_pattern => 'οδος'": ["οδος", "ΟΔΟΣΤΡΩΜΑ"],
     "p_pattern => 'groß|ДОЖДЬ'": ["GROẞ", "Дождь"],
-    "p_pattern => '^[[:upper:]]{5}$'": ["rainy", "ärain", "Дождь"],
+    "p_pattern => '^[[:upper:]]{5}$'": ["rainy", "ärain", "Дождь", "flood", "신종코로나"],
     "p_words => '{ΟΔΟΣ,n}'": ["n", "οδος"],
     "p_words => '{rain}'": [
         *["Rain!", "heavy\nRAIN", "#Rain", "＃rain🌧", "rain and snow"],
-        *["http://x.example/#rain", "http://x.example/?q=#rain"],
     ],
     "p_words => '{heavy rain}'": ["heavy\nRAIN"],
     "p_words => '{雨,ฝน,iphone}'": ["今日は雨です", "#雨の日", "วันนี้ฝนตก", "新しいiPhoneを"],
@@ -72,7 +109,7 @@ FOUND = {
     "p_words => '{c++,100%}', p_all_words => TRUE": ["c++ 100%"],
     "p_words => '{snow,rain}', p_all_words => TRUE": ["rain and snow"],
     "p_words => '{rain}', p_pattern => 'snow'": ["rain and snow"],
-    "p_words => '{.}'": ["http://x.example/#rain", "http://x.example/?q=#rain", "x.com/#dogs"],
+    "p_words => '{.}'": ["x.com/#dogs"],
     "p_words => '{աշխարհ,אביב,m}'": ["Բարեւ աշխարհ։", "תל־אביב"],
     "p_words => '{ሰላም,ነው}', p_all_words => TRUE": ["ሰላም። ሰው፡ነው"],
     "p_words => '{fußball}'": ["Fußball!", "#FUSSBALL"],
@@ -89,6 +126,51 @@ FOUND = {
     "p_hashtags => '{rain}'": ["#Rain", "＃rain🌧"],
     "p_hashtags => '{#RAINBOW,雨}'": ["#rainbow"],
     "p_hashtags => '{雨の日}'": ["#雨の日"],
+    "p_hashtags => '{col,stay}'": ["#col"],
+    "p_hashtags => '{col·legi,flood*,코로나}'": ["#col·legi", "#floods", "#코로나"],
+    "p_hashtags => '{cats}', p_words => '{dogs}'": ["#cats/#dogs"],
+    "p_words => '{cats}', p_hashtags => '{-dogs}'": [],
+    "p_words => '{rain,snow,-heavy}', p_all_words => TRUE": ["rain and snow"],
+    "p_pattern => 'R&B <3'": ["R&amp;B &lt;3"],
+    "p_pattern => 'R&amp;B'": ["R&amp;B &lt;3"],
+    r"p_pattern => '\bamp\b'": ["my amp"],
+    r"p_pattern => '\bmot\b'": ["mot\u00a0x", "mot,٣"],
+    r"p_pattern => 'mot\B'": ["mot٣"],
+    r"p_pattern => 'mot\s'": ["mot\u00a0x"],
+    r"p_pattern => 'mot[^\S\n]'": ["mot\u00a0x"],
+    r"p_pattern => 'mot\S'": ["mot٣", "mot,٣"],
+    r"p_pattern => 'mot\w'": ["mot٣"],
+    r"p_pattern => 'mot[\W_]'": ["mot\u00a0x", "mot,٣"],
+    "p_pattern => 'mot[[:alnum:][:space:]]'": ["mot٣", "mot\u00a0x"],
+}
+TERMS = {
+    "co": ["Smith & Co"],
+    "amp": ["my amp"],
+    "r&b\n<3": ["R&amp;B &lt;3"],
+    "코로나": ["코로나가 싫어", "#코로나"],
+    "bts": ["BTS가"],
+    "covid": ["𝐂𝐨𝐯𝐢𝐝-19"],
+    "covid-19\r\n\r\ncovid19\n": ["𝐂𝐨𝐯𝐢𝐝-19", "ＣＯＶＩＤ１９"],
+    "ＣＯＫＥ\nコロナ": ["Coke™", "ｺﾛﾅ"],
+    "home": ["#stay_home", "stay  home"],
+    '"stay home"': ["#stay_home", "stay  home"],
+    "“stay ho”*": ["#stay_home", "stay  home"],
+    "stay_home": ["#stay_home"],
+    "good night": [],
+    "flood": ["flood"],
+    "flood*": ["flood", "Flooding", "#floods"],
+    "f*\n-fuß*\n-fuss*\n-#floods\n-ck": ["flood", "Flooding"],
+    "corona\n-cocktail": ["corona beer"],
+    'corona\n-"corona beer"': ["corona cocktail"],
+    "#rain\nbeer": ["#Rain", "＃rain🌧", "corona beer"],
+    "#1": ["#1"],
+    '"f*ck"': ["f*ck -5"],
+    '"-5"': ["f*ck -5"],
+    '"flood*"': [],
+    "❤": ["I ❤️ it"],
+    "a\\b\n'": ["a\\b", "don’t go", "don't stay", "won´t"],
+    "hail": ["x" * 3000 + " hail"],
+    "x" * 3001: ["x" * 3001],
 }
 
 
@@ -111,18 +193,97 @@ def texts(server, request):
     administer(server, "DROP DATABASE matching WITH (FORCE)")
 
 
+def found(archive, filters, *values):
+    query = f"SELECT tweet_text FROM find_tweets(NULL, NULL, {filters})"
+    return sorted(text for (text,) in archive.rows(query, *values))
+
+
+def check_each_filter(archive):
+    assert {each: found(archive, each) for each in FOUND} == {
+        each: sorted(expected) for each, expected in FOUND.items()
+    }
+    assert {each: found(archive, "p_words => %s", [each]) for each in TERMS} == {
+        each: sorted(expected) for each, expected in TERMS.items()
+    }
+
+
 def test_what_each_filter_finds(texts):
-    query = "SELECT tweet_text FROM find_tweets(NULL, NULL, {})"
-    found = {each: sorted(text for (text,) in texts.rows(query.format(each))) for each in FOUND}
-    assert found == {each: sorted(expected) for each, expected in FOUND.items()}
+    check_each_filter(texts)
 
 
-def test_a_long_list_of_words(texts):
-    words = [f"word{number}" for number in range(2000)] + ["RAINY"]
-    assert (
-        texts.value("SELECT tweet_text FROM find_tweets(NULL, NULL, p_words => %s)", words)
-        == "rainy"
-    )
+@pytest.fixture(scope="module")
+def indexed(open_archive):
+    with open_archive() as archive:
+        insert_tweets(
+            archive, [tweet_at("2020-09-11", n, tweet_text=t) for n, t in enumerate(TEXTS)]
+        )
+        archive.call("CALL index_months(p_words => TRUE)")
+        archive.call("SET enable_seqscan = off; SET enable_indexscan = off; SET jit = off")
+        yield archive
+
+
+def test_the_word_index_finds_the_same(indexed):
+    check_each_filter(indexed)
+
+
+@pytest.mark.parametrize(("length", "step"), [(20, 1), (200, 2), (2001, 5)])
+def test_the_length_of_a_list_changes_nothing(indexed, length, step):
+    """Each length is searched in another way."""
+    others = [f"word{number}" for number in range(length)]
+    for term in list(TERMS)[::step]:
+        assert found(indexed, "p_words => %s", [term, *others]) == sorted(TERMS[term]), term
+    assert found(indexed, "p_hashtags => %s", ["rain", *others]) == ["#Rain", "＃rain🌧"]
+    from_a_table = "p_words => ARRAY(SELECT unnest(%s))"
+    assert found(indexed, from_a_table, ["RAINY", *others]) == ["rainy"]
+
+
+def test_exclusions_alone_keep_all_other_tweets(archive):
+    texts = ["rain", "snow", None]
+    insert_tweets(archive, [tweet_at("2020-09-11", n, tweet_text=t) for n, t in enumerate(texts)])
+    query = "SELECT tweet_text FROM find_tweets(NULL, NULL, p_words => '{-rain}') ORDER BY 1"
+    assert archive.rows(query) == [("snow",), (None,)]
+
+
+def test_a_term_that_would_quietly_find_nothing_is_refused(indexed):
+    unclear = ["*flood", "wom*n", "flood *", "rain -snow", "- rain", '"a b', '"a" "b"']
+    for terms, message in [
+        (unclear, "cannot tell what the term"),
+        (["", " \n", None, "*", "-", '""'], "is empty"),
+        (["https://t.co/x"], "links have no words"),
+    ]:
+        for term in terms:
+            with pytest.raises(InvalidParameterValue, match=message):
+                found(indexed, "p_words => %s", ["rain", term])
+    for tag in ("2020", "covid-19", "two words", "a#b"):
+        with pytest.raises(InvalidParameterValue, match="is no hashtag"):
+            found(indexed, "p_hashtags => %s", [tag])
+
+
+def test_terms_on_the_command_line(indexed, extract):
+    def texts(*args):
+        extract(indexed, *args, "--overwrite", "a.parquet")
+        return sorted(pq.read_table("a.parquet")["tweet_text"].to_pylist())
+
+    Path("terms.txt").write_text('corona,\r\n\r\n"good, night"\r\n', encoding="utf-8-sig")
+    listed = ["--words-from", "terms.txt"]
+    assert texts(*listed, "--word", "-cocktail,bts") == ["BTS가", "corona beer", "good, night"]
+    assert texts("--word", "flood\namp") == ["flood", "my amp"]
+    assert texts("--match", "R&B") == ["R&amp;B &lt;3"]
+    for content, message in [("rain".encode("utf-16"), "not text in UTF-8"), (b"\n", "is empty")]:
+        Path("terms.txt").write_bytes(content)
+        assert message in extract(indexed, *listed, "b.csv", exit_code=3)
+
+
+def test_terms_in_python(indexed):
+    terms = ["flood", "amp"]
+    kinds = (list, tuple, set, iter, np.array, pd.Series, pa.array, "\n".join, ", ".join)
+    for kind in kinds:
+        table = geotweets.read(indexed.dsn, words=kind(terms))
+        assert table["tweet_text"].to_pylist() == ["my amp", "flood"], kind
+    others = [pd.DataFrame({"word": terms}), {"flood": 1}, b"flood", np.array([terms]), [terms]]
+    for other in [*others, pd.Series(["flood", None]), [float("nan")], True, object()]:
+        with pytest.raises(GeotweetsError, match=r"words (is a|holds)"):
+            geotweets.read(indexed.dsn, words=other)
 
 
 def test_a_name_with_its_at_sign_and_a_false_box(archive):
@@ -134,22 +295,33 @@ def test_a_name_with_its_at_sign_and_a_false_box(archive):
             archive.value(query, box)
 
 
-def test_the_sieve_never_loses_a_match(archive):
+def test_the_sieves_never_lose_a_match(indexed):
     rng = random.Random(1)
     forms = ["aA", "iIıİ", "sSſ", "kK\u212a", "ãÃ", "σςΣ", "雨", "%", "_", "\\", "|", "#", "b", "y"]
-    forms += [[" ß ", " ẞ ", " ss ", " SS "]]
-    for _ in range(300):
+    forms += [[" ß ", " ẞ ", " ss ", " SS "], ["&", "&amp;"]]
+    query = """
+        SELECT lower(text COLLATE "C") LIKE ANY (coalesce(_pattern_sieve(pattern), '{%%}')),
+            _matches(text, _any_case(_unescaped(pattern))),
+            text COLLATE _unicode ~* coalesce(_term_sieve(ARRAY[word], NULL, FALSE), '')
+        FROM (SELECT %s, %s, %s) AS given (text, pattern, word)
+    """
+    for _ in range(200):
         letters = rng.choices(forms, k=rng.randint(1, 4))
         word, text = ("".join(map(rng.choice, letters)) for _ in range(2))
         pattern = "".join("\\" + sign if sign in "\\|" else sign for sign in word)
-        for filters in ((pattern, None), (None, [word])):
-            assert archive.value(
-                """
-                SELECT _passes_filters(
-                    %s, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-                    NULL, NULL, NULL, NULL, NULL, NULL,
-                    _text_patterns(%s, %s, NULL, FALSE), _text_sieve(%s, %s, NULL)
-                )
-                """,
-                *(f"x {text} x", *filters, *filters),
-            ), (filters, text)
+        assert indexed.rows(query, f"x {text} x", pattern, word) == [(True,) * 3], (word, text)
+
+
+def test_the_sieve_passes_every_other_form_of_a_letter(indexed):
+    characters = (chr(code) for code in range(128, sys.maxunicode // 4))
+    forms = [each for each in characters if not unicodedata.is_normalized("NFKD", each)]
+    # Korean's 11,172 syllables all come apart in the same way.
+    forms = [each for each in forms if not "각" < each <= "힣"]
+    forms += [unicodedata.normalize("NFD", each) for each in forms]
+    lost = """
+        SELECT form FROM unnest(%s) AS form
+        WHERE CASE WHEN form COLLATE _unicode !~* _term_sieve('{zz}', NULL, FALSE)
+            AND form IS NOT NFKC NORMALIZED
+        THEN form COLLATE _unicode !~* _term_sieve(ARRAY['"' || form || '"'], NULL, FALSE) END
+    """
+    assert indexed.rows(lost, [each for each in forms if not each.isspace()]) == []

@@ -116,14 +116,13 @@ def test_a_callers_cast_never_runs_with_the_owners_rights(archive, new_role, tar
             operator.execute(f"{call}('value'::pg_temp.own)")
 
 
-def test_a_sites_views_and_indexes_on_the_released_functions_live_on(uninstalled):
+def test_a_sites_views_on_the_released_functions_live_on(uninstalled):
     archive = restore(uninstalled, "8a50995-in_use")
     archive.call("""
         CREATE VIEW public.day AS SELECT message_id FROM tweets_between('2020-09-11', '2020-09-12');
-        CREATE MATERIALIZED VIEW public.found AS
+        CREATE VIEW public.found AS
         SELECT message_id FROM find_tweets('2020-09-11', '2020-09-12', p_pattern => '.');
         CREATE TABLE public.events AS SELECT timestamp '2020-09-11' AS at;
-        CREATE INDEX ON public.events (as_epoch(at));
         CREATE VIEW public.starts AS SELECT first_id_at(at), as_epoch(at) FROM public.events
     """)
     queries = [f"TABLE public.{name} ORDER BY 1" for name in ("day", "found", "starts")]
@@ -132,6 +131,5 @@ def test_a_sites_views_and_indexes_on_the_released_functions_live_on(uninstalled
 
     for _ in range(2):
         archive.cli("install")
-        archive.call("REFRESH MATERIALIZED VIEW public.found; REINDEX TABLE public.events")
         assert [archive.rows(query) for query in queries] == before
     assert "Scan on final_db_2020_09" in str(archive.rows("EXPLAIN TABLE public.day"))

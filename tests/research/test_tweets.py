@@ -1,10 +1,12 @@
 """The tweets view, and queries by time."""
 
 import random
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from unicodedata import category, ucd_3_2_0
 
 import pytest
 
+from support.deliveries import deliver, tweet
 from support.tweets import id_at, insert_tweets, milliseconds, tweet_at
 
 
@@ -39,12 +41,14 @@ def test_derived_times_ignore_the_callers_settings(archive, new_role):
     cursor = archive.connect(new_role("geotweets_reader")).cursor()
     cursor.execute("SET TimeZone = 'Asia/Kathmandu'; SET search_path = ''")
     cursor.execute("""
-        SELECT created_at, hour, day, week, month, year, weekday, client, hashtags
+        SELECT created_at, hour, day, week, month, year, weekday, client, hashtags,
+            written_at, written_at AT TIME ZONE 'America/Chicago'
         FROM geotweets.tweets_between('2021-01-03', '2021-01-04')
     """)
     times = (datetime(2021, 1, 3, 23, 59, 59, 999000), datetime(2021, 1, 3, 23))
     dates = (date(2021, 1, 3), date(2020, 12, 28), date(2021, 1, 1))
-    assert cursor.fetchall() == [(*times, *dates, 2021, 7, "Q&A <3", ["a"])]
+    written = (times[0].replace(tzinfo=UTC), times[0] - timedelta(hours=6))
+    assert cursor.fetchall() == [(*times, *dates, 2021, 7, "Q&A <3", ["a"], *written)]
 
 
 @pytest.mark.parametrize(
@@ -54,12 +58,31 @@ def test_derived_times_ignore_the_callers_settings(archive, new_role):
         ("#भारत। #ฝนตก #مصر، ＃東京タワー。#서울🔥", ["भारत", "ฝนตก", "مصر", "東京タワー", "서울"]),
         ("#1 C# a#b &#39; http://x.example/#part # #️⃣", []),
         ("https://x.example/a-#b https://x.example/?q=#c (#d)", ["d"]),
+        (
+            "#col·legi #あ〜 #あ～ #A・B #𝐁𝐨𝐥𝐝 #𠮷 #1a",
+            ["col·legi", "あ〜", "あ～", "A・B", "𝐁𝐨𝐥𝐝", "𠮷", "1a"],
+        ),
+        ("#２０２０ #١٢٣ #_ #1_2 #·", []),
+        ("é#a 雨#b #c#d #http://x.example #e://f", []),
+        ("❤️#a 🔥#b。#c-#d", ["a", "b", "c", "d"]),
         (None, []),
     ],
 )
 def test_hashtags(scattered, text, hashtags):
     archive, _ = scattered
     assert archive.value('SELECT _hashtags_in(%s::text COLLATE "C")', text) == hashtags
+
+
+def test_a_hashtag_takes_unicodes_letters_marks_and_digits(scattered):
+    archive, _ = scattered
+    # Later versions of Unicode have added letters, so only those of version 3.2 count.
+    kinds = {each: ucd_3_2_0.category(each) for each in map(chr, range(32, 0x10000))}
+    known = [c for c, kind in kinds.items() if kind == category(c) and kind not in ("Cn", "Cs")]
+    query = "SELECT c FROM unnest(%s) AS c WHERE c ~ ('[' || _hashtag_characters() || ']')"
+    signs = set("_\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃\u0f0b\u0f0c·")
+    assert {c for (c,) in archive.rows(query, known)} == {
+        c for c in known if kinds[c][0] in "LM" or kinds[c] == "Nd" or c in signs
+    }
 
 
 @pytest.mark.parametrize("source", ["Twitter for iPhone", "I <3 you > all", None])
@@ -136,3 +159,31 @@ def test_a_prepared_query_finds_an_off_time_tweet_that_came_later(archive):
     assert archive.value("EXECUTE day") == 1
     insert_tweets(archive, [tweet_at("2020-09-11") | {"message_id": id_at("2015-01-02")}])
     assert archive.value("EXECUTE day") == 2
+
+
+def test_a_query_warns_once_of_each_month_that_it_lacks(archive, new_role):
+    for month in (7, 8, 9):
+        deliver(archive, "sbg", datetime(2020, month, 11), [tweet(1, at=datetime(2020, month, 11))])
+    archive.call("CALL run_range()")
+    archive.call("CALL retire_month('2020-07-01')")
+    archive.call("DROP TABLE final_db_2020_08")
+    reader = archive.connect(new_role("geotweets_reader"))
+    cursor = reader.cursor()
+    cursor.execute("SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0")
+    retired = "final_db lacks tweets of 2020-07: its partition was retired"
+    dropped = "final_db lacks tweets of 2020-08: its partition was dropped"
+    for source, count, warnings in [
+        ("tweets_between(NULL, NULL)", 1, [retired, dropped]),
+        ("tweets_between('2020-07-11', '2020-08-01')", 0, [retired]),
+        ("find_tweets('2020-08-31 23:59', 'infinity', p_words => '{none}')", 0, [dropped]),
+        ("tweets_between('2020-09-01', NULL)", 1, []),
+        ("tweets_between('2020-08-11', '2020-07-11')", 0, []),
+        ("tweets_between('infinity', NULL)", 0, []),
+    ]:
+        reader.notices.clear()
+        cursor.execute(f"SELECT count(*) FROM {source}")
+        assert cursor.fetchall() == [(count,)]
+        assert [each.splitlines()[0] for each in reader.notices] == [
+            f"WARNING:  {each}" for each in warnings
+        ]
+        assert all("restore_month" in each for each in reader.notices)

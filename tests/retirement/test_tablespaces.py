@@ -12,7 +12,7 @@ from support.retirement import RESTORE, RETIRE
 from support.servers import give_to_server
 
 JUNE = datetime(2021, 6, 1)
-FILES_OF_A_MONTH = ["", "_by_position", "_by_user", "_pkey", "_tweet_date_idx"]
+FILES_OF_A_MONTH = ["", "_by_position", "_by_time", "_by_user", "_pkey", "_tweet_date_idx"]
 
 
 @pytest.fixture

@@ -22,11 +22,15 @@ AS $$
 DECLARE
     v_from timestamp := _utc(p_from);
     v_to timestamp := _utc(p_to);
-    v_patterns text[] := _text_patterns(p_pattern, p_words, p_hashtags, p_all_words);
-    v_sieve text[] := _text_sieve(p_pattern, p_words, p_hashtags);
+    v_pattern text := _any_case(_unescaped(p_pattern));
+    v_pattern_sieve text[] := _pattern_sieve(p_pattern);
+    v_sieve text := _term_sieve(p_words, p_hashtags, p_all_words);
+    v_queries tsquery[] := _term_queries(p_words, p_hashtags, p_all_words);
+    v_table jsonb := _term_table(p_words, p_hashtags, p_all_words);
     v_range record;
 BEGIN
     PERFORM _require_box(p_bbox);
+    PERFORM _warn_of_missing_months(v_from, v_to);
     FOR v_range IN SELECT * FROM _id_ranges(v_from, v_to) LOOP
         RETURN QUERY
         SELECT * FROM tweets
@@ -36,7 +40,8 @@ BEGIN
             AND (p_ids IS NULL OR message_id = ANY (p_ids))
             AND _passes_filters(
                 tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
-                p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error, v_patterns, v_sieve
+                p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
+                v_pattern, v_pattern_sieve, v_sieve, v_queries, v_table
             );
     END LOOP;
 END

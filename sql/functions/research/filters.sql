@@ -1,11 +1,13 @@
 -- The filters that find_tweets, extract and count share.
 
 -- Inlined, so a filter that is not given costs nothing, and the indexes of index_months serve the others.
+-- The last five arguments come from _any_case, _pattern_sieve, and the three tests of terms.sql.
 CREATE OR REPLACE FUNCTION _passes_filters(
     tweet_text text, tweet_lang text, user_id text, user_name text,
     latitude double precision, longitude double precision, gps boolean, spatialerror double precision,
     p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
-    p_gps_only boolean, p_max_error double precision, p_patterns text[], p_sieve text[]
+    p_gps_only boolean, p_max_error double precision,
+    p_pattern text, p_pattern_sieve text[], p_sieve text, p_queries tsquery[], p_table jsonb
 )
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -19,16 +21,22 @@ AS $$
             OR p_user_ids IS NOT NULL AND user_id = ANY (p_user_ids)
             OR p_user_names IS NOT NULL AND lower(user_name COLLATE "C") = ANY (@schema@._ascii_lower(p_user_names))
         )
+        AND (p_pattern IS NULL OR CASE
+            WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
+                THEN @schema@._matches(tweet_text, p_pattern)
+        END)
+        AND (p_sieve IS NULL AND p_table = '{}' OR CASE
+            WHEN p_sieve IS NULL OR tweet_text COLLATE @schema@._unicode ~* p_sieve
+                THEN @schema@._has_terms(tweet_text, p_table)
+        END)
+        -- Naming all three keeps this test last even if the terms come from a subquery, which makes it a join's.
         AND (
-            p_patterns IS NULL
-            OR CASE WHEN p_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_sieve) THEN tweet_text END
-            COLLATE @schema@._unicode ~* ALL (p_patterns)
+            p_queries IS NULL OR p_sieve IS NULL AND p_table IS NULL
+            OR @schema@._words(@schema@._spaced(tweet_text COLLATE @schema@._unicode)) @@ ANY (p_queries)
         );
 $$;
 
-COMMENT ON FUNCTION _passes_filters IS 'The filters of find_tweets, extract and count, for one tweet.';
-GRANT EXECUTE ON FUNCTION _passes_filters TO geotweets_reader;
-
+-- True, or an error for a p_bbox that would quietly find the wrong tweets.
 CREATE OR REPLACE FUNCTION _require_box(p_bbox double precision[])
 RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
@@ -47,18 +55,13 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _require_box IS 'True, or an error for a p_bbox that would quietly find the wrong tweets.';
-GRANT EXECUTE ON FUNCTION _require_box TO geotweets_reader;
-
+-- A latitude or longitude in whole tenths of a degree, as the index by position has it.
 CREATE OR REPLACE FUNCTION _cell_of(p_degrees double precision)
 RETURNS smallint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
--- Must be spelled as in _missing_indexes. An index that called this would keep it from being uninstalled.
 RETURN floor(least(greatest(p_degrees, -180), 180) * 10)::smallint;
 
-COMMENT ON FUNCTION _cell_of IS 'A latitude or longitude in whole tenths of a degree, as the index by position has it.';
-GRANT EXECUTE ON FUNCTION _cell_of TO geotweets_reader;
-
+-- Whether a position is in west, south, east, north, which may span the 180th meridian.
 CREATE OR REPLACE FUNCTION _is_in_box(
     p_latitude double precision, p_longitude double precision, p_bbox double precision[]
 )
@@ -76,10 +79,7 @@ AND CASE
     ELSE _cell_of(p_longitude) >= _cell_of(p_bbox[1]) OR _cell_of(p_longitude) <= _cell_of(p_bbox[3])
 END;
 
-COMMENT ON FUNCTION _is_in_box IS
-'Whether a position is in west, south, east, north, which may span the 180th meridian.';
-GRANT EXECUTE ON FUNCTION _is_in_box TO geotweets_reader;
-
+-- Language codes or user names without an @ and in small letters, whatever the locale.
 CREATE OR REPLACE FUNCTION _ascii_lower(p_texts text[])
 RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
@@ -89,124 +89,39 @@ AS $$
     );
 $$;
 
-COMMENT ON FUNCTION _ascii_lower IS
-'Language codes or user names without an @ and in small letters, whatever the locale.';
-GRANT EXECUTE ON FUNCTION _ascii_lower TO geotweets_reader;
+-- Not inlined, so that Postgres takes it to be costly, and tries the other filters first.
+CREATE OR REPLACE FUNCTION _matches(p_text text, p_pattern text)
+RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+AS $$
+BEGIN
+    RETURN @schema@._unescaped(p_text) COLLATE @schema@._unicode OPERATOR(pg_catalog.~*) p_pattern;
+END
+$$;
 
-CREATE OR REPLACE FUNCTION _text_patterns(
-    p_pattern text, p_words text[], p_hashtags text[], p_all_words boolean
-)
+-- LIKE patterns of which every text that matches a pattern matches one, or NULL. They are twice as quick.
+CREATE OR REPLACE FUNCTION _pattern_sieve(p_pattern text)
 RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 AS $$
-    WITH terms (kind, opening, term, closing) AS (
-        -- A word needs an edge only where it ends in a letter of a script with spaces.
-        SELECT
-            'word',
-            CASE WHEN word ~ format('^[%s]', letters) THEN format('(?:^|[^%s])', letters) END,
-            _literal_pattern(word),
-            CASE WHEN word ~ format('[%s]$', letters) THEN format('(?:$|[^%s])', letters) END
-        FROM unnest(p_words) AS given, btrim(given, E' \t\r\n') AS word, _spaced_letters() AS letters
-        UNION ALL
-        SELECT
-            'hashtag',
-            _hashtag_sign(),
-            _literal_pattern(ltrim(btrim(tag, E' \t\r\n'), '#＃')),
-            format('(?:$|[^%s])', _hashtag_letters())
-        FROM unnest(p_hashtags) AS tag
-    ),
-    -- Terms share their edges, or a long list would make a pattern too large to compile.
-    choices AS (
-        SELECT kind, apart, concat(opening, '(?:', string_agg(term, '|'), ')', closing) AS choice
-        FROM terms, LATERAL (SELECT CASE WHEN p_all_words THEN term END) AS t (apart)
-        GROUP BY kind, apart, opening, closing
-    )
-    SELECT array_agg(pattern) FROM (
-        SELECT _any_case(p_pattern) WHERE p_pattern IS NOT NULL
-        UNION ALL
-        SELECT string_agg(choice, '|') FROM choices GROUP BY kind, apart
-        UNION ALL
-        -- An empty list keeps nothing, as with the other filters.
-        SELECT '(?!)' WHERE (p_words = '{}' OR p_hashtags = '{}') AND p_all_words IS NOT TRUE
-    ) AS patterns (pattern);
-$$;
-
-COMMENT ON FUNCTION _text_patterns IS 'The patterns that a text must all match to pass these filters. NULL for none.';
-GRANT EXECUTE ON FUNCTION _text_patterns TO geotweets_reader;
-
--- LIKE on ASCII's small letters is several times as quick as a pattern, and rules out most tweets.
-CREATE OR REPLACE FUNCTION _text_sieve(p_pattern text, p_words text[], p_hashtags text[])
-RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
-SET search_path FROM CURRENT
-AS $$
-DECLARE
-    v_plain text := regexp_replace(regexp_replace(p_pattern, '\\[^0-9A-Za-z]', '_', 'g'), '\\[by]', '', 'g');
-    v_terms text[] := CASE
-        WHEN coalesce(p_hashtags, p_words) IS NOT NULL
-            THEN ARRAY(SELECT _spellings(term) FROM unnest(coalesce(p_hashtags, p_words)) AS term)
-        WHEN v_plain !~ '[][\\^$.?*+(){}]' THEN string_to_array(v_plain, '|')
-    END;
-    -- ASCII and the scripts without case stay. Not so i, k and s, which have forms beyond ASCII.
-    v_unsure CONSTANT text :=
-        '[^ 0-9a-hjlm-rt-z\u0600-\u109F\u1100-\u11FF\u3000-\u9FFF\uAC00-\uD7A3\U0001F000-\U0001FFFF]';
-BEGIN
-    RETURN (
-        SELECT array_agg(DISTINCT '%' || replace(rough, ' ', '%') || '%')
-        FROM
-            unnest(v_terms) AS term,
-            -- A space stands for what has no fixed length.
-            regexp_replace(lower(term COLLATE "C"), '[sſ]{2}|[ßẞ\u00A0]', ' ', 'g') AS spaced,
-            btrim(regexp_replace(spaced, v_unsure, '_', 'g'), '_ ') AS rough
-        -- Beyond a few terms, the pattern alone is quicker.
-        HAVING count(DISTINCT rough) <= 4 AND bool_and(rough <> '')
-    );
-END
-$$;
-
-COMMENT ON FUNCTION _text_sieve IS 'LIKE patterns of which every text that passes these filters matches one, or NULL.';
-GRANT EXECUTE ON FUNCTION _text_sieve TO geotweets_reader;
-
-CREATE OR REPLACE FUNCTION _literal_pattern(p_text text)
-RETURNS text
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
-SET search_path FROM CURRENT
-AS $$
-BEGIN
-    IF coalesce(p_text, '') = '' THEN
-        RAISE 'a word or hashtag is empty' USING ERRCODE = 'invalid_parameter_value';
-    END IF;
-    RETURN (
-        SELECT string_agg(regexp_replace(any_space, '[''’]', '[''’]', 'g'), '|')
-        FROM
-            _spellings(p_text) AS spelling,
-            _any_case(regexp_replace(spelling, '[][\\^$.|?*+(){}]', '\\\&', 'g')) AS any_case,
-            regexp_replace(any_case, '[ \u00A0]+', '[\\s\\u00A0\\u2007\\u202F]+', 'g') AS any_space
-    );
-END
-$$;
-
-COMMENT ON FUNCTION _literal_pattern IS
-'The pattern that finds this text, in any letter case, with either apostrophe and across a line''s end.';
-GRANT EXECUTE ON FUNCTION _literal_pattern TO geotweets_reader;
-
-CREATE OR REPLACE FUNCTION _spellings(p_term text)
-RETURNS SETOF text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-SET search_path FROM CURRENT
-AS $$
-    SELECT DISTINCT spelling
+    SELECT array_agg(DISTINCT '%' || replace(rough, ' ', '%') || '%')
     FROM
-        -- An accent is part of its letter, or a character of its own.
-        unnest(ARRAY[p_term, normalize(p_term, NFC), normalize(p_term, NFD)]) AS form,
-        -- Twitter delivers these three as in HTML.
-        unnest(ARRAY[form, replace(replace(replace(form, '&', '&amp;'), '<', '&lt;'), '>', '&gt;')]) AS spelling;
+        regexp_replace(regexp_replace(_unescaped(p_pattern), '\\[^0-9A-Za-z]', ' ', 'g'), '\\[by]', '', 'g') AS plain,
+        unnest(string_to_array(plain, '|')) AS keyword,
+        -- A space stands for what has no fixed length.
+        regexp_replace(lower(keyword COLLATE "C"), '[sſ]{2}|[ßẞ&<>]', ' ', 'g') AS spaced,
+        -- ASCII and the scripts without case stay. Not so i, k and s, which have forms beyond ASCII.
+        btrim(regexp_replace(
+            spaced, '[^ 0-9a-hjlm-rt-z\u0600-\u109F\u1100-\u11FF\u3000-\u9FFF\uAC00-\uD7A3\U0001F000-\U0001FFFF]',
+            '_', 'g'
+        ), '_ ') AS rough
+    WHERE plain !~ '[][\\^$.?*+(){}]'
+    -- Beyond a few keywords, the pattern alone is quicker.
+    HAVING count(DISTINCT rough) <= 4 AND bool_and(rough <> '');
 $$;
 
-COMMENT ON FUNCTION _spellings IS 'The ways in which tweet_text may hold what reads as this word or hashtag.';
-GRANT EXECUTE ON FUNCTION _spellings TO geotweets_reader;
-
+-- A pattern with which ~* finds every case of its letters, \b is a word's edge, and all servers agree.
 CREATE OR REPLACE FUNCTION _any_case(p_pattern text)
 RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
@@ -214,13 +129,21 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     -- ~* tries a letter's one upper and one lower case. These letters have more, or some that lead elsewhere.
-    v_letters CONSTANT text[] := string_to_array(
+    v_letters CONSTANT text[] COLLATE _unicode := string_to_array(
         U&'iIıİ σςΣ ßẞ sSſ kK\212A åÅ\212B ωΩ\2126 μ\00B5Μ βΒϐ εΕϵ θΘϑϴ ιΙ\1FBE κΚϰ πΠϖ ρΡϱ φΦϕ ǆǄǅ ǉǇǈ ǌǊǋ ǳǱǲ', ' '
     );
+    -- Only before Postgres 17 does \w take the digits of other scripts, and only since does \s take these spaces.
+    v_spaces CONSTANT text := '\u0085\u00A0\u2007\u202F';
+    v_classes CONSTANT jsonb := replace(replace($json${
+        "\\s": "[\\s~]", "\\S": "[^\\s~]", "\\w": "[@]", "\\W": "[^@]",
+        "\\m": "(?<![@])(?=[@])", "\\M": "(?<=[@])(?![@])",
+        "\\y": "(?:(?<![@])(?=[@])|(?<=[@])(?![@]))", "\\Y": "(?:(?<=[@])(?=[@])|(?<![@])(?![@]))"
+    }$json$, '@', '\\w' || replace(_other_digits(), '\', '\\')), '~', replace(v_spaces, '\', '\\'))::jsonb;
     v_options text := coalesce(substring(p_pattern FROM '^(?:\*\*\*[:=])?(?:\(\?[a-z]+\))?'), '');
     v_result text := v_options;
     v_token text COLLATE _unicode;
-    v_split text;
+    v_taken text;
+    v_left text;
 BEGIN
     IF v_options ~ '[=beq]' THEN
         RETURN p_pattern;  -- It asks for another syntax.
@@ -233,9 +156,25 @@ BEGIN
             'g'
         ))[1]
     LOOP
-        IF v_token IN ('\b', '\B') THEN
+        v_token := CASE v_token
             -- Postgres alone reads \b as a backspace, and would quietly find nothing.
-            v_token := translate(v_token, 'bB', 'yY');
+            WHEN '\b' THEN '\y' WHEN '\B' THEN '\Y' WHEN '[[:<:]]' THEN '\m' WHEN '[[:>:]]' THEN '\M' ELSE v_token
+        END;
+        IF v_classes ? v_token THEN
+            v_token := v_classes ->> v_token;
+        ELSIF v_token LIKE '[_%' THEN
+            -- Brackets take all of a group if they take its sample, which is a like character or any form of a letter.
+            SELECT string_agg(members, '') FILTER (WHERE is_taken), string_agg(members, '') FILTER (WHERE NOT is_taken)
+            INTO v_taken, v_left
+            FROM (
+                SELECT v_spaces, U&'\2003' ~ v_token WHERE v_token ~ '\\[sS]|\[:space:\]'
+                UNION ALL
+                SELECT _other_digits(), U&'\05D0' ~ v_token WHERE v_token ~ '\\[wW]|\[:(alnum|word):\]'
+                UNION ALL
+                SELECT letter, v_token NOT LIKE '[^%' FROM unnest(v_letters) AS letter
+                WHERE v_options !~ 'c' AND letter ~* v_token AND letter !~* ('^' || v_token || '+$')
+            ) AS groups (members, is_taken);
+            v_token := concat('(?:', '[' || v_taken || ']|', '(?![' || v_left || '])', v_token, ')');
         ELSIF v_options ~ 'c' THEN
             NULL;  -- It asks for letter case to count.
         ELSIF v_token ~ '^([sSſ]{2}|[ßẞ])$' THEN
@@ -243,15 +182,6 @@ BEGIN
         ELSIF length(v_token) = 1 THEN
             SELECT coalesce('[' || min(letter) || ']', v_token) INTO v_token
             FROM unnest(v_letters) AS letter WHERE strpos(letter, v_token) > 0;
-        ELSIF v_token ~ '^\[(?!\[:[<>])' THEN
-            -- The letters of which the brackets take some forms and not others.
-            SELECT string_agg(letter, '') INTO v_split FROM unnest(v_letters) AS letter
-            WHERE letter ~* v_token AND letter !~* ('^' || v_token || '+$');
-            v_token := CASE
-                WHEN v_split IS NULL THEN v_token
-                WHEN v_token LIKE '[^%' THEN format('(?:(?![%s])%s)', v_split, v_token)
-                ELSE format('(?:[%s]|%s)', v_split, v_token)
-            END;
         END IF;
         v_result := v_result || v_token;
     END LOOP;
@@ -259,5 +189,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION _any_case IS 'A pattern with which ~* finds every case of its letters, and \b is a word''s edge.';
-GRANT EXECUTE ON FUNCTION _any_case TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION
+_passes_filters, _require_box, _cell_of, _is_in_box, _ascii_lower, _matches, _pattern_sieve, _any_case
+TO geotweets_reader;

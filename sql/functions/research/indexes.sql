@@ -1,76 +1,54 @@
--- The indexes that index_months gives each month that is over.
+-- The indexes that index_months gives each month that is over. No result depends on them.
 
-CREATE OR REPLACE FUNCTION _build_next_index()
-RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER
+-- Those that are yet to be built, for one partition or all. An index by words is named after its rule.
+CREATE OR REPLACE FUNCTION _missing_indexes(p_partition regclass DEFAULT NULL)
+RETURNS TABLE (month date, partition regclass, name text, definition text)
+LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
-SET default_tablespace = ''
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
 AS $$
-DECLARE
-    v_started timestamptz := clock_timestamp();
-    v_index record;
-    v_tablespace name;
-BEGIN
-    PERFORM _lock_out_install();
-    PERFORM pg_advisory_xact_lock('final_db_off_time'::regclass::oid::integer, 0);  -- Two calls take turns.
-    SELECT * INTO v_index FROM _missing_indexes() ORDER BY month, name LIMIT 1;
-    IF NOT FOUND THEN
-        RETURN FALSE;
-    END IF;
-
-    PERFORM _require_room_for_index(v_index.partition);
-
-    -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
-    PERFORM _lock_table(v_index.partition, 'SHARE ROW EXCLUSIVE');
-    v_tablespace := _tablespace_of(v_index.partition);
-    EXECUTE format(
-        'CREATE INDEX %I ON %s (%s) %s',
-        v_index.name, v_index.partition, v_index.columns, 'TABLESPACE ' || quote_ident(v_tablespace)
-    );
-    -- Autovacuum never looks at a finished month again, and the planner needs the cells' statistics.
-    IF NOT EXISTS (SELECT FROM _missing_indexes() WHERE partition = v_index.partition) THEN
-        EXECUTE format('ANALYZE %s', v_index.partition);
-    END IF;
-    RAISE NOTICE 'built % (%, % s)',
-        v_index.name,
-        CASE WHEN _is_distributed() THEN 'on the workers'
-            ELSE pg_size_pretty(pg_relation_size(quote_ident(v_index.name))) END,
-        round(extract(EPOCH FROM clock_timestamp() - v_started), 1);
-    RETURN TRUE;
-END
-$$;
-
-COMMENT ON FUNCTION _build_next_index IS 'A step of index_months: builds one index. False when none was missing.';
-GRANT EXECUTE ON FUNCTION _build_next_index TO geotweets_operator;
-
-CREATE OR REPLACE FUNCTION _missing_indexes()
-RETURNS TABLE (month date, partition regclass, name text, columns text)
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
-AS $$
-    SELECT date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition, c.relname || suffix, columns
-    FROM
-        _partitions() AS p
-        JOIN pg_class AS c ON c.oid = p.partition,
-        (VALUES
-            ('_by_user', 'user_id'),
-            -- Many tweets share a cell, and a B-tree stores a repeated key once.
-            (
-                '_by_position',
-                '(floor(least(greatest(latitude, -180), 180) * 10)::smallint), '
-                '(floor(least(greatest(longitude, -180), 180) * 10)::smallint)'
-            )
-        ) AS wanted (suffix, columns)
-    WHERE upper(p.ids) <= first_id_at(now())
+    WITH wanted (suffix, definition) AS MATERIALIZED (
+        SELECT '_by_user', '(user_id)'
+        UNION ALL
+        -- Many tweets share a cell, and a B-tree stores a repeated key once.
+        SELECT '_by_position', format('(%s, %s)', _inlined('_cell_of', 'latitude'), _inlined('_cell_of', 'longitude'))
+        UNION ALL
+        -- The times of the view `tweets`. A query reads all of this index, so it has few and wide ranges.
+        SELECT '_by_time', format($sql$
+            USING brin (
+                tweet_date, %1$s, (%1$s AT TIME ZONE 'UTC'), date_trunc('hour', %1$s), (%1$s::date),
+                (date_trunc('week', %1$s)::date), (date_trunc('month', %1$s)::date), (date_part('year', %1$s)::integer)
+            ) WITH (pages_per_range = 256, autosummarize = on)
+        $sql$, _inlined('epoch_time', 'tweet_date'))
+        UNION ALL
+        SELECT '_by_words_' || left(encode(sha256(convert_to(words, 'UTF8')), 'hex'), 6),
+            format('USING gin (%s)', words)
+        FROM settings, _inlined('_words', _inlined('_spaced', 'tweet_text::text')) AS words
+        WHERE index_words
+    )
+    SELECT date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition, c.relname || suffix, definition
+    FROM _partitions() AS p JOIN pg_class AS c ON c.oid = p.partition, wanted
+    WHERE upper(p.ids) <= first_id_at(now()) AND p.partition = coalesce(p_partition, p.partition)
         AND NOT EXISTS (
             SELECT FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid
-            WHERE indrelid = p.partition AND i.relname = c.relname || suffix AND indisvalid
+            WHERE indrelid = p.partition AND i.relname = (c.relname || suffix)::name AND indisvalid
         );
 $$;
 
-COMMENT ON FUNCTION _missing_indexes IS 'The indexes that index_months has yet to build, for the months that are over.';
-GRANT EXECUTE ON FUNCTION _missing_indexes TO geotweets_reader;
+-- The body of a function of one argument, as the planner inlines it. An index that called the function instead
+-- would keep it from being uninstalled, and would give wrong results once an upgrade had changed it.
+CREATE OR REPLACE FUNCTION _inlined(p_function regproc, p_argument text)
+RETURNS text
+LANGUAGE sql STABLE
+SET search_path FROM CURRENT
+AS $$
+    SELECT '(' || replace(body, proargnames[1], p_argument) || ')'
+    FROM pg_proc, substr(pg_get_function_sqlbody(oid), length('RETURN ') + 1) AS body
+    WHERE oid = p_function;
+$$;
 
+-- The months that index_months has yet to index, as 2020-09.
 CREATE OR REPLACE FUNCTION _unindexed_months()
 RETURNS text[]
 LANGUAGE sql STABLE
@@ -79,5 +57,87 @@ AS $$
     SELECT ARRAY(SELECT DISTINCT to_char(month, 'YYYY-MM') FROM _missing_indexes() ORDER BY 1);
 $$;
 
-COMMENT ON FUNCTION _unindexed_months IS 'The months that index_months has yet to index, as 2020-09.';
-GRANT EXECUTE ON FUNCTION _unindexed_months TO geotweets_reader;
+CREATE OR REPLACE FUNCTION _want_word_index(p_words boolean)
+RETURNS void
+LANGUAGE sql SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    UPDATE settings SET index_words = p_words WHERE index_words <> p_words;
+$$;
+
+-- Builds one index of a month, if it still lacks any.
+CREATE OR REPLACE FUNCTION _build_next_index(p_partition regclass)
+RETURNS void
+LANGUAGE plpgsql STRICT SECURITY DEFINER
+SET search_path FROM CURRENT
+SET default_tablespace = ''
+SET standard_conforming_strings = on
+AS $$
+DECLARE
+    v_started timestamptz := clock_timestamp();
+    v_index record;
+    v_outdated regclass;
+BEGIN
+    PERFORM _lock_out_install();
+    PERFORM pg_advisory_xact_lock('final_db_off_time'::regclass::oid::integer, 0);  -- Two calls take turns.
+    SELECT *, count(*) OVER () = 1 AS is_last INTO v_index FROM _missing_indexes(p_partition) ORDER BY name LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+
+    PERFORM _require_room_for_index(p_partition);
+
+    -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
+    PERFORM _lock_table(p_partition, 'SHARE ROW EXCLUSIVE');
+    EXECUTE format(
+        'CREATE INDEX %I ON %s %s %s',
+        v_index.name, p_partition, v_index.definition, 'TABLESPACE ' || quote_ident(_tablespace_of(p_partition))
+    );
+    -- Autovacuum never looks at a finished month again, and the planner needs the statistics of the expressions.
+    IF v_index.is_last THEN
+        EXECUTE format('ANALYZE %s', p_partition);
+    END IF;
+    -- The word index of an earlier rule goes last, since dropping it keeps out readers until the commit.
+    FOR v_outdated IN
+        SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
+        WHERE indrelid = p_partition AND relname <> v_index.name
+            AND relname ^@ substring(v_index.name FROM '.*_by_words_')
+    LOOP
+        EXECUTE format('DROP INDEX %s', v_outdated);
+    END LOOP;
+    RAISE NOTICE 'built % (%, % s)',
+        v_index.name,
+        CASE WHEN _is_distributed() THEN 'on the workers'
+            ELSE pg_size_pretty(pg_relation_size(quote_ident(v_index.name))) END,
+        round(extract(EPOCH FROM clock_timestamp() - v_started), 1);
+END
+$$;
+
+-- A row of doctor. A query over the whole archive locks every partition and each of its indexes.
+CREATE OR REPLACE FUNCTION _check_locks(OUT subject text, OUT ok boolean, OUT detail text, OUT fix text)
+LANGUAGE sql STABLE
+SET search_path FROM CURRENT
+AS $$
+    SELECT
+        'locks',
+        queries >= 1,
+        format('a query over the whole archive takes %s, and about %s such queries fit at once', locks, queries),
+        CASE WHEN queries < 4 THEN format(
+            'ALTER SYSTEM SET max_locks_per_transaction = %s; then restart Postgres, any standby first.',
+            64 * ceil(4.0 * locks / connections / 64)
+        ) END
+    FROM
+        current_setting('max_connections') AS setting,
+        LATERAL (SELECT setting::integer + current_setting('max_prepared_transactions')::integer) AS c (connections),
+        -- Each of its parallel workers holds the same locks.
+        LATERAL (
+            SELECT greatest(count(*), 1) * (1 + current_setting('max_parallel_workers_per_gather')::integer)
+            FROM _partitions() AS p, LATERAL (
+                SELECT p.partition UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = p.partition
+            ) AS locked
+        ) AS l (locks),
+        LATERAL (SELECT current_setting('max_locks_per_transaction')::integer * connections / locks) AS q (queries);
+$$;
+
+GRANT EXECUTE ON FUNCTION _missing_indexes, _unindexed_months TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _want_word_index, _build_next_index TO geotweets_operator;

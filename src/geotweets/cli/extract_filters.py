@@ -68,7 +68,12 @@ _OPTIONS = [
     click.option(
         "--tz", metavar="ZONE", help="The zone of days, times and periods.  [default: UTC]"
     ),
-    list_option("--word", "words", metavar="WORDS", help="Whole words, in any letter case."),
+    list_option(
+        "--word", "words", metavar="TERMS", help="Words, phrases, prefix*, #tags and -exclusions."
+    ),
+    click.option(
+        "--words-from", metavar="FILE", type=FILE, multiple=True, help="Such terms, one a line."
+    ),
     list_option("--hashtag", "hashtags", metavar="TAGS", help="Hashtags, in any letter case."),
     click.option(
         "--match",
@@ -148,11 +153,14 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
     import numpy as np
 
     from ..extract.filters import Filters
+    from ..extract.terms import read_terms
     from ..extract.times import span_of, zone_named
     from ..id_lists import TWEETS, read_list
 
     match, users = given.pop("match"), given.pop("users") or []
     plain = {name: given.pop(name) for name in signature(Filters.of).parameters.keys() & given}
+    for file in given.pop("words_from"):
+        plain["words"] = (plain["words"] or []) + read_terms(file)
     plain["within"] = plain["within"] or None
     of_users, of_tweets = given.pop("users_from"), [read_list(f, TWEETS) for f in plain["ids"]]
     for listed in (*of_users, *of_tweets):
@@ -197,7 +205,9 @@ def _pattern(text: str, needs_all: bool) -> str:
 
 
 def _items(text: str) -> list[str]:
-    items = [item.strip() for item in text.split(",")]
-    if not all(items):
+    from ..extract.terms import split
+
+    items = split(text)
+    if not (items and all(items)):
         raise click.BadParameter(f"{text!r} has an empty item.")
     return items

@@ -6,15 +6,21 @@ from .target import Target, pass_target
 
 
 @click.command()
+@click.option(
+    "--words/--no-words",
+    default=None,
+    help="Whether to index by words too, from now on. That adds about 15% to the disk.",
+)
 @options.as_json
 @pass_target
-def index(target: Target, as_json: bool) -> None:
-    """Index each month that is over, by user id and by position.
+def index(target: Target, words: bool | None, as_json: bool) -> None:
+    """Index each month that is over, by user id, position and time.
 
     Queries go on meanwhile, and a load into the month that is being indexed waits. If this is
     interrupted, run it again. Run it after a backfill, as indexes slow the loading of their month.
     """
     db = target.connect()
+    db.execute("SELECT _want_word_index(%s)", words)  # First, so that the months are all named.
     months = db.value("SELECT _unindexed_months()")
     with db.live_notices(say):
         db.execute("CALL index_months()")

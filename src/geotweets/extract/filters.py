@@ -14,24 +14,18 @@ import numpy as np
 from ..database import Database
 from ..errors import GeotweetsError
 from ..id_lists import TWEETS, USERS, Ids, as_ids, read_list
+from .terms import Texts, as_texts, text_arguments
 from .times import Span, span_of, zone_named
 
 if TYPE_CHECKING:
     from ..regions import Regions
 
-Texts = str | int | Iterable[str | int] | None
-
 _CONDITION = """
     _passes_filters(
         tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
         p_bbox => NULL, p_languages => %s, p_user_ids => %s, p_user_names => %s,
-        p_gps_only => %s, p_max_error => %s, p_patterns => %s, p_sieve => %s
+        p_gps_only => %s, p_max_error => %s, %s
     )
-"""
-# Compiling the patterns here makes a faulty one an error, even if no tweet gets as far as them.
-_PATTERNS = """
-    SELECT patterns, _text_sieve(%s, %s, %s), '' ~* ANY (patterns)
-    FROM _text_patterns(%s, %s, %s, %s) AS patterns
 """
 # SHA-256 is the same on every server. The seed and the id go in as 8 bytes each, the highest first.
 _SAMPLE = "sha256(int8send(%s::bigint) || int8send(message_id)) < %s"
@@ -68,7 +62,7 @@ class Filters:
         bbox: Sequence[float] | Sequence[Sequence[float]] | None = None,
         languages: Texts = None,
         pattern: str | None = None,
-        user_ids: Texts | PathLike[str] = None,
+        user_ids: Texts = None,
         user_names: Texts = None,
         gps_only: bool = False,
         max_error: float | None = None,
@@ -91,14 +85,14 @@ class Filters:
             span=span_of(first_day, last_day, zone),
             zone=zone,
             bbox=None if bbox is None else _boxes(bbox),
-            languages=_texts(languages),
+            languages=as_texts(languages, "languages"),
             pattern=pattern,
-            user_ids=_texts(user_ids),
-            user_names=_texts(user_names),
+            user_ids=as_texts(user_ids, "user_ids"),
+            user_names=as_texts(user_names, "user_names"),
             gps_only=bool(gps_only),
             max_error=None if max_error is None else float(max_error),
-            words=_texts(words),
-            hashtags=_texts(hashtags),
+            words=as_texts(words, "words"),
+            hashtags=as_texts(hashtags, "hashtags"),
             all_words=bool(all_words),
             ids=None if ids is None else as_ids(ids),
             within=None if within is None else _regions(within),
@@ -127,10 +121,9 @@ class Filters:
 
     def condition(self, db: Database) -> str:
         """SQL for a row of final_db. The times, `ids` and `within` are left to the caller."""
-        texts = self.pattern, self.words, self.hashtags
-        [(patterns, sieve, _)] = db.execute(_PATTERNS, *texts, *texts, self.all_words)
+        texts = text_arguments(db, self.pattern, self.words, self.hashtags, self.all_words)
         others = self.languages, self.user_ids, self.user_names
-        conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, patterns, sieve)]
+        conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, texts)]
         if self.bbox:
             conditions.insert(0, in_any_box(db, self.bbox))
         if self.sample is not None and self.sample < 100:
@@ -178,17 +171,6 @@ def _count_and_digest(items: Ids | list[str]) -> dict[str, object]:
     for item in distinct:
         digest.update(f"{item}\n".encode())
     return {"count": len(distinct), "sha256": digest.hexdigest()}
-
-
-def _texts(given: Texts) -> list[str] | None:
-    if given is None:
-        return None
-    if isinstance(given, str):
-        given = given.split(",")  # as on the command line
-    items = list(given) if isinstance(given, Iterable) else [given]
-    if any(isinstance(item, float | np.floating) for item in items):
-        raise GeotweetsError("A filter holds floats, which round ids. Give text or integers.")
-    return [str(item).strip() for item in items]
 
 
 def _regions(sources: object) -> "Regions":

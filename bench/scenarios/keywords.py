@@ -1,0 +1,175 @@
+"""Words and times in a large archive, with and without the indexes, against DuckDB on Parquet."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import product
+from urllib.parse import urlencode
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from adbc_driver_postgresql import dbapi as adbc
+from psycopg2.extensions import parse_dsn
+
+from geotweets.sample import Sample
+from geotweets.sample.arrays import as_text, concat, skewed
+from geotweets.sample.tweets import invent_tweets
+from geotweets.sample.users import CLIENTS
+
+from ..database import Database
+from ..results import Result, faster, require, within
+from ..rig import FIRST_HOUR, Rig
+
+DAYS = [FIRST_HOUR.replace(month=month, day=day) for month in range(1, 13) for day in (11, 21)]
+SYLLABLES = ["".join(pair) for pair in product("bdfglmnr", "aeio")]
+RANKS = len(SYLLABLES) ** 4
+SIZE = "SELECT sum(pg_total_relation_size(relid)) / 1e6 FROM pg_partition_tree('final_db')"
+TEN_MINUTES = {
+    "created_at": "created_at >= '2020-09-11 05:20' AND created_at < '2020-09-11 05:30'",
+    "written_at": "written_at >= '2020-09-11 05:20Z' AND written_at < '2020-09-11 05:30Z'",
+    "tweet_date": "tweet_date >= 1599801600000 AND tweet_date < 1599802200000",
+}
+PERIODS = {"hour": "hour = '2020-09-11 05:00'", "day": "day = '2020-09-11'"}
+
+
+def keywords(rig: Rig) -> Iterator[Result]:
+    """The sample's texts, each with two more words from a million that follow Zipf's law."""
+    with rig.folder() as folder:
+        for feed in ("cga", "sbg"):
+            (folder / feed).mkdir()
+        with rig.installed(folder) as database, closing(duckdb.connect()) as duck:
+            uri = f"postgresql://?{urlencode(parse_dsn(database.dsn))}"
+            with adbc.connect(uri, autocommit=True) as postgres, postgres.cursor() as cursor:
+                _fill(rig, database, cursor)
+                database.geotweets("extract", folder / "months")
+                files = [str(path) for path in folder.rglob("*.parquet")]
+                duck.execute(f"CREATE VIEW tweets AS FROM read_parquet({files})")
+                yield from _Race(rig, database, cursor, duck).run()
+
+
+class _Race:
+    def __init__(
+        self, rig: Rig, database: Database, cursor: adbc.Cursor, duck: duckdb.DuckDBPyConnection
+    ) -> None:
+        self.rig, self.database, self.cursor, self.duck = rig, database, cursor, duck
+        self.columns = ", ".join(self.fetch("TABLE final_db LIMIT 0").column_names)
+
+    def run(self) -> Iterator[Result]:
+        rare = _words(np.array([30_000])).to_pylist()
+        yield self.against_duckdb("No index: one word", rare, 0.6)
+        yield self.long_list()
+
+        before = float(self.database.value(SIZE))
+        self.database.execute("CALL index_months()")
+        yield from map(self.rows_read, (TEN_MINUTES | PERIODS).items())
+
+        without = float(self.database.value(SIZE))
+        seconds = self.database.seconds_for("CALL index_months(p_words => TRUE)")
+        share = (float(self.database.value(SIZE)) - without) / before
+        yield Result("Building the word index", f"{seconds:.1f} s, {share:.0%} more disk")
+        yield self.against_duckdb("With it: one rare word", rare, 50)
+        yield self.against_duckdb("With it: 37 words", _words(np.arange(115, 152)).to_pylist(), 2)
+
+    def against_duckdb(self, name: str, words: list[str], goal: float) -> Result:
+        """Each gives the 27 columns as an Arrow table."""
+        pattern = rf"(?i)\b(?:{'|'.join(words)})\b"
+        theirs = f"SELECT {self.columns} FROM tweets WHERE regexp_matches(tweet_text, '{pattern}')"
+        found: dict[str, pa.Table] = {}
+        asks: dict[str, Callable[[], pa.Table]] = {
+            "`find_tweets`": partial(self.find, words),
+            "DuckDB": lambda: self.duck.sql(theirs).to_arrow_table(),
+        }
+        runs = {who: partial(self.seconds, found, who, ask) for who, ask in asks.items()}
+        seconds = dict(zip(asks, self.rig.medians(dict(runs)), strict=True))
+        first, second = (table.sort_by("message_id").to_pydict() for table in found.values())
+        require(first == second, f"{name} differs.")
+        return faster(f"{name}, {len(first['message_id']):,} tweets", seconds, goal)
+
+    def long_list(self) -> Result:
+        """Both lists find about as many tweets. They are too long for DuckDB's patterns."""
+        ranks = {"10,000 words": np.arange(30_000, 40_000), "40 words": np.arange(120, 160)}
+        found: dict[str, pa.Table] = {}
+        seconds = {}
+        for name, each in ranks.items():
+            words = _words(each).to_pylist()
+            seconds[name] = self.seconds(found, name, partial(self.find, words))
+            query = """
+                SELECT DISTINCT message_id
+                FROM tweets, unnest(string_split(tweet_text, ' ')) AS t (word)
+                WHERE word IN (SELECT unnest($1)) ORDER BY 1
+            """
+            expected = self.duck.execute(query, [words]).to_arrow_table()[0]
+            require(found[name]["message_id"].sort().equals(expected), f"The {name} differ.")
+        return within("No index: a long list", seconds, 2)
+
+    def rows_read(self, question: tuple[str, str]) -> Result:
+        column, condition = question
+        query = f"EXPLAIN (ANALYZE, FORMAT json) SELECT message_id FROM tweets WHERE {condition}"
+        [plan] = self.database.value(query)
+        nodes, read = [plan["Plan"]], 0
+        for node in nodes:
+            nodes += node.get("Plans", [])
+            if "Relation Name" in node:
+                kinds = ("Actual Rows", "Rows Removed by Filter", "Rows Removed by Index Recheck")
+                read += node["Actual Loops"] * sum(node.get(kind, 0) for kind in kinds)
+        wanted, milliseconds = plan["Plan"]["Actual Rows"], plan["Execution Time"]
+        figures = f"reads {read:,.0f} rows for {wanted:,.0f}, in {milliseconds:.0f} ms"
+        return Result(f"`WHERE` on `{column}`", figures, read / wanted)
+
+    def find(self, words: list[str]) -> pa.Table:
+        found = f"find_tweets(NULL, NULL, p_words => '{{{','.join(words)}}}')"
+        return self.fetch(f"SELECT {self.columns} FROM {found}")
+
+    def fetch(self, query: str) -> pa.Table:
+        self.cursor.execute(query)
+        return self.cursor.fetch_arrow_table()
+
+    def seconds(self, found: dict[str, pa.Table], name: str, ask: Callable[[], pa.Table]) -> float:
+        clock = self.database.start_clock()
+        found[name] = ask()
+        return clock.seconds()
+
+
+def _fill(rig: Rig, database: Database, cursor: adbc.Cursor) -> None:
+    """Straight into final_db, since loading is not what is measured."""
+    database.execute(
+        "SET ROLE geotweets_owner; SELECT _ensure_partitions(array_agg(first_id_at(day))) "
+        "FROM unnest(%(days)s) AS day",
+        days=DAYS,
+    )
+    rng = np.random.default_rng(0)
+    sample = Sample(salzburg_rows=rig.scaled(62_500), cga_rows=0)
+    for hour in (day + timedelta(hours=later) for day in DAYS for later in (0, 1)):
+        rows = pa.concat_tables(_rows(rng, sample, hour))
+        cursor.adbc_ingest("final_db", rows, mode="append", db_schema_name="geotweets")
+    database.execute("VACUUM ANALYZE")  # as autovacuum has, by the time a researcher comes
+
+
+def _rows(rng: np.random.Generator, sample: Sample, hour: datetime) -> Iterator[pa.Table]:
+    links = pa.array([f'<a href="{url}" rel="nofollow">{name}</a>' for name, url, _ in CLIENTS])
+    for batch in (*sample.before_minute_59(hour), *sample.minute_59(hour)):
+        tweets = invent_tweets(rng, sample, batch)
+        first, last = (_words(skewed(rng.random(len(tweets.ids)), RANKS)) for _ in range(2))
+        columns = {
+            "message_id": tweets.ids,
+            "tweet_date": tweets.times_ms,
+            "tweet_text": concat(first, " ", tweets.texts, " ", last),
+            "tweet_lang": tweets.languages,
+            "source": links.take(tweets.users.clients()),
+            "place": tweets.places.field("name"),
+            "user_id": as_text(tweets.users.ids()),
+            "user_name": tweets.users.names(),
+            "followers": tweets.users.count("fans", 500_000),
+            "latitude": tweets.latitudes,
+            "longitude": tweets.longitudes,
+            "gps": tweets.has_gps,
+        }
+        yield pa.table(columns)
+
+
+def _words(ranks: np.typing.NDArray[np.int64]) -> pa.Array:
+    """A word for each rank. No word of the sample ends in x."""
+    size = len(SYLLABLES)
+    return concat(*(pa.array(SYLLABLES).take(ranks // size**n % size) for n in range(4)), "x")

@@ -1,0 +1,238 @@
+-- Searches texts for the terms of --word and --hashtag. A list of terms is turned into three tests:
+--
+--   a sieve    a quick pattern that rules out most texts, if the terms are few;
+--   queries    which ask for the terms' words, and which the word index can answer;
+--   a table    for _has_terms, which decides what words alone cannot, and is as quick for any number of terms.
+--
+-- Terms come in clauses. A text needs one term of each clause, and none of clause 0, which has the exclusions.
+
+CREATE OR REPLACE FUNCTION _terms(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS TABLE (clause integer, spaced text, words text[], is_hashtag boolean, is_prefix boolean, is_word boolean)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_list integer;
+    v_term text COLLATE "C";
+    v_parts text[];
+    v_tag text;
+    v_count integer := 0;
+    v_blank CONSTANT text := U&' \0009\00A0\3000\FEFF';
+BEGIN
+    FOR v_list, v_term IN
+        SELECT list, btrim(line, v_blank)
+        FROM
+            (SELECT 1, unnest(p_words) UNION ALL SELECT 2, unnest(p_hashtags)) AS given (list, item),
+            regexp_split_to_table(coalesce(btrim(item, v_blank || E'\r\n'), ''), '[\r\n]\s*') AS line
+    LOOP
+        clause := CASE WHEN v_term ^@ '-' THEN 0 WHEN p_all THEN v_count + 1 ELSE v_list END;
+        is_prefix := v_term LIKE '%*';
+        v_count := v_count + 1;
+        spaced := substr(v_term, 1 + (clause = 0)::integer, greatest(
+            length(v_term) - (clause = 0)::integer - is_prefix::integer, 0
+        ));
+        IF spaced ~ '^["“„]|\*|(^|\s)-\S|^\s|\s$' THEN
+            v_parts := regexp_match(spaced, '^["“„]([^"“”]*)["“”]$');
+            IF v_parts IS NULL THEN
+                RAISE 'cannot tell what the term % means', v_term USING
+                    ERRCODE = 'invalid_parameter_value',
+                    HINT = 'Put a comma or a line break between terms. A - goes at the start of one, and a * at its '
+                    || 'end. Within "quotes" both are plain signs.';
+            END IF;
+            spaced := v_parts[1];
+        END IF;
+
+        is_hashtag := v_list = 2 OR spaced ^@ '#' OR spaced ^@ '＃';
+        IF is_hashtag THEN
+            v_tag := ltrim(spaced, '#＃');
+            -- The start of a hashtag need not have a letter yet.
+            is_hashtag := cardinality(_hashtags_in('#' || v_tag || CASE WHEN is_prefix THEN 'a' ELSE '' END)) = 1
+                AND _hashtags_in('#' || v_tag || 'a') = ARRAY[v_tag || 'a'];
+            IF v_list = 2 AND NOT is_hashtag AND v_tag <> '' THEN
+                RAISE '% is no hashtag', v_term USING
+                    ERRCODE = 'invalid_parameter_value',
+                    HINT = 'A hashtag has a letter, and neither spaces nor punctuation. Search for it as a word.';
+            END IF;
+            spaced := CASE WHEN is_hashtag OR v_list = 2 THEN v_tag ELSE spaced END;
+        END IF;
+        IF spaced ~* 'https?://' THEN
+            RAISE 'links have no words, so % would find nothing', v_term USING
+                ERRCODE = 'invalid_parameter_value', HINT = 'Search for it with --match or p_pattern.';
+        END IF;
+
+        spaced := btrim(_spaced(spaced));
+        IF spaced = '' THEN
+            RAISE 'a word or hashtag is empty' USING
+                ERRCODE = 'invalid_parameter_value', HINT = 'To search for a * or a -, put it within "quotes".';
+        END IF;
+        words := array_remove(string_to_array(spaced, ' '), '');
+        -- Korean joins particles to the end of a word.
+        is_prefix := is_prefix OR (spaced ~ '[\uAC00-\uD7A3]$' AND NOT is_hashtag);
+        -- Whether a text that has the word has the term. _words may have cut a longer one.
+        is_word := cardinality(words) = 1 AND octet_length(spaced) < 60 AND NOT is_hashtag AND clause > 0;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+
+-- A pattern that every wanted text matches, or NULL.
+CREATE OR REPLACE FUNCTION _term_sieve(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+    WITH shortest AS (
+        SELECT
+            -- With more terms, it is quicker to take each text apart.
+            CASE WHEN count(*) <= 16 THEN array_agg(spaced) END AS terms,
+            CASE WHEN bool_and(is_hashtag) THEN '[#＃]' END AS sign
+        FROM _terms(p_words, p_hashtags, p_all)
+        WHERE clause > 0
+        GROUP BY clause
+        ORDER BY count(*), min(length(spaced)) DESC LIMIT 1
+    ), rough AS (
+        -- A gap stands for a sign, and for a mark or letter that a text may hold in another order or in two parts.
+        SELECT regexp_replace(btrim(string_agg(CASE
+            WHEN letter ~ '[^0-9a-z\u00C0-\u1FFF\u2600-\u27BF\u3041-\uD7A3\U0001F300-\U0001FAFF]'
+                OR letter ~ '[\u02B9-\u036F\u0E32\u0E4D\u0EB2\u0ECD\u0F0B\u1F80-\u1FFF\u3099-\u309C\u30FB]' THEN ' '
+            WHEN letter ~ '[\u0590-\u1DFF]' AND letter || U&'\0334' IS NOT NFD NORMALIZED THEN ' '
+            ELSE letter
+        END, '' ORDER BY place)), ' +', '.*', 'g') AS pattern
+        FROM
+            shortest,
+            unnest(terms) AS term,
+            string_to_table(term COLLATE "C", NULL) WITH ORDINALITY AS t (letter, place)
+        GROUP BY term
+    )
+    -- Any text passes that has letters which _spaced spells otherwise: bold, wide, raised, joined or in two parts.
+    SELECT coalesce(
+        CASE WHEN bool_and(pattern <> '') THEN _any_case(string_agg(pattern, '|')) END
+        || '|[\u00AA\u00B2\u00B3\u00B9\u00BA\u00BC-\u00BE\u0132\u0133\u013F\u0140\u0149\u01C4-\u01CC\u01F1-\u01F3'
+        || '\u02B0-\u02B8\u02E0-\u02E4\u0300-\u0344\u0346-\u036F\u03D2-\u03D4\u03F2\u03F9\u0587\u0675-\u0678'
+        || '\u0958-\u095F\u09DC-\u09DF\u0A33\u0A36\u0A59-\u0A5E\u0B5C\u0B5D\u0EDC\u0EDD\u0F43-\u0FB9\u10FC\u1100-\u11FF'
+        || '\u1D2C-\u1DBF\u1E9A\u1E9B\u1F71-\u1F7D\u1FBB\u1FC9-\u1FFB\u2070-\u209C\u20A8\u2100-\u2125\u2128'
+        || '\u212C-\u2189\u2460-\u24EA\u2C7C\u2C7D\u2D6F\u2E9F-\u2FD5\u3038-\u303A\u3099\u309A\u309F\u30FF\u3131-\u33FF'
+        || '\uA69C\uA69D\uA770\uA7F1-\uA7F9\uAB5C-\uAB69\uF900-\uFDFC\uFE70-\uFEFC\uFF10-\uFF19\uFF21-\uFF3A'
+        || '\uFF41-\uFF5A\uFF66-\uFFEE\U00010781-\U000107BA\U0001CCD6-\U0001CCF9\U0001D400-\U0001D7FF'
+        || '\U0001E030-\U0001E06D\U0001EE00-\U0001EEBB\U0001F100-\U0001F190\U0001F200-\U0001F251'
+        || '\U0001FBF0-\U0001FBF9\U0002F800-\U0002FA1D]',
+        (SELECT sign FROM shortest)
+    )
+    FROM rough;
+$$;
+
+-- Queries of which the words of every wanted text meet one, or NULL.
+CREATE OR REPLACE FUNCTION _term_queries(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS tsquery[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+    WITH clauses AS (
+        SELECT array_agg(concat(
+            CASE WHEN is_hashtag THEN '''#'' & ' END,
+            array_to_string(ARRAY(SELECT _words(word)::text FROM unnest(words) AS word), ' & '),
+            -- A hashtag may end within a word, as in #rain①.
+            CASE WHEN is_prefix OR is_hashtag THEN ':*' END
+        )) AS queries
+        FROM _terms(p_words, p_hashtags, p_all)
+        WHERE clause > 0
+        GROUP BY clause
+        HAVING count(*) <= 2000  -- Where there is no index, each query costs time.
+    )
+    SELECT CASE
+        -- An empty list keeps nothing, as with the other filters.
+        WHEN (p_words = '{}' OR p_hashtags = '{}') AND p_all IS NOT TRUE THEN '{}'
+        -- The index answers many small queries sooner than one large one.
+        WHEN count(*) = 1 THEN min(queries)::tsquery[]
+        WHEN count(*) > 1 THEN ARRAY[string_agg('(' || array_to_string(queries, ' | ') || ')', ' & ')::tsquery]
+    END
+    FROM clauses;
+$$;
+
+-- Files each term under one of its words, as its LIKE pattern, its clause, and whether that word alone decides.
+-- Keys that begin with a space describe the table. It is empty if the queries say it all.
+CREATE OR REPLACE FUNCTION _term_table(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+    WITH terms AS (
+        SELECT
+            t.clause,
+            t.is_word,
+            k.*,
+            concat('%', edge, regexp_replace(spaced, '[%_\\]', '\\\&', 'g'), CASE WHEN NOT is_prefix THEN edge END, '%')
+                AS pattern,
+            is_word AND NOT is_prefix AND min(clause) OVER () = max(clause) OVER () AS decides
+        FROM
+            _terms(p_words, p_hashtags, p_all) AS t,
+            LATERAL (SELECT CASE WHEN is_hashtag THEN E'\n' ELSE ' ' END) AS e (edge),
+            -- Its longest word, or the start of that if the text's word may go on.
+            LATERAL (
+                SELECT CASE WHEN is_start THEN left(word, 3) ELSE word::name::text END, is_start
+                FROM
+                    unnest(words) WITH ORDINALITY AS w (word, place),
+                    LATERAL (SELECT (is_prefix OR is_hashtag) AND place = cardinality(words)) AS o (is_start)
+                ORDER BY length(word) DESC, place LIMIT 1
+            ) AS k (key, is_start)
+    ), entries (key, value) AS (
+        SELECT key, jsonb_agg(jsonb_build_array(pattern, clause, decides) ORDER BY decides DESC) FROM terms GROUP BY key
+        UNION ALL
+        SELECT ' clauses', to_jsonb(count(DISTINCT clause)) FROM terms WHERE clause > 0
+        UNION ALL
+        SELECT DISTINCT ' starts of ' || length(key), jsonb 'true' FROM terms WHERE is_start
+    )
+    SELECT CASE
+        WHEN count(*) <= 150 AND bool_and(is_word) IS NOT FALSE THEN '{}'
+        ELSE (SELECT jsonb_object_agg(key, value) FROM entries)
+    END
+    FROM terms;
+$$;
+
+-- Postgres runs a query's tests in the order of their COST. This one's is above that of any filter that does not
+-- read the text, and below that of the queries.
+CREATE OR REPLACE FUNCTION _has_terms(p_text text, p_table jsonb)
+RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 30
+SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    v_spaced text;
+    v_words text[];
+    v_keys text[];
+    v_word text;
+BEGIN
+    IF NOT p_table ? ' clauses' THEN
+        RETURN TRUE;
+    END IF;
+    v_spaced := _spaced(coalesce(p_text, ''));
+    v_words := tsvector_to_array(_words(v_spaced));
+    v_keys := v_words
+        || CASE WHEN p_table ? ' starts of 1' THEN v_words::varchar(1)[]::text[] END
+        || CASE WHEN p_table ? ' starts of 2' THEN v_words::varchar(2)[]::text[] END
+        || CASE WHEN p_table ? ' starts of 3' THEN v_words::varchar(3)[]::text[] END;
+    IF NOT p_table ?| v_keys THEN
+        RETURN p_table -> ' clauses' = '0';
+    END IF;
+    FOREACH v_word IN ARRAY v_words LOOP
+        IF p_table -> v_word -> 0 -> 2 = 'true' THEN
+            RETURN TRUE;
+        END IF;
+    END LOOP;
+
+    -- The text, the text with "stay home" for stay_home, and each hashtag on a line of its own.
+    v_spaced := concat(' ', v_spaced, E' \r ', replace(v_spaced, ' _ ', ' '), E' \n');
+    IF strpos(v_spaced, '#') > 0 THEN
+        SELECT concat(v_spaced, string_agg(btrim(_spaced(tag)), E'\n'), E'\n') INTO v_spaced
+        FROM unnest(_hashtags_in(p_text)) AS tag;
+    END IF;
+    RETURN (
+        SELECT to_jsonb(count(DISTINCT term -> 1)) = p_table -> ' clauses' AND bool_or(term -> 1 = '0') IS NOT TRUE
+        FROM unnest(v_keys) AS key, jsonb_array_elements(p_table -> key) AS term
+        WHERE p_table ? key AND v_spaced LIKE term ->> 0
+    );
+END
+$$;
+
+GRANT EXECUTE ON FUNCTION _terms, _term_sieve, _term_queries, _term_table, _has_terms TO geotweets_reader;
