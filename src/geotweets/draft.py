@@ -15,10 +15,7 @@ from .programs.syncing import sync
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """Where to write, in a hidden folder beside `path` that scratch files may share."""
-    if not os.access(path.parent, os.W_OK):
-        raise GeotweetsError(
-            f"The folder {path.parent} is missing or not writable.", "Create it, or choose another."
-        )
+    require_writable(path.parent)
     is_new = not path.exists()
     # So that `kill` and `timeout` clean up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -33,6 +30,13 @@ def draft_of(path: Path) -> Iterator[Path]:
             draft.replace(path)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def require_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK):
+        raise GeotweetsError(
+            f"The folder {folder} is missing or not writable.", "Create it, or choose another."
+        )
 
 
 def _keep_both(draft: Path, taken: Path) -> NoReturn:

@@ -109,6 +109,10 @@ def test_a_month_that_goes_or_comes_back_meanwhile_is_named(archive, meanwhile, 
     assert "2020-09: its partition was retired" in as_reader(archive, *command.split(), exit_code=1)
     meanwhile([RETIRE], [RESTORE])
     assert "2020-09 were away for a time" in as_reader(archive, *command.split(), exit_code=1)
+    meanwhile(["TRUNCATE final_db_2020_09"], [RESTORE])
+    assert "2020-09 were away for a time" in as_reader(archive, *command.split(), exit_code=1)
+    meanwhile(["VACUUM FULL final_db_2020_09"], [])
+    as_reader(archive, *command.split())
     meanwhile([RETIRE], [RESTORE])
     as_reader(archive, *command.split(), "--from", "2021-01-01")
 

@@ -281,6 +281,9 @@ def test_an_empty_extract_is_a_valid_file(months, extract, tmp_path):
     for suffix, read in readers.items():
         assert "Wrote 0 tweets" in extract(months, "--lang", "xx", f"a.{suffix}")
         assert read(f"a.{suffix}").shape == (0, 29 if suffix == "parquet" else 27)
+    extract(months, "--lang", "xx", "folder")
+    assert geopandas.read_parquet("folder").shape == (0, 31)
+    assert duckdb.sql("SELECT year, month, tweet_text FROM 'folder/*/*/*.parquet'").fetchall() == []
     extract(months, "--from", "2030-01-01", "a.geojson")
     assert json.loads((tmp_path / "a.geojson").read_text())["features"] == []
 

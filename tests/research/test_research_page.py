@@ -59,6 +59,8 @@ def test_commands_and_python(day, reader, as_reader, capsys, monkeypatch):
         )
         assert read
         assert read.items() <= stored.items()
+    rain = "SELECT tweet_lang, count(*) FROM final_db WHERE tweet_text ~* 'rain' GROUP BY 1"
+    assert dict(names["busiest"]) == dict(day.rows(rain)) != {}
     assert "2020-09-11 01:00" in capsys.readouterr().out
 
 

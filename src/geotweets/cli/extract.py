@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @list_option("--columns", metavar="NAMES", help="Write just these columns, in this order.")
 @click.option("--ids-only", is_flag=True, help="Write just the ids, which may be shared.")
 @click.option("--overwrite", is_flag=True, help="Replace OUT if it is a file.")
+@click.option("--update", is_flag=True, help="In a folder, write only the months that changed.")
 @options.as_json
 @pass_target
 def extract(
@@ -31,6 +32,7 @@ def extract(
     columns: list[str] | None,
     ids_only: bool,
     overwrite: bool,
+    update: bool,
     as_json: bool,
 ) -> None:
     """Write the tweets that pass every filter to OUT, in id order.
@@ -42,6 +44,7 @@ def extract(
     # Imported here, so that --help starts without pyarrow.
     from ..extract import FOLDER, WRITERS, Selection, format_of
     from ..extract.columns import Columns
+    from ..extract.folder import update_folder
 
     path, kind = Path(out), format_of(out)
     if out == "-":
@@ -54,19 +57,27 @@ def extract(
         raise click.UsageError("GeoJSON holds positions. With --ids-only, write .txt or .csv.")
     if ids_only and (columns or regions):
         raise click.UsageError("--ids-only allows no other column. Use --columns message_id,...")
-    _refuse_to_replace(path, kind == FOLDER, overwrite)
+    if update and (kind != FOLDER or path.is_file()):
+        raise click.UsageError("--update goes with a folder, such as copy/.")
+    if not update:
+        _refuse_to_replace(path, kind == FOLDER, overwrite)
 
     db = target.connect()
     selection = Selection(
         db, filters, Columns(db, ["message_id"] if ids_only else columns, regions)
     )
-    with draft_of(path) as draft, progress_bar(selection.progress):
-        WRITERS[kind](selection, draft)
+    months: dict[str, list[str]] = {}
+    with progress_bar(selection.progress):
+        if update:
+            months = vars(update_folder(selection, path))
+        else:
+            with draft_of(path) as draft:
+                WRITERS[kind](selection, draft)
     selection.look_again()
     tweets = selection.progress.rows
     if as_json:
-        summary: dict[str, object] = {"path": out, "tweets": tweets}
-        if filters.ids is not None:
+        summary: dict[str, object] = {"path": out, "tweets": tweets, **months}
+        if filters.ids is not None and not update:
             summary["ids_not_found"] = len(filters.ids) - tweets
         lacking = {
             "missing_months": selection.coverage.month_problems(),
@@ -76,7 +87,10 @@ def extract(
         show_json(summary)
     else:
         show(f"Wrote {counted(tweets, 'tweet')} to {out}.")
-        tell_of_missing_ids(filters, tweets)
+        if update:
+            show(f"Months: {', '.join(f'{len(each)} {what}' for what, each in months.items())}.")
+        else:
+            tell_of_missing_ids(filters, tweets)
     end_with_caveats(selection)
 
 
@@ -84,7 +98,8 @@ def _refuse_to_replace(path: Path, as_folder: bool, overwrite: bool) -> None:
     if not path.exists():
         return
     if as_folder != path.is_dir() or (as_folder and any(path.iterdir())):
-        raise click.UsageError(f"{path} exists. Remove it, or choose another name.")
+        update = " Or add --update." if as_folder and path.is_dir() else ""
+        raise click.UsageError(f"{path} exists. Remove it, or choose another name.{update}")
     if as_folder and (path.is_symlink() or path.is_mount() or path.samefile(".")):
         raise click.UsageError(f"{path} cannot be replaced. Name a new folder inside it.")
     if not (as_folder or overwrite):

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .excel import write_xlsx
-from .parquet import write_parquet, write_parquet_folder
+from .folder import write_parquet_folder
+from .parquet import write_parquet
 from .selection import Selection
 from .text import write_csv, write_csv_gz, write_geojson, write_lines
 

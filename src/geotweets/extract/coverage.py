@@ -1,7 +1,7 @@
 """What the archive lacks of a selection: whole months, hours that did not load, and gaps."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -16,8 +16,11 @@ _PARTITIONS = """
         coalesce(lower(ids), 0),
         coalesce(upper(ids) - 1, 9223372036854775807),
         -- A month that is dropped or detached loses this row, and gets another when it is back.
-        concat(inhrelid, ' ', pg_inherits.xmin)
-    FROM _partitions() JOIN pg_inherits ON inhrelid = partition
+        concat(inhrelid, ' ', pg_inherits.xmin),
+        relfilenode
+    FROM _partitions()
+    JOIN pg_inherits ON inhrelid = partition
+    JOIN pg_class ON pg_class.oid = partition
 """
 _MISSING_MONTHS = """
     SELECT
@@ -47,11 +50,24 @@ _UNLOADED = {
     "partial": ("is loaded only in part", "are loaded only in part"),
 }
 
+IdRange = tuple[int, int]
+
 
 class Partition(NamedTuple):
     first_id: int
     last_id: int
     attachment: str
+    file: int
+
+    def overlaps(self, id_ranges: Iterable[IdRange]) -> bool:
+        return any(first <= self.last_id and self.first_id <= last for first, last in id_ranges)
+
+
+class Changes(NamedTuple):
+    """The months of ids that were out of final_db for a time, and those that were written to."""
+
+    away: set[date]
+    written: set[date]
 
 
 class MissingMonth(NamedTuple):
@@ -60,7 +76,11 @@ class MissingMonth(NamedTuple):
     end: int
 
 
-def partitions_of(db: Database) -> dict[date, Partition]:
+def _versions(db: Database) -> dict[date, str]:
+    return dict(db.execute("SELECT month, version::text FROM _month_versions()"))
+
+
+def _partitions(db: Database) -> dict[date, Partition]:
     return {month: Partition(*rest) for month, *rest in db.execute(_PARTITIONS)}
 
 
@@ -76,21 +96,40 @@ class Coverage:
     def __init__(self, db: Database, span: Span) -> None:
         self._db = db
         self._span = span
-        self.partitions = partitions_of(db)
+        self.versions = _versions(db)
+        self.partitions = _partitions(db)
         self.months = missing_months(db, span)
+        self.excused: set[date] = set()  # missing, though not from the result
         # The hours by their state or their kind of gap.
         self._hours: dict[str, list[int]] = defaultdict(list)
         whole_hours = Span(span.start and span.start // HOUR * HOUR, span.end)
         for hour, kind in db.execute(_HOURS, *whole_hours.as_utc()):
             self._hours[kind].append(hour)
 
-    def look_again(self, months_read: Iterable[date]) -> None:
-        self.months |= missing_months(self._db, self._span)
-        now = partitions_of(self._db)
-        for month in months_read:
-            if month in now and now[month] != self.partitions[month]:
-                message = f"the tweets of {month:%Y-%m} were away for a time. Run it again."
-                self.months.setdefault(month, MissingMonth(message, 0, 0))
+    def changes(self, id_ranges: Collection[IdRange]) -> Changes:
+        """What has happened to these ids since the start."""
+        partitions, versions = _partitions(self._db), _versions(self._db)
+        changes = Changes(set(), set())
+        for month, partition in (partitions | self.partitions).items():
+            if not partition.overlaps(id_ranges):
+                continue
+            before, now = self.partitions.get(month), partitions.get(month)
+            if is_written := not before or versions.get(month) != self.versions.get(month):
+                changes.written.add(month)
+            if not before or now == before:
+                continue
+            # TRUNCATE gives a partition another file. So does VACUUM FULL, which loses nothing.
+            is_attached = now and now.attachment == before.attachment
+            if not is_attached or is_written or month in missing_months(self._db, Span()):
+                changes.away.add(month)
+        return changes
+
+    def look_again(self, id_ranges: Collection[IdRange]) -> None:
+        months = self.months | missing_months(self._db, self._span)
+        self.months = {month: each for month, each in months.items() if month not in self.excused}
+        for month in self.changes(id_ranges).away:
+            message = f"the tweets of {month:%Y-%m} were away for a time. Run it again."
+            self.months.setdefault(month, MissingMonth(message, 0, 0))
 
     def month_problems(self) -> list[str]:
         return [month.message for _, month in sorted(self.months.items())]

@@ -1,4 +1,4 @@
-"""GeoParquet, as one file or as a folder of months."""
+"""One file of GeoParquet."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from ..feeder import __version__
 from .selection import Selection
 from .tables import TweetTables
-from .times import LENGTHS, Periods, Span, moment_at, zone_named
 
 # Columns such as the text never repeat, and giving up on them early saves a fifth of the writing.
 _DICTIONARY_BYTES = 32 << 10
@@ -45,21 +44,6 @@ def write_parquet(selection: Selection, path: Path) -> None:
         selection.csv(tweets.stored) as chunks,
     ):
         _write_in_background(writer, _row_groups(tweets.of(chunks)))
-
-
-def write_parquet_folder(selection: Selection, folder: Path) -> None:
-    """In Hive's layout, from which pandas, DuckDB and Spark take the columns year and month."""
-    folder.mkdir()
-    months = Periods("month", zone_named("UTC"))
-    starts = selection.months()
-    spans = [Span(start, months.start_of(start + LENGTHS["month"] * 3 // 2)) for start in starts]
-    for month, tweets in zip(map(moment_at, starts), selection.split(spans), strict=True):
-        scratch = folder.with_name("month")
-        write_parquet(tweets, scratch)
-        if pq.read_metadata(scratch).num_rows:
-            partition = folder / f"year={month.year}" / f"month={month.month}"
-            partition.mkdir(parents=True)
-            scratch.rename(partition / "tweets.parquet")
 
 
 def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:

@@ -1,9 +1,9 @@
 """Which tweets an extract or a count holds, and the queries that fetch them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
-from datetime import date
 from functools import cached_property
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -15,7 +15,7 @@ from ..database import Database
 from ..id_lists import Ids
 from .columns import Columns, as_sql
 from .copy_out import Progress, copy_out
-from .coverage import Coverage
+from .coverage import Coverage, IdRange
 from .filters import Filters, in_any_box
 from .tables import read_table
 from .times import Span
@@ -30,6 +30,14 @@ PAGES_A_STATEMENT = 1 << 17
 # Under the default of 4 MB, 10,000 tweets are sorted on the disk.
 _WORK_MEM = "SET LOCAL work_mem = '64MB'"
 _MONTHS = "SELECT as_epoch(month) FROM _periods_with_tweets('month', tsrange(%s, %s)) AS month"
+# The ids of 61 seconds. A tweet that is not off time has a time this near to its id's.
+_NEAR_IDS = 61_000 << 22
+_STRAYS = """
+    SELECT
+        to_char(epoch_time(tweet_date), 'YYYY-MM'),
+        sum(hashtextextended(ROW(final_db.*)::text COLLATE "C", 0))
+    FROM final_db WHERE {condition} AND (tweet_date < {start} OR tweet_date >= {end}) GROUP BY 1
+"""
 _POSITION = {"longitude": pa.float64(), "latitude": pa.float64()}
 
 
@@ -48,14 +56,14 @@ class Selection:
     """
 
     def __init__(self, db: Database, filters: Filters, columns: Columns | None = None) -> None:
-        self._db = db
+        self.db = db
         self.filters = filters
         self.span = filters.span
         self.columns = columns or Columns(db)
         self._condition = filters.condition(db)
         self.coverage = Coverage(db, self.span)
         self.progress = Progress()
-        self._months_read: set[date] = set()
+        self._ids_read: set[IdRange] = set()
 
     def record(self) -> dict[str, object]:
         """What was asked for, in a form that may be stored and shared."""
@@ -71,11 +79,11 @@ class Selection:
 
     def look_again(self) -> None:
         """After the last tweet, brings `coverage` up to date."""
-        self.coverage.look_again(self._months_read)
+        self.coverage.look_again(self._ids_read)
 
     def months(self) -> list[int]:
         """The start of each UTC month of `tweet_date` that may have tweets."""
-        return self._db.column(_MONTHS, *self.span.as_utc())
+        return self.db.column(_MONTHS, *self.span.as_utc())
 
     def split(self, spans: Iterable[Span]) -> list[Self]:
         """A selection for each span of `tweet_date`."""
@@ -87,12 +95,41 @@ class Selection:
         """Those of the same places, whatever they say and whoever wrote them."""
         widened = copy(self)
         widened.filters = self.filters.of_time_and_place()
-        widened._condition = widened.filters.condition(self._db)
+        widened._condition = widened.filters.condition(self.db)
         return widened.split([span])[0]
+
+    def id_ranges(self) -> list[IdRange]:
+        return [(part.first_id, part.last_id) for part in self._parts]
+
+    def strays(self, first_id: int, last_id: int, month: Span) -> dict[str, str]:
+        """A digest, by month, of the tweets with the ids of one month and a time in another."""
+        pieces = [
+            (first_id, first_id + _NEAR_IDS, "TRUE"),
+            (
+                first_id + _NEAR_IDS + 1,
+                last_id - _NEAR_IDS - 1,
+                "_is_off_time(message_id, tweet_date)",
+            ),
+            (last_id - _NEAR_IDS, last_id, "TRUE"),
+        ]
+        edges = copy(self)
+        edges._parts = [
+            _Part(
+                max(first, part.first_id), min(last, part.last_id), f"{only} AND {part.condition}"
+            )
+            for part in self._parts
+            for first, last, only in pieces
+            if first <= part.last_id and part.first_id <= last
+        ]
+        digests: Counter[str] = Counter()
+        for condition in edges._exact_conditions(Progress()):
+            query = _STRAYS.format(condition=condition, start=month.start, end=month.end)
+            digests.update({name: int(digest) for name, digest in self.db.execute(query)})
+        return {name: str(digest) for name, digest in digests.items()}
 
     def has_more_than(self, limit: int) -> bool:
         for condition in self._exact_conditions(Progress()):
-            limit -= self._db.value(f"SELECT count(*) FROM final_db WHERE {condition}")
+            limit -= self.db.value(f"SELECT count(*) FROM final_db WHERE {condition}")
             if limit < 0:
                 return True
         return False
@@ -116,7 +153,7 @@ class Selection:
             f"SELECT {expressions} FROM final_db WHERE {condition} ORDER BY final_db.message_id"
             for condition in self._exact_conditions(self.progress)
         )
-        options = self._db.bind("FORMAT csv, DELIMITER %s, QUOTE %s", *marks.decode())
+        options = self.db.bind("FORMAT csv, DELIMITER %s, QUOTE %s", *marks.decode())
         with self._copy(queries, options, self.progress) as chunks:
             yield self.columns.with_regions(chunks, marks, ending) if regions else chunks
 
@@ -152,14 +189,14 @@ class Selection:
     def _find_parts(self) -> list[_Part]:
         if self.span.is_empty():
             return []
-        times = self._db.bind("%s::timestamp, %s::timestamp", *self.span.as_utc())
+        times = self.db.bind("%s::timestamp, %s::timestamp", *self.span.as_utc())
         # coalesce keeps the planner from expecting the times to thin out the ids' range again.
         near = f"coalesce(_date_is_within(tweet_date, {times}), FALSE)"
         off_time = f"_date_is_within(tweet_date, {times}) AND _is_off_time(message_id, tweet_date)"
         # A month's index answers for all of it, and would be read again for every slice.
         filters = self.filters
         pages = None if filters.user_ids or filters.bbox or filters.within else PAGES_A_STATEMENT
-        ranges = self._db.execute(f"SELECT * FROM _id_ranges({times}, %s)", pages)
+        ranges = self.db.execute(f"SELECT * FROM _id_ranges({times}, %s)", pages)
         return [
             _Part(first, last, f"{off_time if off_time_only else near} AND {self._condition}")
             for first, last, off_time_only in ranges
@@ -169,11 +206,7 @@ class Selection:
         """One for each statement, in id order."""
         within = self.filters.within
         for part in self._parts:
-            self._months_read |= {
-                month
-                for month, partition in self.coverage.partitions.items()
-                if partition.first_id <= part.last_id and part.first_id <= partition.last_id
-            }
+            self._ids_read.add((part.first_id, part.last_id))
             conditions = self._conditions(part)
             yield from self._inside(within, conditions) if within else conditions
             progress.steps_done += 1
@@ -204,7 +237,7 @@ class Selection:
                 yield _among(np.frombuffer(ids, np.int64))
 
     def _near(self, regions: "Regions") -> str:
-        return in_any_box(self._db, regions.boxes())
+        return in_any_box(self.db, regions.boxes())
 
     def _tables(self, queries: Iterable[str], schema: pa.Schema) -> Iterator[pa.Table]:
         with self._copy(queries, "FORMAT csv", Progress()) as chunks:
@@ -215,10 +248,10 @@ class Selection:
         self, queries: Iterable[str], options: str, progress: Progress
     ) -> AbstractContextManager[Iterator[bytes]]:
         statements = (
-            self._db.self_contained(f"{_WORK_MEM}; COPY ({query}) TO STDOUT ({options})")
+            self.db.self_contained(f"{_WORK_MEM}; COPY ({query}) TO STDOUT ({options})")
             for query in queries
         )
-        return copy_out(self._db.connection, statements, progress)
+        return copy_out(self.db.connection, statements, progress)
 
 
 def _among(ids: Ids) -> str:

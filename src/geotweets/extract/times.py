@@ -64,6 +64,11 @@ def start_of_day(day: date, zone: ZoneInfo) -> int:
     return milliseconds_of(datetime.combine(day, time(), zone))
 
 
+def span_of_month(first_day: date) -> Span:
+    following = (first_day + timedelta(31)).replace(day=1)
+    return Span(*(start_of_day(day, ZoneInfo("UTC")) for day in (first_day, following)))
+
+
 def zone_named(name: object) -> ZoneInfo:
     try:
         return ZoneInfo("UTC" if name is None else str(name))

@@ -1,0 +1,244 @@
+"""extract FOLDER/ --update: a copy in Parquet that keeps up with the archive."""
+
+import fcntl
+import json
+import os
+import shutil
+from datetime import datetime, timedelta
+from pathlib import Path
+from types import SimpleNamespace
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+from geotweets.errors import GeotweetsError
+from geotweets.extract import folder
+from support.deliveries import deliver, hour, tweet, tweet_id
+from support.retirement import LAST_SECOND, OCTOBER, RESTORE, RETIRE, STRAY_HOUR, load_september
+
+MONTHS = ["2020-09", "2020-10", "2021-03"]
+SEPTEMBER_FILE = Path("copy/year=2020/month=9/tweets.parquet")
+MID_OCTOBER = datetime(2020, 10, 15)
+
+
+@pytest.fixture
+def update(archive, extract):
+    """Gives the months that were written and those that were removed."""
+    load_september(archive)
+
+    def update(*options, exit_code=0):
+        said = extract(archive, "copy/", "--update", "--json", *options, exit_code=exit_code)
+        if exit_code > 1:
+            return said
+        summary, _ = json.JSONDecoder().raw_decode(said)
+        assert bool(summary.get("missing_months")) == bool(exit_code)
+        return summary["written"], summary["removed"]
+
+    return update
+
+
+def load(archive, at, *records):
+    deliver(archive, "sbg", at, records)
+    archive.call("CALL run_range()")
+
+
+def forget(archive, *ids):
+    archive.call("CALL forget_tweets(%s::bigint[])", list(ids))
+
+
+def copied():
+    query = "SELECT message_id, tweet_text, year, month FROM 'copy/*/*/*.parquet' ORDER BY 1"
+    return duckdb.sql(query).fetchall()
+
+
+def stored(archive):
+    query = "SELECT message_id, tweet_text, year, extract(MONTH FROM month) FROM tweets ORDER BY 1"
+    return archive.rows(query)
+
+
+def test_only_the_months_that_changed_are_written(archive, update):
+    assert update() == (MONTHS, [])
+    assert update() == ([], [])
+    load(archive, MID_OCTOBER, tweet(9, at=MID_OCTOBER))
+    assert update() == (["2020-10"], [])
+    deliver(archive, "sbg", hour(0), [tweet(1, "edited")])
+    archive.call("CALL reprocess_hour(%s)", hour(0))
+    assert update() == (["2020-09"], [])
+    forget(archive, tweet_id(8, STRAY_HOUR))
+    assert update() == ([], ["2021-03"])
+    assert copied() == stored(archive)
+    assert sorted(path.name for path in Path("copy").iterdir()) == [folder.MANIFEST, "year=2020"]
+
+
+def test_a_tweet_whose_time_lies_outside_the_month_of_its_id(archive, update):
+    update()
+    stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER)
+    later = OCTOBER + timedelta(hours=1)
+    for text in ("first", "second"):
+        load(archive, later, stray | {"tweet_text": text})
+        assert update() == (["2020-09", "2020-10"], [])
+        assert copied() == stored(archive)
+    load(archive, hour(5), tweet(10, at=hour(5)))
+    assert update() == (["2020-09"], [])
+    forget(archive, stray["message_id"])
+    assert update() == (["2020-09", "2020-10"], [])
+    assert copied() == stored(archive)
+
+
+def test_imported_tweets_with_ids_of_other_years(archive, update):
+    update()
+    archive.call(
+        """
+        CREATE TABLE public.old (LIKE final_db);
+        INSERT INTO public.old (message_id, tweet_date)
+        VALUES (5, as_epoch('2009-03-01')), (%s, as_epoch('2020-10-09'));
+        GRANT SELECT ON public.old TO geotweets_owner
+        """,
+        tweet_id(9, datetime(2015, 1, 20)),
+    )
+    archive.call("CALL import_table('public.old')")
+    assert "2009-03" in update()[0]
+    assert copied() == stored(archive)
+    forget(archive, 5, tweet_id(9, datetime(2015, 1, 20)))
+    assert "2009-03" in update()[1]
+    assert copied() == stored(archive)
+
+
+def test_a_plain_extract_can_be_updated_and_then_no_tweet_is_read(archive, update, extract):
+    extract(archive, "first/", "--word", "hello")
+    shutil.copytree("first", "copy", copy_function=shutil.copyfile)
+    archive.call("REVOKE SELECT ON final_db FROM geotweets_reader")
+    assert update("--word", "hello") == ([], [])
+
+
+def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
+    put_in_place = folder._put_in_place
+
+    def fail_after_september(draft, path):
+        put_in_place(draft, path)
+        if path == SEPTEMBER_FILE:
+            raise GeotweetsError("The power failed.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "_put_in_place", fail_after_september)
+        update(exit_code=3)
+    assert update() == (MONTHS[1:], [])
+    assert copied() == stored(archive)
+
+
+def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archive, update):
+    update()
+    before = copied()
+    archive.call(RETIRE)
+    assert update() == ([], [])
+    load(archive, MID_OCTOBER, tweet(9, at=MID_OCTOBER))
+    assert update() == (["2020-10"], [])
+    forget(archive, tweet_id(1))
+    assert update(exit_code=1) == ([], [])
+    assert set(before) < set(copied())
+    archive.call(RESTORE)
+    assert update() == (["2020-09"], [])
+    assert copied() == stored(archive)
+
+
+def test_a_month_that_changed_before_it_was_retired_or_never_had_a_file_is_named(archive, update):
+    update()
+    load(archive, hour(5), tweet(9, at=hour(5)))
+    archive.call(RETIRE)
+    assert update(exit_code=1) == ([], [])
+    shutil.rmtree("copy")
+    assert update(exit_code=1) == (MONTHS[1:], [])
+    assert update(exit_code=1) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DROP TABLE final_db_2020_09",
+        "TRUNCATE final_db_2020_09",
+        "ALTER TABLE final_db DETACH PARTITION final_db_2020_09",
+    ],
+)
+def test_a_month_that_goes_by_hand_keeps_its_tweets_also_in_the_next(archive, update, statement):
+    load(archive, OCTOBER + timedelta(hours=1), tweet(9, at=LAST_SECOND, tweet_date=OCTOBER))
+    update()
+    before = copied()
+    archive.call(statement)
+    assert update() == ([], [])
+    deliver(archive, "sbg", MID_OCTOBER, [tweet(10, at=MID_OCTOBER)])
+    archive.call("CALL run_day('2020-10-15')")
+    assert update(exit_code=1) == ([], [])
+    assert copied() == before
+
+
+def test_a_month_that_goes_while_it_is_read_keeps_its_file(archive, update, monkeypatch):
+    update()
+    before = copied()
+    load(archive, hour(5), tweet(9, at=hour(5)))
+    write_parquet = folder.write_parquet
+
+    def write_while_retired(*arguments):
+        archive.call(RETIRE)
+        write_parquet(*arguments)
+        archive.call(RESTORE)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "write_parquet", write_while_retired)
+        assert update(exit_code=1) == ([], [])
+    assert copied() == before
+    assert update() == (["2020-09"], [])
+    assert copied() == stored(archive)
+
+
+def test_an_empty_copy_opens_and_fills(archive, update):
+    assert update("--lang", "de") == ([], [])
+    assert copied() == []
+    load(archive, hour(5), tweet(9, at=hour(5), tweet_lang="de"))
+    assert update("--lang", "de") == (["2020-09"], [])
+    assert list(Path("copy").rglob("*.parquet")) == [SEPTEMBER_FILE]
+    forget(archive, tweet_id(9, hour(5)))
+    assert update("--lang", "de") == ([], ["2020-09"])
+    assert copied() == []
+
+
+def test_what_is_not_ours_is_refused_and_left_alone(archive, update):
+    Path("copy").mkdir()
+    Path("copy/notes.txt").write_text("mine")
+    assert "is not empty" in update(exit_code=3)
+    Path("copy/notes.txt").unlink()
+    update("--lang", "en,de")
+    assert update("--lang", "de,en") == ([], [])
+    for others in ([], ["--lang", "en"], ["--lang", "en,de", "--columns", "user_id"]):
+        assert "other filters or columns" in update(*others, exit_code=3)
+
+    (notes := Path("copy/year=2021/month=3/notes.txt")).write_text("mine")
+    forget(archive, tweet_id(1), tweet_id(8, STRAY_HOUR))
+    pq.write_table(pq.ParquetFile(SEPTEMBER_FILE).read()[:1], SEPTEMBER_FILE)
+    before = copied()
+    assert "is not the file that extract wrote" in update("--lang", "en,de", exit_code=3)
+    assert copied() == before
+    SEPTEMBER_FILE.unlink()
+    assert update("--lang", "en,de") == (["2020-09"], ["2021-03"])
+    assert notes.read_text() == "mine"
+
+    lock = os.open("copy", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    assert "Another extract" in update("--lang", "en,de", exit_code=3)
+    os.close(lock)
+
+
+@pytest.mark.one_server("a database of a cluster is not cloned by itself")
+def test_a_restored_database_trusts_no_month_and_another_archive_is_refused(
+    archive, update, extract, uninstalled
+):
+    update()
+    archive.disconnect()
+    clone = f"{archive.name}_clone"
+    uninstalled.call(f"CREATE DATABASE {clone} TEMPLATE {archive.name}")
+    restored = SimpleNamespace(name=clone)
+    assert "3 written, 0 removed, 0 kept" in extract(restored, "copy", "--update")
+    assert "0 written, 0 removed, 3 kept" in extract(restored, "copy", "--update")
+    uninstalled.call(f"DROP DATABASE {clone} WITH (FORCE)")
+    uninstalled.cli("install", "--data-dir", uninstalled.data, "--output-dir", uninstalled.output)
+    assert "another archive" in extract(uninstalled, "copy", "--update", exit_code=3)
