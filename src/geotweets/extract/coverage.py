@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, timedelta
+from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -169,12 +171,12 @@ class Coverage:
 
     def record(self, span: Span) -> dict[str, list[list[str]]]:
         """For each kind of gap within a span, the first and the last hour of each stretch."""
-        hours: dict[str, Iterable[int]] = dict(self._hours)
-        hours["missing month"] = sorted(
-            hour for month in self.months.values() for hour in range(month.start, month.end, HOUR)
-        )
+        months = [range(month.start, month.end, HOUR) for _, month in sorted(self.months.items())]
+        hours = self._hours | {"missing month": list(chain(*months))}
+        start = -inf if span.start is None else span.start
+        end = inf if span.end is None else span.end
         stretches = {
-            kind: _stretches(h for h in each if not Span(h, h + HOUR).within(span).is_empty())
+            kind: _stretches(hour for hour in each if start - HOUR < hour < end)
             for kind, each in hours.items()
         }
         return {
