@@ -9,20 +9,17 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     v_now timestamp := now() AT TIME ZONE 'UTC';
-    -- Neither an empty file nor one that is named for the future makes the archive fresh.
-    v_newest_sbg timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'sbg');
-    v_newest_cga timestamp := (SELECT max(hour) FROM _files WHERE hour < v_now AND read > 0 AND feed = 'cga');
+    v_newest_sbg timestamp := _newest_hour('sbg');
+    v_newest_cga timestamp := _newest_hour('cga');
     v_newest timestamp := greatest(v_newest_sbg, v_newest_cga);
     v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM _hours WHERE hour < v_now), v_now);
     -- Days before the archive began would look like an outage.
     v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
     v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
-    v_lost_months jsonb := jsonb_path_query_array(v_missing_months, '$[*] ? (@.state != "retired")');
     v_folder jsonb := _folder_status();
 BEGIN
     RETURN jsonb_build_object(
-        'alerts', ARRAY(SELECT _stale_alerts(v_newest_sbg, v_newest_cga, p_max_age))
-        || ARRAY(SELECT _find_alerts(v_lost_months, v_folder)),
+        'alerts', ARRAY(SELECT message FROM _find_alerts(p_max_age, v_missing_months, v_folder)),
         'newest_hour', v_newest,
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,

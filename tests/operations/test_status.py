@@ -239,3 +239,16 @@ def test_status_outlives_the_data_folder(fresh):
     shown = fresh.cli("status").stdout
     assert f"Newest hour  {LATELY:%Y-%m-%d %H:00}" in shown
     assert f"ALERT cannot list the data folder: {fresh.data}" in shown
+
+
+def test_alerts_are_rows_with_a_code_a_severity_and_a_fix(archive, new_role):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    reader = archive.connect(new_role("geotweets_reader")).cursor()
+    reader.execute("SELECT code, severity, message, fix FROM alerts()")
+    stale, pending = reader.fetchall()
+    assert stale[:3] == ("stale", "critical", "stale: no hour has tweets")
+    assert (*pending[:2], pending[3]) == (
+        "old_pending_hours",
+        "warning",
+        "Run `geotweets backfill`.",
+    )

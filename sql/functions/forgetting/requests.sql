@@ -202,14 +202,17 @@ RETURN format(
 
 -- A part of status: what an interrupted or running erasure has yet to do.
 CREATE OR REPLACE FUNCTION _forgetting_alerts()
-RETURNS SETOF text
+RETURNS TABLE (code text, message text, fix text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
-    SELECT format(
-        'forgetting is unfinished (requests: %s, hours to search: %s, tweets to erase: %s, exports to filter: %s); '
-        'the next run ends it, and so does `geotweets forget`', requests, unsearched, unerased, unscrubbed
-    )
+    SELECT
+        'unfinished_erasure',
+        format(
+            'forgetting is unfinished (requests: %s, hours to search: %s, tweets to erase: %s, exports to filter: %s)',
+            requests, unsearched, unerased, unscrubbed
+        ),
+        'The next run ends it, and so does `geotweets forget` without a list.'
     FROM (
         SELECT
             (SELECT count(*) FROM _requests_to_forget WHERE finished_at IS NULL),

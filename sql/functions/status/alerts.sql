@@ -1,57 +1,103 @@
--- The parts of status that look for trouble.
+-- What a monitor should report. Each feature has one function that gives rows of (code, message, fix).
+-- A new alert needs its code in _alert_kinds, its function in _find_alerts, and a row in docs/runbook.md.
 
--- A part of status: whether the archive, or one feed of it, has stopped.
-CREATE OR REPLACE FUNCTION _stale_alerts(p_newest_sbg timestamp, p_newest_cga timestamp, p_max_age interval)
-RETURNS SETOF text
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
+-- Monitors rely on these codes, so none may change. Critical is what loses or leaks tweets, or stops the loads.
+CREATE OR REPLACE FUNCTION _alert_kinds()
+RETURNS TABLE (code text, severity text)
+LANGUAGE sql IMMUTABLE
 AS $$
-    WITH limits AS (
-        SELECT
-            greatest(p_newest_sbg, p_newest_cga) AS newest,
-            now() AT TIME ZONE 'UTC' - p_max_age - interval '1 hour' AS oldest_fresh
+    VALUES
+        ('stale', 'critical'),
+        ('stale_feed', 'warning'),
+        ('missing_month', 'critical'),
+        ('unfinished_erasure', 'critical'),
+        ('failed_hours', 'critical'),
+        ('held_hours', 'warning'),
+        ('rejects', 'warning'),
+        ('old_pending_hours', 'warning'),
+        ('ignored_files', 'warning'),
+        ('data_folder', 'critical');
+$$;
+GRANT EXECUTE ON FUNCTION _alert_kinds TO geotweets_reader;
+
+-- The caller brings what is costly to find, as status shows that too.
+CREATE OR REPLACE FUNCTION _find_alerts(p_max_age interval, p_missing_months jsonb, p_folder jsonb)
+RETURNS TABLE (code text, severity text, message text, fix text)
+LANGUAGE sql
+AS $$
+    SELECT code, severity, message, fix
+    FROM (
+        SELECT * FROM _stale_alerts(p_max_age)
+        UNION ALL
+        SELECT 'missing_month', problem, fix
+        FROM jsonb_to_recordset(p_missing_months) AS (state text, problem text, fix text)
+        WHERE state <> 'retired'
+        UNION ALL
+        SELECT * FROM _forgetting_alerts()
+        UNION ALL
+        SELECT * FROM _loading_alerts()
+        UNION ALL
+        SELECT * FROM _folder_alerts(p_folder)
+    ) AS found (code, message, fix)
+    LEFT JOIN _alert_kinds() USING (code)
+    ORDER BY severity, code, message;
+$$;
+
+-- Whether the archive, or one feed of it, has stopped.
+CREATE OR REPLACE FUNCTION _stale_alerts(p_max_age interval)
+RETURNS TABLE (code text, message text, fix text)
+LANGUAGE sql STABLE
+AS $$
+    WITH feeds (name, newest) AS (
+        VALUES ('Salzburg', _newest_hour('sbg')), ('CGA', _newest_hour('cga'))
+    ), limits AS (
+        SELECT max(newest) AS newest, now() AT TIME ZONE 'UTC' - p_max_age - interval '1 hour' AS oldest_fresh
+        FROM feeds
     )
-    SELECT 'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(newest), 'no hour has tweets')
+    SELECT
+        'stale',
+        'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(newest), 'no hour has tweets'),
+        'See whether files arrive, then run `geotweets doctor`.'
     FROM limits
     WHERE (newest >= oldest_fresh) IS NOT TRUE
     UNION ALL
-    SELECT format('stale feed: the newest hour with tweets from %s is %s', feed.name, _hour_label(feed.newest))
-    FROM limits, (VALUES ('Salzburg', p_newest_sbg), ('CGA', p_newest_cga)) AS feed (name, newest)
-    -- After a month of alerts, a feed counts as ended.
-    WHERE limits.newest >= oldest_fresh AND feed.newest <@ tsrange(oldest_fresh - interval '30 days', oldest_fresh);
+    SELECT
+        'stale_feed',
+        format('stale feed: the newest hour with tweets from %s is %s', feeds.name, _hour_label(feeds.newest)),
+        'Ask its producer. After 30 days the feed counts as ended.'
+    FROM limits, feeds
+    WHERE limits.newest >= oldest_fresh AND feeds.newest <@ tsrange(oldest_fresh - interval '30 days', oldest_fresh);
 $$;
 
--- A part of status: what a monitor should report, staleness aside.
-CREATE OR REPLACE FUNCTION _find_alerts(p_missing_months jsonb, p_folder jsonb)
-RETURNS SETOF text
+-- Neither an empty file nor one that is named for the future makes a feed fresh.
+CREATE OR REPLACE FUNCTION _newest_hour(p_feed _feed)
+RETURNS timestamp
 LANGUAGE sql STABLE
-SET search_path FROM CURRENT
 AS $$
-    SELECT month ->> 'problem' FROM jsonb_array_elements(p_missing_months) AS month
-    UNION ALL
-    SELECT _forgetting_alerts()
-    UNION ALL
-    SELECT format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour)))
+    SELECT max(hour) FROM _files WHERE hour < now() AT TIME ZONE 'UTC' AND read > 0 AND feed = p_feed;
+$$;
+
+-- Hours that did not load, and files that loaded badly.
+CREATE OR REPLACE FUNCTION _loading_alerts()
+RETURNS TABLE (code text, message text, fix text)
+LANGUAGE sql STABLE
+AS $$
+    SELECT
+        CASE state WHEN 'held' THEN 'held_hours' ELSE 'failed_hours' END,
+        format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour))),
+        '`geotweets status` gives the cause and the fix of each.'
     FROM _hours
     WHERE error IS NOT NULL
     GROUP BY state
     UNION ALL
-    SELECT format('pending hours that are too old for the daily run: %s', p_folder -> 'older_pending_hours')
-    WHERE p_folder -> 'older_pending_hours' > '0'
-    UNION ALL
-    SELECT format(
-        'ignored files of hours that their feed lacks: %s, the first %s',
-        p_folder -> 'ignored_but_needed_files', p_folder -> 'ignored_but_needed' ->> 0
-    )
-    WHERE p_folder -> 'ignored_but_needed_files' > '0'
-    UNION ALL
-    SELECT p_folder ->> 'error' WHERE p_folder ? 'error'
-    UNION ALL
     (
-        SELECT format(
-            'files of the last 3 days'' loads with over 0.1%% rejected: %s, the worst %s (%s of %s records)',
-            count(*) OVER (), path, rejected, read
-        )
+        SELECT
+            'rejects',
+            format(
+                'files of the last 3 days'' loads with over 0.1%% rejected: %s, the worst %s (%s of %s records)',
+                count(*) OVER (), path, rejected, read
+            ),
+            format('SELECT line, reason FROM rejects WHERE path = %L, and tell its producer.', path)
         FROM _files
         WHERE loaded_at > now() - interval '3 days' AND rejected * 1000 > read
         ORDER BY rejected::real / read DESC, path
@@ -59,65 +105,25 @@ AS $$
     );
 $$;
 
--- A part of status: ignored files and pending hours. The older of these are beyond the schedule's lookback.
-CREATE OR REPLACE FUNCTION _folder_status()
-RETURNS jsonb
-LANGUAGE plpgsql
-SET enable_nestloop = off  -- Every join is of whole tables, whatever their statistics say.
+-- What _folder_status has found.
+CREATE OR REPLACE FUNCTION _folder_alerts(p_folder jsonb)
+RETURNS TABLE (code text, message text, fix text)
+LANGUAGE sql STABLE
 AS $$
-DECLARE
-    v_lookback_start date := (now() AT TIME ZONE 'UTC')::date
-        - coalesce((SELECT lookback_days FROM schedule), _default_lookback());
-    v_status jsonb;
-BEGIN
-    IF current_setting('transaction_read_only')::boolean THEN
-        -- COPY needs a table to list the folder into.
-        RETURN jsonb_build_object(
-            'not_checked',
-            CASE WHEN pg_is_in_recovery() THEN 'this is a standby' ELSE 'the transaction is read-only' END
-        );
-    END IF;
-    PERFORM _prepare_staging();
-    PERFORM _list_files(_day_span(NULL, NULL));
-    v_status := (
-        WITH pending AS (
-            SELECT hour FROM pg_temp._pending
-            EXCEPT
-            SELECT hour FROM _hours WHERE error IS NOT NULL
+    SELECT
+        'old_pending_hours',
+        format('pending hours that are too old for the daily run: %s', p_folder -> 'older_pending_hours'),
+        'Run `geotweets backfill`.'
+    WHERE p_folder -> 'older_pending_hours' > '0'
+    UNION ALL
+    SELECT
+        'ignored_files',
+        format(
+            'ignored files of hours that their feed lacks: %s, the first %s',
+            p_folder -> 'ignored_but_needed_files', p_folder -> 'ignored_but_needed' ->> 0
         ),
-        older_days AS (
-            SELECT hour::date AS day, count(*) AS hours FROM pending WHERE hour < v_lookback_start GROUP BY 1
-        ),
-        ignored AS (
-            SELECT path, feed, named_hour FROM pg_temp._listing WHERE hour IS NULL AND path IS NOT NULL
-        ),
-        lacking AS (
-            SELECT feed, named_hour FROM ignored WHERE named_hour IS NOT NULL
-            EXCEPT
-            SELECT feed, hour FROM pg_temp._listing WHERE hour IN (SELECT named_hour FROM ignored)
-            EXCEPT
-            SELECT feed, hour FROM _files WHERE hour IN (SELECT named_hour FROM ignored)
-        ),
-        needed AS (
-            SELECT path FROM ignored JOIN lacking USING (feed, named_hour)
-        )
-        SELECT jsonb_build_object(
-            'pending_hours', (SELECT count(*) FROM pending),
-            'older_pending_hours', (SELECT coalesce(sum(hours), 0) FROM older_days),
-            'older_pending', to_jsonb(ARRAY(SELECT d FROM older_days AS d ORDER BY day)),
-            'ignored_files', (SELECT count(*) FROM ignored),
-            'ignored', ARRAY(SELECT path FROM ignored ORDER BY path LIMIT 100),
-            'ignored_but_needed_files', (SELECT count(*) FROM needed),
-            'ignored_but_needed', ARRAY(SELECT path FROM needed ORDER BY path LIMIT 100)
-        )
-    );
-    PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
-    RETURN NULL;
-EXCEPTION
-    WHEN SQLSTATE 'GT099' THEN
-        RETURN v_status;
-    WHEN SQLSTATE 'GT004' THEN
-        -- With a disk unmounted, the rest of the status is needed all the more.
-        RETURN jsonb_build_object('error', SQLERRM);
-END
+        'Unpack each, give it a name that counts, or move it away.'
+    WHERE p_folder -> 'ignored_but_needed_files' > '0'
+    UNION ALL
+    SELECT 'data_folder', p_folder ->> 'error', p_folder ->> 'fix' WHERE p_folder ? 'error';
 $$;
