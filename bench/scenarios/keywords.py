@@ -25,6 +25,7 @@ from ..rig import FIRST_HOUR, Rig
 DAYS = [FIRST_HOUR.replace(month=month, day=day) for month in range(1, 13) for day in (11, 21)]
 SYLLABLES = ["".join(pair) for pair in product("bdfglmnr", "aeio")]
 RANKS = len(SYLLABLES) ** 4
+COUNTS = ["retweets", "tweet_favorites", "followers", "friends", "user_favorites", "status"]
 SIZE = "SELECT sum(pg_total_relation_size(relid)) / 1e6 FROM pg_partition_tree('final_db')"
 TEN_MINUTES = {
     "created_at": "created_at >= '2020-09-11 05:20' AND created_at < '2020-09-11 05:30'",
@@ -45,7 +46,7 @@ def keywords(rig: Rig) -> Iterator[Result]:
                 _fill(rig, database, cursor)
                 database.geotweets("extract", folder / "months")
                 files = [str(path) for path in folder.rglob("*.parquet")]
-                duck.execute(f"CREATE VIEW tweets AS FROM read_parquet({files})")
+                duck.execute(f"CREATE VIEW tweets AS FROM read_parquet({files}, hive_partitioning = TRUE)")
                 yield from _Race(rig, database, cursor, duck).run()
 
 
@@ -83,22 +84,22 @@ class _Race:
         }
         runs = {who: partial(self.seconds, found, who, ask) for who, ask in asks.items()}
         seconds = dict(zip(asks, self.rig.medians(dict(runs)), strict=True))
-        first, second = (table.sort_by("message_id").to_pydict() for table in found.values())
-        require(first == second, f"{name} differs.")
-        return faster(f"{name}, {len(first['message_id']):,} tweets", seconds, goal)
+        first, second = (table.sort_by("message_id") for table in found.values())
+        require(first.equals(second), f"{name} differs.")
+        return faster(f"{name}, {len(first):,} tweets", seconds, goal)
 
     def long_list(self) -> Result:
-        """Both lists find about as many tweets. They are too long for DuckDB's patterns."""
+        """Over two months, to save time. Both lists find about as many tweets."""
         ranks = {"10,000 words": np.arange(30_000, 40_000), "40 words": np.arange(120, 160)}
         found: dict[str, pa.Table] = {}
         seconds = {}
         for name, each in ranks.items():
             words = _words(each).to_pylist()
-            seconds[name] = self.seconds(found, name, partial(self.find, words))
+            seconds[name] = self.seconds(found, name, partial(self.find, words, "'2020-03-01'"))
             query = """
                 SELECT DISTINCT message_id
                 FROM tweets, unnest(string_split(tweet_text, ' ')) AS t (word)
-                WHERE word IN (SELECT unnest($1)) ORDER BY 1
+                WHERE month < 3 AND word IN (SELECT unnest($1)) ORDER BY 1
             """
             expected = self.duck.execute(query, [words]).to_arrow_table()[0]
             require(found[name]["message_id"].sort().equals(expected), f"The {name} differ.")
@@ -118,8 +119,8 @@ class _Race:
         figures = f"reads {read:,.0f} rows for {wanted:,.0f}, in {milliseconds:.0f} ms"
         return Result(f"`WHERE` on `{column}`", figures, read / wanted)
 
-    def find(self, words: list[str]) -> pa.Table:
-        found = f"find_tweets(NULL, NULL, p_words => '{{{','.join(words)}}}')"
+    def find(self, words: list[str], end: str = "NULL") -> pa.Table:
+        found = f"find_tweets(NULL, {end}, p_words => '{{{','.join(words)}}}')"
         return self.fetch(f"SELECT {self.columns} FROM {found}")
 
     def fetch(self, query: str) -> pa.Table:
@@ -156,15 +157,19 @@ def _rows(rng: np.random.Generator, sample: Sample, hour: datetime) -> Iterator[
             "message_id": tweets.ids,
             "tweet_date": tweets.times_ms,
             "tweet_text": concat(first, " ", tweets.texts, " ", last),
+            "tags": tweets.hashtags,
             "tweet_lang": tweets.languages,
+            "photo_url": tweets.photos,
             "source": links.take(tweets.users.clients()),
             "place": tweets.places.field("name"),
             "user_id": as_text(tweets.users.ids()),
             "user_name": tweets.users.names(),
-            "followers": tweets.users.count("fans", 500_000),
+            "user_location": tweets.places.field("name"),
+            **{name: tweets.users.count(name, 500_000) for name in COUNTS},
             "latitude": tweets.latitudes,
             "longitude": tweets.longitudes,
             "gps": tweets.has_gps,
+            "spatialerror": tweets.places.field("radius").cast(pa.float64()),
         }
         yield pa.table(columns)
 
