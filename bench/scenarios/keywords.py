@@ -1,6 +1,8 @@
 """Words and times in a large archive, with and without the indexes, against DuckDB on Parquet."""
 
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
@@ -41,12 +43,13 @@ def keywords(rig: Rig) -> Iterator[Result]:
         for feed in ("cga", "sbg"):
             (folder / feed).mkdir()
         with rig.installed(folder) as database, closing(duckdb.connect()) as duck:
-            uri = f"postgresql://?{urlencode(parse_dsn(database.dsn))}"
-            with adbc.connect(uri, autocommit=True) as postgres, postgres.cursor() as cursor:
-                _fill(rig, database, cursor)
-                database.geotweets("extract", folder / "months")
-                files = [str(path) for path in folder.rglob("*.parquet")]
-                duck.execute(f"CREATE VIEW tweets AS FROM read_parquet({files}, hive_partitioning = TRUE)")
+            _fill(rig, database)
+            database.geotweets("extract", folder / "months")
+            files = [str(path) for path in folder.rglob("*.parquet")]
+            with _connect(database) as postgres, postgres.cursor() as cursor:
+                duck.execute(
+                    f"CREATE VIEW tweets AS FROM read_parquet({files}, hive_partitioning = TRUE)"
+                )
                 yield from _Race(rig, database, cursor, duck).run()
 
 
@@ -133,18 +136,29 @@ class _Race:
         return clock.seconds()
 
 
-def _fill(rig: Rig, database: Database, cursor: adbc.Cursor) -> None:
+def _connect(database: Database) -> adbc.Connection:
+    return adbc.connect(f"postgresql://?{urlencode(parse_dsn(database.dsn))}", autocommit=True)
+
+
+def _fill(rig: Rig, database: Database) -> None:
     """Straight into final_db, since loading is not what is measured."""
     database.execute(
         "SET ROLE geotweets_owner; SELECT _ensure_partitions(array_agg(first_id_at(day))) "
         "FROM unnest(%(days)s) AS day",
         days=DAYS,
     )
-    rng = np.random.default_rng(0)
     sample = Sample(salzburg_rows=rig.scaled(62_500), cga_rows=0)
-    for hour in (day + timedelta(hours=later) for day in DAYS for later in (0, 1)):
-        rows = pa.concat_tables(_rows(rng, sample, hour))
-        cursor.adbc_ingest("final_db", rows, mode="append", db_schema_name="geotweets")
+
+    def fill_month(month: int) -> None:
+        rng = np.random.default_rng(month)
+        days = [day for day in DAYS if day.month == month]
+        with _connect(database) as postgres, postgres.cursor() as cursor:
+            for hour in (day + timedelta(hours=later) for day in days for later in (0, 1)):
+                rows = pa.concat_tables(_rows(rng, sample, hour))
+                cursor.adbc_ingest("final_db", rows, mode="append", db_schema_name="geotweets")
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(fill_month, {day.month for day in DAYS}))
     database.execute("VACUUM ANALYZE")  # as autovacuum has, by the time a researcher comes
 
 

@@ -10,6 +10,7 @@ DECLARE
 BEGIN
     RETURN QUERY SELECT * FROM _check_roles();
     RETURN QUERY SELECT * FROM _check_citus_workers();
+    RETURN QUERY SELECT * FROM _check_locks();
     RETURN QUERY SELECT 'final_db', FALSE, m.problem, m.fix FROM missing_months() AS m WHERE m.state <> 'retired';
     FOR subject, ok, detail, fix IN SELECT * FROM _check_setup() LOOP
         IF subject IN ('data folder', 'output folder') AND ok THEN

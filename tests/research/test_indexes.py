@@ -171,6 +171,7 @@ def test_the_indexes_outlive_an_uninstall_and_an_earlier_rule(summer):
     summer.call(rule.replace("'ss'", "'sz'"))
     summer.call("CALL index_months(p_words => TRUE)")
     earlier = word_indexes(summer)
+    summer.call("DISCARD TEMP")
     summer.cli("uninstall", "--yes")
     summer.cli("install")
     assert word_indexes(summer) == earlier
@@ -219,7 +220,7 @@ def test_plans_use_the_indexes_and_read_the_text_last(archive):
 
 @pytest.mark.one_server("the cluster has more locks")
 def test_advice_on_locks_comes_once_few_queries_would_fit(summer):
-    check = "SELECT ok, fix FROM _check_locks()"
+    check = "SELECT ok, fix FROM doctor() WHERE subject = 'locks'"
     assert summer.rows(check) == [(True, None)]
     summer.call("CALL index_months()")
     summer.call("SET max_parallel_workers_per_gather = 1024")  # They stand in for many months.

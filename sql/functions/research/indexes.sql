@@ -66,7 +66,7 @@ AS $$
 $$;
 
 -- Builds one index of a month, if it still lacks any.
-CREATE OR REPLACE FUNCTION _build_next_index(p_partition regclass)
+CREATE OR REPLACE FUNCTION _build_next_index(p_partition regclass, p_is_first boolean)
 RETURNS void
 LANGUAGE plpgsql STRICT SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -85,7 +85,10 @@ BEGIN
         RETURN;
     END IF;
 
-    PERFORM _require_room_for_index(p_partition);
+    -- Looking at the disks starts a program, which takes longer than indexing a small month.
+    IF p_is_first OR _bytes_of(p_partition) > pg_size_bytes('4 MB') THEN
+        PERFORM _require_room_for_index(p_partition);
+    END IF;
 
     -- Keeps out this month's writers, and no reader. ANALYZE needs a little more than CREATE INDEX.
     PERFORM _lock_table(p_partition, 'SHARE ROW EXCLUSIVE');
@@ -101,7 +104,7 @@ BEGIN
     FOR v_outdated IN
         SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
         WHERE indrelid = p_partition AND relname <> v_index.name
-            AND relname ^@ substring(v_index.name FROM '.*_by_words_')
+            AND relname ~ '_by_words_[0-9a-f]{6}$' AND left(relname, -6) = left(v_index.name, -6)
     LOOP
         EXECUTE format('DROP INDEX %s', v_outdated);
     END LOOP;
