@@ -1,21 +1,11 @@
--- Each index is committed by itself, so a call that was interrupted loses only the one in hand.
 CREATE OR REPLACE PROCEDURE index_months(p_words boolean DEFAULT NULL)
 LANGUAGE plpgsql
 AS $$
-DECLARE
-    v_partition regclass;
-    v_is_first boolean := TRUE;
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     PERFORM @schema@._want_word_index(p_words);
-    COMMIT AND CHAIN;
-    FOR v_partition IN SELECT partition FROM @schema@._missing_indexes() ORDER BY month LOOP
-        PERFORM @schema@._build_next_index(v_partition, v_is_first);
-        v_is_first := FALSE;
-        COMMIT AND CHAIN;
-    END LOOP;
-    COMMIT;
+    CALL @schema@._build_missing_indexes(p_quietly => FALSE);
 END
 $$;
 

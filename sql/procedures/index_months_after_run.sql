@@ -3,12 +3,7 @@ LANGUAGE plpgsql
 AS $$
 BEGIN
     CALL @schema@._wait_for_scheduled_run();
-    LOOP
-        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-        SET LOCAL client_min_messages = error;  -- Nobody reads pg_cron's notices.
-        EXIT WHEN NOT @schema@._build_next_index();
-        COMMIT;
-    END LOOP;
+    CALL @schema@._build_missing_indexes(p_quietly => TRUE);  -- Nobody reads pg_cron's notices.
 END
 $$;
 

@@ -65,6 +65,27 @@ AS $$
     UPDATE settings SET index_words = p_words WHERE index_words <> p_words;
 $$;
 
+-- Each index is committed by itself, so a call that was interrupted loses only the one in hand.
+CREATE OR REPLACE PROCEDURE _build_missing_indexes(p_quietly boolean)
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_partition regclass;
+    v_is_first boolean := TRUE;
+BEGIN
+    FOR v_partition IN SELECT partition FROM @schema@._missing_indexes() ORDER BY month LOOP
+        COMMIT;
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+        IF p_quietly THEN
+            SET LOCAL client_min_messages = error;
+        END IF;
+        PERFORM @schema@._build_next_index(v_partition, v_is_first);
+        v_is_first := FALSE;
+    END LOOP;
+    COMMIT;
+END
+$$;
+
 -- Builds one index of a month, if it still lacks any.
 CREATE OR REPLACE FUNCTION _build_next_index(p_partition regclass, p_is_first boolean)
 RETURNS void
@@ -143,4 +164,4 @@ AS $$
 $$;
 
 GRANT EXECUTE ON FUNCTION _missing_indexes, _unindexed_months TO geotweets_reader;
-GRANT EXECUTE ON FUNCTION _want_word_index, _build_next_index TO geotweets_operator;
+GRANT EXECUTE ON ROUTINE _want_word_index, _build_missing_indexes, _build_next_index TO geotweets_operator;
