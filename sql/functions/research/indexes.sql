@@ -1,7 +1,7 @@
 -- The indexes that index_months gives each month that is over. No result depends on them.
 
 -- Those that are yet to be built, for one partition or all. An index by words is named after its rule.
-CREATE OR REPLACE FUNCTION _missing_indexes(p_partition regclass DEFAULT NULL)
+CREATE OR REPLACE FUNCTION _missing_indexes(p_partition regclass DEFAULT NULL, p_words boolean DEFAULT NULL)
 RETURNS TABLE (month date, partition regclass, name text, definition text)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -25,7 +25,7 @@ AS $$
         SELECT '_by_words_' || left(encode(sha256(convert_to(words, 'UTF8')), 'hex'), 6),
             format('USING gin (%s)', words)
         FROM settings, _inlined('_words', _inlined('_spaced', 'tweet_text::text')) AS words
-        WHERE index_words
+        WHERE coalesce(p_words, index_words)
     )
     SELECT date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition, c.relname || suffix, definition
     FROM _partitions() AS p JOIN pg_class AS c ON c.oid = p.partition, wanted
@@ -49,12 +49,12 @@ AS $$
 $$;
 
 -- The months that index_months has yet to index, as 2020-09.
-CREATE OR REPLACE FUNCTION _unindexed_months()
+CREATE OR REPLACE FUNCTION _unindexed_months(p_words boolean DEFAULT NULL)
 RETURNS text[]
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
-    SELECT ARRAY(SELECT DISTINCT to_char(month, 'YYYY-MM') FROM _missing_indexes() ORDER BY 1);
+    SELECT ARRAY(SELECT DISTINCT to_char(month, 'YYYY-MM') FROM _missing_indexes(NULL, p_words) ORDER BY 1);
 $$;
 
 CREATE OR REPLACE FUNCTION _want_word_index(p_words boolean)

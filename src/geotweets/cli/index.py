@@ -20,10 +20,9 @@ def index(target: Target, words: bool | None, as_json: bool) -> None:
     interrupted, run it again. Run it after a backfill, as indexes slow the loading of their month.
     """
     db = target.connect()
-    db.execute("SELECT _want_word_index(%s)", words)  # First, so that the months are all named.
-    months = db.value("SELECT _unindexed_months()")
+    months = db.value("SELECT _unindexed_months(%s)", words)
     with db.live_notices(say):
-        db.execute("CALL index_months()")
+        db.execute("CALL index_months(%s)", words)
     if as_json:
         show_json({"indexed_months": months})
     elif months:
