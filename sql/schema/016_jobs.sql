@@ -64,10 +64,9 @@ WHERE
         WHERE a.path = _files.path AND a.size = _files.size
     );
 
-ALTER TABLE _requests_to_forget ALTER stages_done DROP DEFAULT;
-ALTER TABLE _requests_to_forget ALTER stages_done TYPE boolean USING stages_done > 0;
-ALTER TABLE _requests_to_forget ALTER stages_done SET DEFAULT FALSE;
-ALTER TABLE _requests_to_forget RENAME stages_done TO has_searched_final_db;
+ALTER TABLE _requests_to_forget ADD has_searched_final_db boolean NOT NULL DEFAULT FALSE;
+UPDATE _requests_to_forget SET has_searched_final_db = stages_done > 0;
+ALTER TABLE _requests_to_forget DROP stages_done;
 
 ALTER TABLE settings ADD archive_id uuid NOT NULL DEFAULT gen_random_uuid();
 COMMENT ON COLUMN settings.archive_id IS 'Tells this archive from any other. A dump keeps it.';
