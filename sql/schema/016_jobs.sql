@@ -64,6 +64,7 @@ WHERE
         WHERE a.path = _files.path AND a.size = _files.size
     );
 
+DROP FUNCTION IF EXISTS _request_label;  -- Postgres 15 would not alter a table whose row it takes.
 ALTER TABLE _requests_to_forget ADD has_searched_final_db boolean NOT NULL DEFAULT FALSE;
 UPDATE _requests_to_forget SET has_searched_final_db = stages_done > 0;
 ALTER TABLE _requests_to_forget DROP stages_done;
