@@ -22,7 +22,12 @@ COPIES = """
     )
     FROM pg_proc WHERE pronamespace = 'geotweets'::regnamespace
     UNION ALL
-    SELECT concat(relname, relowner::regrole, reloptions, pg_get_viewdef(oid)) FROM pg_class
+    SELECT concat(
+        relname, relowner::regrole, reloptions,
+        -- A worker names only the columns that a function had when the view was made.
+        replace(pg_get_viewdef(oid), 'hashtags, written_at)', 'hashtags)')
+    )
+    FROM pg_class
     WHERE relname IN ('tweets', 'found', 'of_a_day', 'recent')
 """
 

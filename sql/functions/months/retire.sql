@@ -189,7 +189,6 @@ BEGIN
             SELECT DISTINCT seen.*
             FROM _tasks, jsonb_populate_recordset(NULL::_retired_buckets, output -> 'buckets') AS seen
             WHERE job_id = p_job.job_id;
-            PERFORM _stamp_months(ARRAY[first_id_at(v_month)]);
             INSERT INTO _history (action, state, detail) VALUES ('retire', 'done', v_news);
             RAISE NOTICE '%', _for_client(v_news);
             RETURN;

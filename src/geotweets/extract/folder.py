@@ -77,12 +77,6 @@ class _Updater:
         self._coverage = selection.coverage
         self._versions = {_name(month): each for month, each in self._coverage.versions.items()}
         self._absent = {_name(m): each for m, each in missing_months(selection.db, Span()).items()}
-        for month in self._absent.keys() & folder.strays:
-            known = folder.strays[month]["version"]
-            if selection.db.value(
-                "SELECT _is_only_retired_since(%s, %s)", _first_day(month), known
-            ):
-                self._versions[month] = known
         # After a restore of the database nothing is trusted.
         self._basis = selection.db.value(_IDENTITY)
         if selection.record().keys() & _DECIDED_BY_OUR_RULES:
