@@ -5,7 +5,7 @@ SET search_path FROM CURRENT
 SET jit = off
 SET work_mem = '64MB'
 AS $$
-    SELECT * FROM _find_alerts(p_max_age, to_jsonb(ARRAY(SELECT m FROM missing_months() AS m)), _folder_status());
+    SELECT a.* FROM _look_around(), _find_alerts(p_max_age, is_locked, missing_months, folder) AS a;
 $$;
 
 COMMENT ON FUNCTION alerts IS 'What needs attention, and how to mend it. All is well when there is no row.';

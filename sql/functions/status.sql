@@ -4,6 +4,7 @@ CREATE OR REPLACE FUNCTION status(
 RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
+SET timezone = 'UTC'
 SET jit = off
 SET work_mem = '64MB'
 AS $$
@@ -15,11 +16,23 @@ DECLARE
     v_last_day date := coalesce(p_last_day, (SELECT max(hour) FROM _hours WHERE hour < v_now), v_now);
     -- Days before the archive began would look like an outage.
     v_first_day date := greatest(v_last_day - p_days + 1, least((SELECT min(hour) FROM _hours), v_last_day));
-    v_missing_months jsonb := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
-    v_folder jsonb := _folder_status();
+    v_seen record := _look_around();
+    v_alerts jsonb := to_jsonb(ARRAY(
+        SELECT a FROM _find_alerts(p_max_age, v_seen.is_locked, v_seen.missing_months, v_seen.folder) AS a
+    ));
 BEGIN
     RETURN jsonb_build_object(
-        'alerts', ARRAY(SELECT message FROM _find_alerts(p_max_age, v_missing_months, v_folder)),
+        'alerts', jsonb_path_query_array(v_alerts, '$[*].message'),
+        'alert_details', v_alerts,
+        'last_good_run', (
+            SELECT ended_at AT TIME ZONE 'UTC' FROM _runs
+            WHERE ended_at IS NOT NULL AND error IS NULL
+            ORDER BY job_id DESC
+            LIMIT 1
+        ),
+        'oldest_open_erasure', (
+            SELECT min(asked_at) AT TIME ZONE 'UTC' FROM _requests_to_forget WHERE finished_at IS NULL
+        ),
         'newest_hour', v_newest,
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,
@@ -28,16 +41,19 @@ BEGIN
             SELECT coalesce(jsonb_object_agg(state, hours), '{}')
             FROM (SELECT state, count(*) AS hours FROM _hour_states GROUP BY state) AS states
         ),
-        'schedule', (SELECT to_jsonb(s) FROM schedule AS s),
+        'schedule', (SELECT to_jsonb(s) - 'since' FROM schedule AS s),
         'running', ARRAY(SELECT to_jsonb(r) FROM running_hours AS r ORDER BY hour),
+        'calls', ARRAY(SELECT to_jsonb(p) FROM _progress() AS p),
+        'waiting', ARRAY(SELECT to_jsonb(b) FROM _blockers() AS b),
         'coverage', ARRAY(
             SELECT jsonb_build_object('day', hour::date, 'hours', array_agg(state ORDER BY hour))
             FROM _coverage(v_first_day, v_last_day)
+            WHERE NOT v_seen.is_locked
             GROUP BY hour::date
             ORDER BY hour::date
         ),
-        'missing_months', v_missing_months,
-        'unindexed_months', _unindexed_months(),
+        'missing_months', v_seen.missing_months,
+        'unindexed_months', CASE WHEN v_seen.is_locked THEN '{}' ELSE _unindexed_months() END,
         'unfinished', ARRAY(
             SELECT jsonb_build_object('hour', hour, 'state', state, 'error', error, 'hint', hint)
             FROM _hours
@@ -53,7 +69,7 @@ BEGIN
             ORDER BY count(*) DESC, cause
             LIMIT 5
         ),
-        'folder', v_folder
+        'folder', v_seen.folder
     );
 END
 $$;

@@ -12,7 +12,7 @@ DECLARE
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before the old table is read.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    rows_read := @schema@._start_import(v_job, p_source::regclass, p_batch_rows);
+    rows_read := @schema@._start_import(v_job, p_source::pg_catalog.regclass, p_batch_rows);
     CALL @schema@._run_job(v_job);
 END
 $$;

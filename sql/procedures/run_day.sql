@@ -2,7 +2,7 @@ CREATE OR REPLACE PROCEDURE run_day(p_day date DEFAULT NULL, p_jobs integer DEFA
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_day date := coalesce(p_day, (pg_catalog.now() AT TIME ZONE 'UTC')::date - 1);
+    v_day pg_catalog.date := coalesce(p_day, @schema@._days_ago(1));
 BEGIN
     CALL @schema@._run_job(@schema@._open_job('run', p_jobs, @schema@._day_span(v_day, v_day)));
 END

@@ -2,7 +2,6 @@ CREATE OR REPLACE PROCEDURE run_scheduled()
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_today date := (pg_catalog.now() AT TIME ZONE 'UTC')::date;
     v_schedule @schema@.schedule := (SELECT s FROM @schema@.schedule AS s);
 BEGIN
     IF v_schedule.cron IS NULL THEN
@@ -11,7 +10,8 @@ BEGIN
             HINT = 'Run `geotweets schedule`, with --off to remove a job that is left over.';
     END IF;
     CALL @schema@._run_job(@schema@._open_job(
-        'run', v_schedule.jobs, @schema@._day_span(v_today - v_schedule.lookback_days, v_today - 1), p_is_scheduled => TRUE
+        'run', v_schedule.jobs,
+        @schema@._day_span(@schema@._days_ago(v_schedule.lookback_days), @schema@._days_ago(1)), p_is_scheduled => TRUE
     ));
 END
 $$;

@@ -1,6 +1,7 @@
 """Which server and schema a command or a notebook works on."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -62,6 +63,11 @@ class Target:
 def command_for(schema: str) -> str:
     """How a suggested command starts, so that it does not act on another copy."""
     return "geotweets" if schema == config.SCHEMA else f"geotweets --schema {schema}"
+
+
+def aimed_at(schema: str, fix: str) -> str:
+    """A fix that SQL worded, with its commands for this copy."""
+    return re.sub(r"`geotweets (?!--)", f"`{command_for(schema)} ", fix)
 
 
 def require_pipeline(db: Database) -> None:

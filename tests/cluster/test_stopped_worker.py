@@ -45,7 +45,8 @@ def test_a_worker_that_stops_midway_fails_the_hour_and_the_rerun_heals(loaded, c
     assert lasting(loaded) == before
     cause = {(f"no answer from Citus worker {name}",)}
     assert set(loaded.rows("SELECT error FROM hour_status WHERE state = 'failed'")) == cause
-    assert set(loaded.rows("SELECT detail FROM history WHERE state = 'failed'")) == cause
+    failed = "SELECT detail FROM history WHERE action = 'run' AND state = 'failed'"
+    assert set(loaded.rows(failed)) == cause
     loaded.call(RUN_DAY)
     assert_as_if_freshly_loaded(loaded)
 

@@ -138,4 +138,4 @@ def test_a_file_that_changes_between_its_reading_and_its_turn_is_read_again(
 
     assert call.error() is None
     assert [texts(archive)[number] for number in (2, 3)] == ["fresh", "last"]
-    assert archive.rows("SELECT state FROM history") == [("done",)] * 3
+    assert archive.rows("SELECT state FROM history WHERE hour IS NOT NULL") == [("done",)] * 3

@@ -121,7 +121,9 @@ def test_the_grid_starts_no_earlier_than_the_archive(archive):
 def test_a_monitor_needs_only_the_reader_role(fresh, new_role):
     deliver(fresh, "cga", LATELY, [tweet(2)])  # pending, but the next run takes it
     dsn = fresh.server.dsn(fresh.name, new_role("geotweets_reader"))
-    found = json.loads(geotweets("--dsn", dsn, "status", "--check", "--json").stdout)
+    checked = json.loads(geotweets("--dsn", dsn, "status", "--check", "--json").stdout)
+    assert checked == {"alerts": [], "alert_details": []}
+    found = json.loads(geotweets("--dsn", dsn, "status", "--json").stdout)
     assert (found["alerts"], found["newest_hour"]) == ([], LATELY.isoformat())
     assert (found["folder"]["pending_hours"], found["folder"]["older_pending"]) == (1, [])
 

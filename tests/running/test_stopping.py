@@ -41,7 +41,7 @@ def test_a_run_without_room_stops_and_says_what_the_rest_needs(archive, jobs):
     assert stopped.returncode == 1 and "3 of 3 hours left" in stopped.stderr
     assert re.search(r"rest needs about .+ in the database and .+ for exports", stopped.stderr)
     assert (states(archive), exports(archive)) == ({}, {})
-    assert archive.rows("SELECT action FROM history") == [("stop",)]
+    assert archive.rows("SELECT action FROM history ORDER BY entry")[-2:] == [("stop",), ("call",)]
     archive.cli("install", "--min-free-gb", "0")
     archive.call(RUN_DAY)
     assert_as_if_freshly_loaded(archive)

@@ -19,6 +19,7 @@ STEPS = [
     "SELECT * FROM preview_reprocess('2020-09-11')",
 ]
 UNFINISHED = {0: "done", 1: "held", 2: "failed"}
+ATTEMPTS = "SELECT * FROM history WHERE hour IS NOT NULL"
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def unmount(archive):
 def test_every_step_that_lists_stops_before_it_changes_anything(troubled):
     deliver(troubled, "sbg", hour(3), [tweet(4, "sbg")])
     deliver(troubled, "cga", hour(3), [tweet(4, "cga")])
-    before = lasting(troubled), troubled.rows("TABLE hour_status"), troubled.rows("TABLE history")
+    before = lasting(troubled), troubled.rows("TABLE hour_status"), troubled.rows(ATTEMPTS)
     disk = unmount(troubled)
 
     for step in STEPS:
@@ -50,7 +51,7 @@ def test_every_step_that_lists_stops_before_it_changes_anything(troubled):
     assert before == (
         lasting(troubled),
         troubled.rows("TABLE hour_status"),
-        troubled.rows("TABLE history"),
+        troubled.rows(ATTEMPTS),
     )
 
     disk.replace(troubled.data / "sbg")

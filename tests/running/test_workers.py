@@ -57,7 +57,7 @@ def test_workers_give_the_same_rows_exports_notices_and_error(delivered):
     ]
     assert lines[5] == "ERROR:  1 hour is unfinished:"
     assert_as_if_freshly_loaded(delivered)
-    assert delivered.value("SELECT count(DISTINCT pid) FROM history") == 1
+    assert delivered.value("SELECT count(DISTINCT pid) FROM history WHERE hour IS NOT NULL") == 1
     assert delivered.rows(WORKERS) == delivered.rows("TABLE _jobs") == []
 
 
@@ -97,7 +97,7 @@ def test_a_worker_is_the_caller_in_its_role_and_has_none_of_its_settings(deliver
         (person, operator, "0", None)
     }
     assert (connection.get_backend_pid(),) not in delivered.rows("SELECT pid FROM seen")
-    assert delivered.rows("SELECT DISTINCT who FROM history") == [(person,)]
+    assert delivered.rows("SELECT DISTINCT who FROM history WHERE hour IS NOT NULL") == [(person,)]
 
 
 def test_a_worker_has_the_limits_of_the_callers_role_and_untranslated_notices(delivered, new_role):

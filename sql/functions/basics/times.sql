@@ -24,7 +24,7 @@ RETURNS timestamp
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 SET timezone = 'UTC'
 AS $$
-    SELECT pg_catalog.concat(p_time)::timestamptz::timestamp;
+    SELECT pg_catalog.concat(p_time)::pg_catalog.timestamptz::timestamp;
 $$;
 
 COMMENT ON FUNCTION _utc(timestamp) IS 'A time in UTC: it already is.';

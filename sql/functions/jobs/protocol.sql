@@ -6,6 +6,7 @@
 --
 -- A procedure that commits can have no rights of its own, so operators may call what _run_job and _work call.
 -- Each of these checks whose job it is. Nobody but they may call a stage or a step.
+-- Nor can such a procedure pin its search_path, so it names the schema of every function, operator and type.
 
 CREATE OR REPLACE FUNCTION _open_job(
     p_kind text,
@@ -41,6 +42,7 @@ BEGIN
     SELECT p_kind, v_stages, multirange(p_span), p_arguments, p_is_scheduled, coalesce(p_jobs, jobs), version
     FROM settings
     RETURNING job_id INTO v_job;
+    INSERT INTO _runs (job_id, is_scheduled) SELECT v_job, p_is_scheduled WHERE p_kind = 'run';
     RETURN v_job;
 END
 $$;
@@ -51,23 +53,39 @@ CREATE OR REPLACE PROCEDURE _run_job(p_job bigint)
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_now record;
+    v_now pg_catalog.record;
+    v_has_more boolean;
+    v_hint pg_catalog.text;
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     LOOP
-        v_now := @schema@._advance_job(p_job);
+        BEGIN
+            v_now := @schema@._advance_job(p_job);
+        EXCEPTION WHEN OTHERS OR query_canceled THEN
+            GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+            CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
+            RAISE;
+        END;
         COMMIT AND CHAIN;
         EXIT WHEN v_now.is_closed;
         CONTINUE WHEN NOT v_now.has_tasks;
         -- In rounds, because we hold a snapshot while the workers run.
-        WHILE @schema@._run_workers(p_job) LOOP
+        LOOP
+            BEGIN
+                v_has_more := @schema@._run_workers(p_job);
+            EXCEPTION WHEN OTHERS OR query_canceled THEN
+                GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
+                RAISE;
+            END;
+            EXIT WHEN NOT v_has_more;
             COMMIT AND CHAIN;
         END LOOP;
         CALL @schema@._work(p_job, p_seconds => NULL);
     END LOOP;
     COMMIT;
-    IF v_now.error <> '' THEN
+    IF v_now.error OPERATOR(pg_catalog.<>) '' THEN
         RAISE USING ERRCODE = 'GT001', MESSAGE = v_now.error, HINT = v_now.hint;
     END IF;
 END
@@ -94,7 +112,9 @@ BEGIN
     ELSIF has_tasks THEN
         RETURN;
     ELSIF v_job.stages <> '{}' THEN
-        UPDATE _jobs SET stages = stages[2:], stopped_because = NULL, failures_in_a_row = 0 WHERE job_id = p_job;
+        UPDATE _jobs
+        SET stages = stages[2:], stage_started_at = clock_timestamp(), stopped_because = NULL, failures_in_a_row = 0
+        WHERE job_id = p_job;
         BEGIN
             EXECUTE format('SELECT %I($1)', v_job.stages[1]) USING v_job;
             has_tasks := EXISTS (SELECT FROM _tasks WHERE job_id = p_job AND state = 'waiting');
@@ -112,6 +132,7 @@ BEGIN
     SELECT TRUE, _for_client(array_to_string(problems, chr(10))), _for_client(array_to_string(hints, chr(10)))
     INTO is_closed, error, hint
     FROM _jobs WHERE job_id = p_job;
+    PERFORM _log_end(p_job);
     PERFORM _close_job();
 END
 $$;
@@ -122,21 +143,29 @@ CREATE OR REPLACE PROCEDURE _work(p_job bigint, p_seconds integer)
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_until timestamptz := pg_catalog.clock_timestamp() + pg_catalog.make_interval(secs => p_seconds);
-    v_batch record;
+    v_until timestamp with time zone :=
+        pg_catalog.clock_timestamp() OPERATOR(pg_catalog.+) pg_catalog.make_interval(secs => p_seconds);
+    v_batch pg_catalog.record;
     v_task integer;
-    v_said record;
+    v_said pg_catalog.record;
+    v_hint pg_catalog.text;
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     LOOP
-        v_batch := @schema@._take_batch(p_job);
+        BEGIN
+            v_batch := @schema@._take_batch(p_job);
+        EXCEPTION WHEN OTHERS OR query_canceled THEN
+            GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+            CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
+            RAISE;
+        END;
         COMMIT AND CHAIN;
         EXIT WHEN v_batch.tasks IS NULL;
 
         FOREACH v_task IN ARRAY v_batch.tasks LOOP
             BEGIN
-                IF v_batch.step = '_import_task' THEN
+                IF v_batch.step OPERATOR(pg_catalog.=) '_import_task' THEN
                     PERFORM @schema@._stage_old_rows(p_job, v_task);  -- Only the caller may read the old table.
                 END IF;
                 v_said := @schema@._do_task(p_job, v_task);
@@ -144,6 +173,11 @@ BEGIN
                 ROLLBACK AND CHAIN;
                 PERFORM @schema@._log_lost_worker(p_job, v_task);
                 COMMIT;
+                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, NULL);
+                RAISE;
+            WHEN OTHERS OR query_canceled THEN
+                GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
                 RAISE;
             END;
             COMMIT AND CHAIN;
@@ -154,7 +188,7 @@ BEGIN
             END IF;
             EXIT WHEN v_said.must_stop;
         END LOOP;
-        EXIT WHEN pg_catalog.clock_timestamp() > v_until;
+        EXIT WHEN pg_catalog.clock_timestamp() OPERATOR(pg_catalog.>) v_until;
     END LOOP;
 END
 $$;

@@ -32,6 +32,13 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 14;
 GRANT EXECUTE ON FUNCTION _default_lookback TO geotweets_reader;
 
+-- The day in UTC, so many days ago.
+CREATE OR REPLACE FUNCTION _days_ago(p_days integer)
+RETURNS date
+LANGUAGE sql STABLE
+RETURN (now() AT TIME ZONE 'UTC')::date - p_days;
+GRANT EXECUTE ON FUNCTION _days_ago TO geotweets_operator;
+
 -- What follows the load is a pg_cron job of its own, because a procedure that commits cannot catch an error:
 -- in one job, a failed hour would stop the metrics, or failed metrics the load.
 CREATE OR REPLACE PROCEDURE _wait_for_scheduled_run()
@@ -40,23 +47,19 @@ AS $$
 BEGIN
     LOOP
         PERFORM pg_catalog.pg_sleep(2);  -- The load starts in the same second as we do.
-        COMMIT;  -- A transaction sees pg_stat_activity only as it first was.
-        -- A run that failed has left its row, so its statement must still be active too.
-        EXIT WHEN NOT EXISTS (
-            SELECT FROM pg_catalog.pg_stat_activity AS a JOIN @schema@._scheduled_runs() AS j USING (pid)
-            WHERE a.state = 'active' AND a.query_start <= j.started_at
-        );
+        COMMIT;
+        EXIT WHEN NOT @schema@._is_schedule_running();
     END LOOP;
     COMMIT;
 END
 $$;
 GRANT EXECUTE ON PROCEDURE _wait_for_scheduled_run TO geotweets_operator;
 
-CREATE OR REPLACE FUNCTION _scheduled_runs()
-RETURNS TABLE (pid integer, started_at timestamptz)
-LANGUAGE sql STABLE SECURITY DEFINER
+CREATE OR REPLACE FUNCTION _is_schedule_running()
+RETURNS boolean
+LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT pid, started_at FROM _jobs WHERE kind = 'run' AND is_scheduled;
+    SELECT EXISTS (SELECT FROM _jobs WHERE kind = 'run' AND is_scheduled AND _is_running(pid, started_at));
 $$;
-GRANT EXECUTE ON FUNCTION _scheduled_runs TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _is_schedule_running TO geotweets_operator;

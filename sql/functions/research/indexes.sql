@@ -70,7 +70,7 @@ CREATE OR REPLACE PROCEDURE _build_missing_indexes(p_quietly boolean)
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_partition regclass;
+    v_partition pg_catalog.regclass;
     v_is_first boolean := TRUE;
 BEGIN
     FOR v_partition IN SELECT partition FROM @schema@._missing_indexes() ORDER BY month LOOP

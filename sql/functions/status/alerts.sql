@@ -7,6 +7,10 @@ RETURNS TABLE (code text, severity text)
 LANGUAGE sql IMMUTABLE
 AS $$
     VALUES
+        ('failed_run', 'critical'),
+        ('overdue_run', 'critical'),
+        ('export_folder', 'critical'),
+        ('locked', 'warning'),
         ('stale', 'critical'),
         ('stale_feed', 'warning'),
         ('missing_month', 'critical'),
@@ -20,8 +24,8 @@ AS $$
 $$;
 GRANT EXECUTE ON FUNCTION _alert_kinds TO geotweets_reader;
 
--- The caller brings what is costly to find, as status shows that too.
-CREATE OR REPLACE FUNCTION _find_alerts(p_max_age interval, p_missing_months jsonb, p_folder jsonb)
+-- The caller brings what _look_around has found, as status shows that too.
+CREATE OR REPLACE FUNCTION _find_alerts(p_max_age interval, p_is_locked boolean, p_missing_months jsonb, p_folder jsonb)
 RETURNS TABLE (code text, severity text, message text, fix text)
 LANGUAGE sql
 AS $$
@@ -34,6 +38,16 @@ AS $$
         WHERE state <> 'retired'
         UNION ALL
         SELECT * FROM _forgetting_alerts()
+        UNION ALL
+        SELECT * FROM _run_alerts()
+        UNION ALL
+        SELECT 'export_folder', problem, fix FROM _export_folder_problem()
+        WHERE NOT p_folder ? 'not_checked' AND problem IS NOT NULL
+        UNION ALL
+        SELECT
+            'locked', 'final_db is locked, so its months and the folders were not checked',
+            'End the transaction that holds or awaits the lock, or wait for it. pg_locks names it.'
+        WHERE p_is_locked
         UNION ALL
         SELECT * FROM _loading_alerts()
         UNION ALL

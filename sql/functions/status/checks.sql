@@ -12,6 +12,7 @@ AS $$
             VALUES
                 ('geotweets_owner', 'pg_execute_server_program'),
                 ('geotweets_owner', 'pg_write_server_files'),
+                ('geotweets_owner', 'pg_read_all_stats'),
                 ('geotweets_operator', 'geotweets_reader')
         ) AS rights (member, needed)
         WHERE NOT pg_has_role(member, needed, 'USAGE')

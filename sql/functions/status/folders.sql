@@ -1,14 +1,53 @@
--- What status and alerts learn from the folders, which a standby or a read-only transaction cannot look at.
+-- What status and alerts learn from the months and the folders. A read-only transaction cannot look at a folder.
 
--- Ignored files and pending hours. The older of these are beyond the schedule's lookback.
+-- Both need final_db. While that is locked they are left out, or status could not tell who has locked it.
+CREATE OR REPLACE FUNCTION _look_around(OUT is_locked boolean, OUT missing_months jsonb, OUT folder jsonb)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    is_locked := _stays_locked();
+    IF is_locked THEN
+        missing_months := '[]';
+        folder := '{"not_checked": "final_db is locked"}';
+    ELSE
+        missing_months := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
+        folder := _folder_status();
+    END IF;
+END
+$$;
+
+-- Whether a lock keeps readers out of final_db or a month of it, for longer than our own do.
+CREATE OR REPLACE FUNCTION _stays_locked()
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    FOR v_try IN 1..20 LOOP
+        PERFORM FROM pg_locks
+        WHERE mode = 'AccessExclusiveLock' AND pid IS DISTINCT FROM pg_backend_pid()
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+            AND 'final_db'::regclass IN (relation, (SELECT min(inhparent) FROM pg_inherits WHERE inhrelid = relation));
+        IF NOT FOUND THEN
+            RETURN FALSE;
+        END IF;
+        PERFORM pg_sleep(0.1);
+    END LOOP;
+    RETURN TRUE;
+END
+$$;
+
+-- Ignored files and pending hours. The older of these are beyond the schedule's lookback, and no job is on them.
 CREATE OR REPLACE FUNCTION _folder_status()
 RETURNS jsonb
 LANGUAGE plpgsql
 SET enable_nestloop = off  -- Every join is of whole tables, whatever their statistics say.
 AS $$
 DECLARE
-    v_lookback_start date := (now() AT TIME ZONE 'UTC')::date
-        - coalesce((SELECT lookback_days FROM schedule), _default_lookback());
+    v_lookback_start date := _days_ago(coalesce((SELECT lookback_days FROM schedule), _default_lookback()));
+    v_under_way tsmultirange := (
+        SELECT coalesce(range_agg(hours), '{}') FROM _jobs
+        WHERE kind IN ('run', 'reprocess', 'restore') AND _is_running(pid, started_at)
+    );
     v_status jsonb;
     v_fix text;
 BEGIN
@@ -28,7 +67,10 @@ BEGIN
             SELECT hour FROM _hours WHERE error IS NOT NULL
         ),
         older_days AS (
-            SELECT hour::date AS day, count(*) AS hours FROM pending WHERE hour < v_lookback_start GROUP BY 1
+            SELECT hour::date AS day, count(*) AS hours
+            FROM pending
+            WHERE hour < v_lookback_start AND NOT hour <@ v_under_way
+            GROUP BY 1
         ),
         ignored AS (
             SELECT path, feed, named_hour FROM pg_temp._listing WHERE hour IS NULL AND path IS NOT NULL
@@ -64,3 +106,39 @@ EXCEPTION
         RETURN jsonb_build_object('error', SQLERRM, 'fix', v_fix);
 END
 $$;
+
+-- What a run would hold against the export folder, if anything.
+CREATE OR REPLACE FUNCTION _export_folder_problem(OUT problem text, OUT fix text)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    SELECT f.problem, f.fix INTO problem, fix FROM _survey_export_folder() AS f;
+    PERFORM _roll_back();
+EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN
+        RETURN;
+    WHEN SQLSTATE 'GT004' THEN
+        GET STACKED DIAGNOSTICS problem = MESSAGE_TEXT, fix = PG_EXCEPTION_HINT;
+END
+$$;
+
+-- For status --prometheus: the free bytes for each thing that a load writes, as far as they can be measured.
+CREATE OR REPLACE FUNCTION _free_bytes(OUT disks jsonb)
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET lock_timeout = '2s'
+AS $$
+BEGIN
+    PERFORM _prepare_staging();
+    disks := to_jsonb(ARRAY(
+        SELECT jsonb_build_object('use', what, 'node', citus_worker, 'bytes', free)
+        FROM _disks(), unnest(holds) AS what
+    ));
+    PERFORM _roll_back();
+EXCEPTION WHEN
+    SQLSTATE 'GT099' OR SQLSTATE 'GT004' OR read_only_sql_transaction OR connection_failure OR lock_not_available
+THEN
+    disks := coalesce(disks, '[]');
+END
+$$;
+GRANT EXECUTE ON FUNCTION _free_bytes TO geotweets_reader;

@@ -1,4 +1,3 @@
-import re
 import sys
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from ..feeder import __version__
 from ..installer import scripts
 from ..scheduling import schedule
 from ..scheduling.pg_cron import open_pg_cron
-from ..target import command_for, require_pipeline
+from ..target import aimed_at, require_pipeline
 from . import options
 from .output import Exit, show, show_json
 from .target import Target, pass_target
@@ -28,9 +27,7 @@ def doctor(target: Target, as_json: bool) -> None:
     checks = list(_checks(target))
     for check in checks:
         if check["fix"]:
-            check["fix"] = re.sub(
-                r"`geotweets (?!--)", f"`{command_for(target.schema)} ", check["fix"]
-            )
+            check["fix"] = aimed_at(target.schema, check["fix"])
     if as_json:
         show_json(checks)
     else:

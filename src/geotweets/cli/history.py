@@ -33,8 +33,8 @@ def history(
 ) -> None:
     """Show who did what to the archive, and when.
 
-    Lists every attempt at an hour, and every accept, removal, forgetting and retirement. With DAY
-    or --hour, only the entries about those hours.
+    Lists every attempt at an hour, each run that went wrong, and every other change, such as an
+    erasure, an upgrade or a new setting. With DAY or --hour, only the entries about those hours.
     """
     columns = "*" if as_json else "date_trunc('second', at) AS at, who, action, hour, state, detail"
     query = f"SELECT {columns} FROM ({_LATEST}) AS latest ORDER BY entry"

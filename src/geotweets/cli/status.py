@@ -1,14 +1,15 @@
+import math
 import sys
 from collections.abc import Iterator
 from datetime import date, timedelta
 
 import click
 
-from ..database import Row
+from ..database import Database, Row
 from ..scheduling.schedule import Schedule
-from ..target import command_for
-from . import options
-from .output import Exit, counted, show, show_json
+from ..target import aimed_at, command_for
+from . import options, prometheus
+from .output import Exit, counted, say, show, show_json
 from .schedule import describe
 from .target import Target, pass_target
 
@@ -41,6 +42,14 @@ _LINES_A_LIST = 10
 @click.command()
 @click.option("--check", is_flag=True, help="For a monitor: print only alerts, and exit 1 on any.")
 @click.option(
+    "--ignore",
+    "ignored",
+    multiple=True,
+    metavar="CODE",
+    help="Leave out one kind of alert, such as stale. You can repeat this.",
+)
+@click.option("--prometheus", "for_prometheus", is_flag=True, help="Print metrics for Prometheus.")
+@click.option(
     "--max-age",
     type=click.IntRange(1, 1_000_000),
     metavar="HOURS",
@@ -60,19 +69,43 @@ _LINES_A_LIST = 10
 @options.as_json
 @pass_target
 def status(
-    target: Target, check: bool, max_age: int, days: int, last_day: date | None, as_json: bool
+    target: Target,
+    check: bool,
+    ignored: tuple[str, ...],
+    for_prometheus: bool,
+    max_age: int,
+    days: int,
+    last_day: date | None,
+    as_json: bool,
 ) -> None:
-    """Show how fresh and how complete the archive is.
+    """Show how fresh and how complete the archive is, and what is running.
 
-    There is an alert when a feed is stale, a month is gone from final_db, an hour is failed, held,
-    or pending and too old for the daily run, a feed has only an ignored file for an hour, or a file
-    of the last three days' loads had over 0.1% rejected.
+    Alerts tell what needs attention, such as a run that failed or never came, a stale feed, or a
+    failed hour. Each has a code and a fix.
     """
+    if for_prometheus and (check or as_json):
+        raise click.UsageError("--prometheus goes with neither --check nor --json.")
     db = target.connect()
+    _refuse_unknown(db, ignored)
     with db.transaction(temporary_tables=True):
         found = db.value("SELECT status(%s, %s, %s)", timedelta(hours=max_age), days, last_day)
-    alerts = [f"ALERT {alert}" for alert in found["alerts"]]
-    if as_json:
+    found["alert_details"] = [
+        alert | {"fix": aimed_at(db.schema, alert["fix"] or "")}
+        for alert in found["alert_details"]
+        if alert["code"] not in ignored
+    ]
+    found["alerts"] = [alert["message"] for alert in found["alert_details"]]
+    alerts = [
+        "ALERT {message}\n      {severity}, {code}. Fix: {fix}".format(**alert)
+        for alert in found["alert_details"]
+    ]
+    if for_prometheus:
+        show(prometheus.exposition(db, found))
+    elif as_json and check:
+        show_json({key: found[key] for key in ("alerts", "alert_details")})
+        for note in _not_checked(found["folder"]):
+            say(note)
+    elif as_json:
         show_json(found)
     elif check:
         verdict = alerts or [f"OK: the newest hour is {_hour(found['newest_hour'])}."]
@@ -94,6 +127,14 @@ def status(
         sys.exit(Exit.ATTENTION)
 
 
+def _refuse_unknown(db: Database, codes: tuple[str, ...]) -> None:
+    known = db.column("SELECT code FROM _alert_kinds() ORDER BY code")
+    for code in codes:
+        if code not in known:
+            message = f"no alert has the code {code!r}. There are: {', '.join(known)}."
+            raise click.BadParameter(message, param_hint="--ignore")
+
+
 def _summary(found: Row, command: str) -> Iterator[str]:
     newest = "none"
     if found["newest_hour"]:
@@ -109,7 +150,10 @@ def _summary(found: Row, command: str) -> Iterator[str]:
     schedule = found["schedule"] and describe(Schedule(**found["schedule"]))
     yield f"Newest hour  {newest}"
     yield f"Hours        {', '.join(hours) or 'none'}"
-    yield f"Running      {', '.join(running) or 'nothing'}"
+    if running or not found["calls"]:
+        yield f"Running      {', '.join(running) or 'nothing'}"
+    yield from (f"Call         {_progress(call)}" for call in found["calls"])
+    yield from (f"Waiting      {_blocker(wait)}" for wait in found["waiting"])
     yield f"Schedule     {schedule or 'none in pg_cron'}"
     if months := found["unindexed_months"]:
         span = f"{len(months)} months from {months[0]} to {months[-1]}"
@@ -117,7 +161,27 @@ def _summary(found: Row, command: str) -> Iterator[str]:
         yield f"Not indexed  {named}; `{command} index` speeds up queries by user and position"
 
 
+def _progress(call: Row) -> str:
+    text = f"{call['kind']} by {call['who']} (pid {call['pid']}) since {_hour(call['started_at'])}"
+    if call["done"] < call["total"]:
+        text += f": {call['done']:,} of {call['total']:,} {call['unit']}"
+    if call["seconds_left"] is not None:
+        hours, minutes = divmod(math.ceil(call["seconds_left"] / 60), 60)
+        text += f", about {f'{hours:,} h ' if hours else ''}{minutes} min left"
+    return text
+
+
+def _blocker(wait: Row) -> str:
+    if not wait["blocker_pid"]:
+        return f"pid {wait['pid']} for a lock of a prepared transaction"
+    since = wait["blocker_since"] and f"since {_hour(wait['blocker_since'])}"
+    about = ", ".join(filter(None, [wait["blocker"], wait["blocker_state"], since]))
+    return f"pid {wait['pid']} for a lock of pid {wait['blocker_pid']} ({about})"
+
+
 def _grid(days: list[Row]) -> Iterator[str]:
+    if not days:
+        return
     yield " " * 12 + "".join(f"{hour:<6}" for hour in range(0, 24, 3)).rstrip()
     for day in days:
         yield f"{day['day']}  {' '.join(_SIGNS[state] for state in day['hours'])}"

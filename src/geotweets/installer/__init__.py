@@ -77,9 +77,10 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             mode = "ACCESS EXCLUSIVE" if scripts.missing_migrations(db) else "EXCLUSIVE"
             pause_pipeline(db, on_wait, mode)
             previous = db.rows("SELECT * FROM settings")[0]
+            before = db.value("SELECT to_jsonb(settings)::text FROM settings")
             _refuse_newer(db, previous["version"])
         else:
-            previous = {}
+            previous, before = {}, None
             scripts.create_schema(db)
 
         data_dir = _folder(options.data_dir, previous.get("data_dir"))
@@ -110,6 +111,7 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
         folders.own_output(db, take_over=options.overwrite_exports)
         if previous.get("version") != __version__:
             notes.append(folders.KEEP_ADVICE)
+        db.execute("SELECT _log_install(%s, %s)", before, migrations)
     return Installation(previous.get("version"), migrations, settings, notes)
 
 

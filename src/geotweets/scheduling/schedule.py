@@ -1,6 +1,7 @@
 """Sets, removes and checks the schedule of one copy of the pipeline."""
 
-from dataclasses import astuple, dataclass
+import json
+from dataclasses import asdict, astuple, dataclass
 
 from ..database import Database, Row
 from ..errors import GeotweetsError
@@ -49,9 +50,13 @@ def prepare_role(db: Database, role: str) -> None:
 def save(db: Database, pg_cron: PgCron | None, schedule: Schedule | None) -> None:
     """Replace the schedule and its jobs. None removes them."""
     with db.transaction():
-        db.execute("LOCK TABLE schedule IN EXCLUSIVE MODE; DELETE FROM schedule")
+        db.execute("LOCK TABLE schedule IN EXCLUSIVE MODE")
+        had_one = db.execute("DELETE FROM schedule").rowcount
         if schedule:
             db.execute("INSERT INTO schedule VALUES %s", astuple(schedule))
+        if schedule or had_one:
+            detail = json.dumps(asdict(schedule)) if schedule else "off"
+            db.execute("INSERT INTO _history (action, detail) VALUES ('schedule', %s)", detail)
         if pg_cron:
             pg_cron.replace_jobs(db.rows("SELECT * FROM _cron_jobs()") if schedule else [])
 
