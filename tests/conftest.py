@@ -57,6 +57,12 @@ def template(server):
     with _database(server, "template0") as source:
         with Database(source.dsn) as db:
             install(db, InstallOptions(data_dir=source.data, output_dir=source.output))
+            # A clone would hand out the values that a sequence has in reserve without logging
+            # them, and again after a crash. setval gives up that reserve.
+            db.execute(
+                "SELECT setval(format('%I.%I', schemaname, sequencename), last_value)"
+                " FROM pg_sequences"
+            )
         yield source.name
 
 

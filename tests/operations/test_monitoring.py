@@ -8,7 +8,7 @@ import psycopg2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from support.archive import Archive, geotweets, wait_until
+from support.archive import CHECKOUT, Archive, geotweets, wait_until
 from support.deliveries import DAY, deliver, hour, tweet
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY
@@ -252,3 +252,9 @@ def test_history_has_installs_and_settings_but_no_folder(archive, monitor, new_r
         ("postgres", "install", f"version {version}; data_dir changed, max_rows from none to 5"),
         ("postgres", "upgrade", f"version 0.1.9 to {version}"),
     ]
+
+
+def test_the_manual_explains_every_code(archive):
+    runbook = (CHECKOUT / "docs/runbook.md").read_text(encoding="utf-8")
+    codes = [code for (code,) in archive.rows("SELECT code FROM _alert_kinds()")]
+    assert codes and [code for code in codes if f"`{code}`" not in runbook] == []

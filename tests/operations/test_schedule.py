@@ -110,6 +110,10 @@ def test_one_job_loads_the_lookback_as_an_operator_and_with_workers(one_minute, 
     assert users == [("geotweets_cron",)]
     check = pg_cron_check(archive)
     assert check["ok"], check["detail"]
+    assert archive.rows("SELECT * FROM history WHERE action = 'call'") == []
+    assert archive.value("SELECT status() ->> 'last_good_run'")
+    [(detail,)] = archive.rows("SELECT detail FROM history WHERE action = 'schedule'")
+    assert '"* * * * *"' in detail
 
 
 def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute):
@@ -121,6 +125,8 @@ def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 1
     assert archive.value("SELECT _unindexed_months()") == []
     assert ".csv.gz: its name says gzip" in pg_cron_check(archive)["detail"]
+    calls = "SELECT DISTINCT who, state FROM history WHERE action = 'call'"
+    assert archive.rows(calls) == [("geotweets_cron", "failed")]
 
 
 def test_after_its_trial_the_default_is_one_daily_job(one_minute):

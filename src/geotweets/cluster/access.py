@@ -93,6 +93,7 @@ def admit_owner(db: Database) -> None:
     _on_workers(
         db,
         f"REVOKE pg_execute_server_program, pg_write_server_files FROM {OWNER}; "
+        f"REVOKE pg_read_all_stats FROM {OWNER}; "
         f"ALTER ROLE {OWNER} LOGIN PASSWORD '{verifier}'",
     )
     if trusting := _workers_that_trust_owner(db):
