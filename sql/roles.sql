@@ -10,8 +10,7 @@ BEGIN
         END IF;
     END LOOP;
 
-    IF NOT pg_has_role('geotweets_owner', 'pg_execute_server_program', 'USAGE')
-        OR NOT pg_has_role('geotweets_owner', 'pg_write_server_files', 'USAGE') THEN
+    IF NOT pg_has_role('geotweets_owner', 'pg_execute_server_program', 'USAGE') THEN
         -- Someone else may have made the role, to share in these rights.
         SELECT string_agg(quote_ident(rolname), ', ' ORDER BY rolname) INTO v_others
         FROM pg_roles
@@ -22,7 +21,7 @@ BEGIN
             USING ERRCODE = 'invalid_grant_operation',
                 HINT = 'Drop geotweets_owner if you did not make it. Or revoke it from them, and make it NOLOGIN.';
         END IF;
-        GRANT pg_execute_server_program, pg_write_server_files TO geotweets_owner;
+        GRANT pg_execute_server_program TO geotweets_owner;
     END IF;
     -- It tells whether another role's call still runs, and who keeps it waiting.
     IF NOT pg_has_role('geotweets_owner', 'pg_read_all_stats', 'USAGE') THEN

@@ -1,9 +1,6 @@
 """After any fault there is no partial hour or export, and a rerun gives the undisturbed result."""
 
-import os
 import shutil
-import stat
-from pathlib import Path
 
 import pytest
 from psycopg2.errors import QueryCanceled
@@ -18,7 +15,6 @@ from support.interference import (
     kill_feeders,
 )
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, failure, states, texts
-from support.servers import require
 
 
 @pytest.fixture
@@ -121,35 +117,23 @@ def test_an_unwritable_output_folder_fails_every_hour(delivered, export_format):
     assert_a_rerun_mends_all(delivered)
 
 
-@pytest.mark.parametrize(("export_format", "cause"), [("csv", "No space left"), ("csv.gz", "full")])
-def test_a_full_disk_fails_the_hour_and_keeps_its_earlier_export(delivered, export_format, cause):
+@pytest.mark.parametrize("export_format", ["csv", "csv.gz"])
+def test_a_full_disk_fails_the_hour_and_keeps_its_earlier_export(delivered, export_format):
     delivered.call(RUN_DAY)
     before = exports(delivered), texts(delivered)
-    changed = deliver(delivered, "sbg", hour(1), tweets([10, 11], "changed"))
-    delivered.call("UPDATE settings SET export_format = %s", export_format)
-    draft = delivered.output / ".2020_09_11_01.draft"
+    deliver(delivered, "sbg", hour(1), tweets([10, 11], "changed"))
+    without_room = ["/bin/sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
+    delivered.call(
+        "UPDATE settings SET export_format = %s, feeder_command = %s || feeder_command",
+        export_format,
+        without_room,
+    )
 
-    with halted_at_opening(changed) as wait_for_feeder:
-        call = Call(delivered, RUN_DAY)
-        wait_for_feeder()
-        make_full(draft)
+    assert f"cannot write the export to {delivered.output}" in failure(delivered, RUN_DAY)
 
-    assert cause in str(call.error())
-    assert not draft.exists()
     assert (exports(delivered), texts(delivered)) == before
-    delivered.call("UPDATE settings SET export_format = 'csv'")
+    delivered.call("UPDATE settings SET export_format = 'csv', feeder_command = feeder_command[5:]")
     assert_a_rerun_mends_all(delivered)
-
-
-def make_full(path):
-    """Make every write to this path fail for lack of space."""
-    full = Path("/dev/full")
-    require(full.exists(), full)
-    try:  # Root's server could change the mode of the real device, so it gets a copy.
-        os.mknod(path, stat.S_IFCHR, full.stat().st_rdev)
-        path.chmod(0o666)
-    except PermissionError:
-        path.symlink_to(full)
 
 
 def test_an_hour_whose_export_cannot_be_put_in_place_is_rolled_back(delivered):

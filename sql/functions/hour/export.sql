@@ -7,39 +7,29 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_format text := (SELECT export_format FROM settings);
-    v_draft text := _export_path(p_hour, 'draft');
+    v_purpose text := (SELECT 'write the export to ' || output_dir FROM settings);
 BEGIN
-    CASE v_format
-        WHEN 'off' THEN PERFORM _skip_export(p_hour);
-        WHEN 'csv' THEN PERFORM _write_merged_csv(p_path => v_draft);
-        ELSE PERFORM _write_merged_csv(p_command => _program('compress', v_draft));
-    END CASE;
+    IF v_format = 'off' THEN
+        PERFORM _skip_export(p_hour);
+    ELSE
+        PERFORM _write_merged_csv(_program('draft', _export_path(p_hour, 'draft'), v_format), v_purpose);
+    END IF;
     RETURN v_format;
-EXCEPTION WHEN external_routine_exception OR internal_error OR insufficient_privilege OR disk_full OR undefined_file THEN
-    RAISE 'cannot write the export to %: %', (SELECT output_dir FROM settings), CASE v_format
-        WHEN 'csv' THEN SQLERRM ELSE 'the folder is full or unwritable, or the feeder was stopped'
-    END USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the output folder and its disk.';
+EXCEPTION WHEN external_routine_exception OR internal_error THEN
+    RAISE 'cannot %: its disk is full, or the feeder was stopped', v_purpose
+        USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the output folder and its disk.';
 END
 $$;
 
--- Writes merged_table in id order, to a file or a program: the same bytes whoever calls.
-CREATE OR REPLACE FUNCTION _write_merged_csv(p_path text DEFAULT NULL, p_command text DEFAULT NULL)
+-- Writes merged_table in id order to a program: the same bytes whoever calls.
+CREATE OR REPLACE FUNCTION _write_merged_csv(p_command text, p_purpose text DEFAULT NULL)
 RETURNS void
-LANGUAGE plpgsql
+LANGUAGE sql
 SET client_encoding = 'UTF8'
 SET extra_float_digits = 1
 SET enable_sort = off
 AS $$
-DECLARE
-    v_head constant text := '(TABLE pg_temp.merged_table) TO';
-    v_options constant text := '(FORMAT csv, HEADER)';
-BEGIN
-    IF p_path IS NULL THEN
-        PERFORM _copy(v_head, p_command, v_options);
-    ELSE
-        EXECUTE format('COPY %s %L %s', v_head, p_path, v_options);
-    END IF;
-END
+    SELECT _copy('(TABLE pg_temp.merged_table) TO', p_command, '(FORMAT csv, HEADER)', p_purpose);
 $$;
 
 -- If these files are as they were read, renames the draft into place, or an outdated export to *.stale. For good.
@@ -150,7 +140,7 @@ RETURNS boolean
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    PERFORM _write_merged_csv(p_command => _program(VARIADIC 'compare'::text || p_paths));
+    PERFORM _write_merged_csv(_program(VARIADIC 'compare'::text || p_paths));
     RETURN FALSE;
 EXCEPTION WHEN external_routine_exception THEN
     RETURN TRUE;

@@ -72,9 +72,7 @@ BEGIN
         CONTINUE WHEN NOT _lock_hour(v_export.hour, p_wait => FALSE)
             OR EXISTS (SELECT FROM _files WHERE hour = v_export.hour);
         CONTINUE WHEN v_export.path NOT IN (SELECT path FROM _export_files(ARRAY[v_export.hour]));  -- Another was first.
-        PERFORM _run_program(
-            _shell_words('mv', '-f', v_export.path, v_export.path || '.extra'), 'rename an extra export'
-        );
+        PERFORM _run_program(_program('set_aside', v_export.path), 'rename an extra export');
         RAISE NOTICE 'renamed % to *.extra: its hour has no files', _for_client(v_export.path);
     END LOOP;
 END

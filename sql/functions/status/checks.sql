@@ -11,7 +11,6 @@ AS $$
         FROM (
             VALUES
                 ('geotweets_owner', 'pg_execute_server_program'),
-                ('geotweets_owner', 'pg_write_server_files'),
                 ('geotweets_owner', 'pg_read_all_stats'),
                 ('geotweets_operator', 'geotweets_reader')
         ) AS rights (member, needed)

@@ -6,7 +6,8 @@ imports this module once an hour, so it must load quickly.
 
 import os
 
-from .syncing import sync
+from .plain_files import create, open_regular
+from .syncing import sync, sync_descriptor
 
 _MARK = ".geotweets-owner"
 # The name of each kind of file that may hold an hour's tweets.
@@ -70,10 +71,10 @@ def mark(folder: str, owner: str, name: str) -> None:
     path = os.path.join(folder, _MARK)
     unfinished = f"{path}.{os.getpid()}"
     try:
-        with open(unfinished, "w", encoding="utf-8") as file:
-            file.write(f"{owner}\n{name}, whose data directory is {os.getcwd()}\n")
-        os.chmod(unfinished, 0o644)
-        sync(unfinished)
+        with create(unfinished) as file:
+            file.write(f"{owner}\n{name}, whose data directory is {os.getcwd()}\n".encode())
+            file.flush()
+            sync_descriptor(file.fileno())
         os.replace(unfinished, path)
     finally:
         if os.path.lexists(unfinished):
@@ -87,8 +88,11 @@ def identity(archive: str) -> str:
 
 
 def read_mark(folder: str) -> str:
-    try:
-        with open(os.path.join(folder, _MARK), encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except (FileNotFoundError, NotADirectoryError):
+    """Empty unless it is a mark. Errors quote it, and a hard link may be to a private file."""
+    path = os.path.join(folder, _MARK)
+    if os.path.islink(path) or not os.path.isfile(path):
         return ""
+    with open_regular(path) as file:
+        text = file.read(1 << 16).decode(errors="replace")
+    server, _, rest = text.partition("/")  # As _archive_identity begins.
+    return text if server.lstrip("-").isdecimal() and rest[8:9] == " " else ""

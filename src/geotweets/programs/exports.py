@@ -5,19 +5,27 @@ import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
+from typing import BinaryIO
 
 from isal import igzip, isal_zlib
+
+from .plain_files import open_regular
 
 PIECE = 1 << 20
 
 
-def compress(path: str) -> None:
-    write_gzip(path, iter(partial(sys.stdin.buffer.read, PIECE), b""))
+def compress(file: BinaryIO) -> None:
+    pack(file, iter(partial(sys.stdin.buffer.read, PIECE), b""))
 
 
 def write_gzip(path: str, pieces: Iterable[bytes]) -> None:
+    with open(path, "wb") as file:
+        pack(file, pieces)
+
+
+def pack(file: BinaryIO, pieces: Iterable[bytes]) -> None:
     """With no name or time in the header: the same rows give the same bytes."""
-    with open(path, "wb") as file, igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as packed:
+    with igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as packed:
         packed.writelines(pieces)
 
 
@@ -26,10 +34,10 @@ def compare(*paths: str) -> None:
     pieces = iter(partial(sys.stdin.buffer.read, PIECE), b"")
     try:
         with ExitStack() as files:
-            exports = [
-                files.enter_context((igzip.IGzipFile if path.endswith(".gz") else open)(path, "rb"))
-                for path in filter(os.path.lexists, paths)
-            ]
+            exports = []
+            for path in filter(os.path.lexists, paths):
+                file = files.enter_context(open_regular(path, follow_link=True))
+                exports.append(igzip.IGzipFile(fileobj=file) if path.endswith(".gz") else file)
             same = all(each.read(len(piece)) == piece for piece in pieces for each in exports)
             same = same and bool(exports) and not any(each.read(1) for each in exports)
     except (OSError, EOFError, isal_zlib.IsalError):  # type: ignore[misc]

@@ -4,7 +4,8 @@ import errno
 import os
 
 from .export_folder import identity, read_mark
-from .syncing import sync
+from .plain_files import open_regular
+from .syncing import sync, sync_descriptor
 
 _FORMATS = ("csv", "csv.gz")
 
@@ -18,8 +19,8 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
     if action != "check":
         _refuse_obstacles(archive, stem)
     if action in _FORMATS:
-        os.chmod(draft, 0o644)
-        sync(draft)
+        with open_regular(draft) as file:
+            sync_descriptor(file.fileno())
     for start in range(0, len(versions), 3):
         path, size, mtime_ns = versions[start : start + 3]
         if _has_changed(path, int(size), int(mtime_ns)):
@@ -31,13 +32,25 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
         _put_in_place(draft, stem, action)
 
 
+def set_aside(export: str) -> None:
+    """Rename an export to *.extra. mv would put it into a folder that such a name links to."""
+    _refuse_folders(f"{export}.extra")
+    os.replace(export, f"{export}.extra")
+    sync(os.path.dirname(export))
+
+
 def _refuse_obstacles(archive: str, stem: str) -> None:
     owner = read_mark(os.path.dirname(stem)).partition("\n")[0]
     if owner and owner != identity(archive):
         raise OSError("another archive has taken over the folder")
     for export in _exports(stem):
-        if os.path.isdir(export):
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), export)
+        _refuse_folders(export, f"{export}.stale")
+
+
+def _refuse_folders(*paths: str) -> None:
+    for path in paths:
+        if os.path.isdir(path) and not os.path.islink(path):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
 
 
 def _put_in_place(draft: str, stem: str, export_format: str) -> None:
