@@ -104,7 +104,8 @@ def assert_imported(archive):
 @pytest.mark.parametrize("kind", SOURCES)
 def test_several_jobs_copy_any_kind_of_table(shuffled, kind):
     shuffled.call(SOURCES[kind])
-    indexed = "SET LOCAL search_path = geotweets; SELECT _is_indexed_by_id('public.old')"
+    shuffled.call("SELECT _prepare_staging()")
+    indexed = "SET LOCAL search_path = geotweets, public; SELECT _is_indexed_by_id('old')"
     assert shuffled.value(indexed) == (kind == "indexed")
     assert shuffled.value("CALL import_table('old', 100, p_jobs => 3)") == 600
     assert_imported(shuffled)

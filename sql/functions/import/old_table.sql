@@ -1,4 +1,5 @@
--- Reading the old table of an import. These run with the caller's rights, since only the caller may read it.
+-- Reading the old table of an import. These run with the caller's rights, which it takes to act as the table's owner.
+-- Every statement that touches the table goes through _run_as_owner.
 
 -- Checks the old table, and adds the tasks that copy what is left of it. Gives the number of those rows.
 CREATE OR REPLACE FUNCTION _start_import(p_job bigint, p_source regclass, p_batch_rows integer)
@@ -8,17 +9,20 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_table pg_class := (SELECT c FROM pg_class AS c WHERE oid = p_source);
-    v_is_indexed boolean := _is_indexed_by_id(p_source);
+    v_is_indexed boolean;
     v_has_places boolean := v_table.relkind IN ('r', 'p', 'm');
     v_after bigint := coalesce((SELECT resume_after FROM _imports WHERE source = p_source::text), 0);
     v_batch_rows bigint := greatest(p_batch_rows, 1);
     v_rows bigint;
 BEGIN
     PERFORM _own_job(p_job);
+    v_is_indexed := _is_indexed_by_id(p_source);
     PERFORM _add_stages(p_job, '{_finish_import}', jsonb_build_object(
         'source', p_source::text, 'columns', _import_columns(p_source),
         -- A view that converts times must give every connection the same rows.
-        'settings', jsonb_build_object('TimeZone', current_setting('TimeZone'), 'DateStyle', current_setting('DateStyle'))
+        'settings', jsonb_build_object(
+            'TimeZone', current_setting('TimeZone'), 'DateStyle', current_setting('DateStyle')
+        )
     ));
     -- No other connection sees a temporary table.
     UPDATE _jobs SET connections = 1 WHERE job_id = p_job AND v_table.relpersistence = 't';
@@ -98,10 +102,18 @@ DECLARE
     v_plan jsonb;
 BEGIN
     -- The planner knows this of views, partitions and foreign tables too.
-    EXECUTE format(
-        'EXPLAIN (FORMAT json) SELECT FROM (SELECT %s FROM %s) AS old ORDER BY message_id',
-        _import_columns(p_source), p_source
-    ) INTO v_plan;
+    PERFORM _run_as_owner(
+        format('SELECT %s FROM %s', _import_columns(p_source), p_source),
+        'TABLE pg_temp._program_output',
+        $sql$ DO $do$
+        DECLARE
+            v_plan text;
+        BEGIN
+            EXECUTE 'EXPLAIN (FORMAT json) SELECT FROM pg_temp._source ORDER BY message_id' INTO v_plan;
+            INSERT INTO pg_temp._target VALUES (0, v_plan);
+        END $do$ $sql$
+    );
+    DELETE FROM pg_temp._program_output RETURNING line::jsonb INTO v_plan;
     RETURN NOT v_plan @? '$.**."Node Type" ? (@ == "Sort")';
 END
 $$;
@@ -117,7 +129,7 @@ SET enable_hashagg = on
 AS $$
 DECLARE
     v_rows text := format(
-        '(SELECT %s, %s AS row_place FROM %s) AS old',
+        'SELECT %s, %s AS row_place FROM %s',
         _import_columns(p_source), CASE WHEN p_note_places THEN 'ctid' ELSE 'NULL::tid' END, p_source
     );
     v_date_is_fit text := CASE
@@ -131,14 +143,22 @@ BEGIN
         SET LOCAL enable_sort = on;
         SET LOCAL enable_hashagg = off;
     END IF;
+    -- The owner may not call our routines, so it gets these two for a while.
+    EXECUTE format($sql$
+        CREATE FUNCTION pg_temp._id_bucket(p_id bigint) RETURNS bigint IMMUTABLE %s;
+        CREATE FUNCTION pg_temp._refuse(bigint, text) RETURNS boolean SECURITY DEFINER SET search_path FROM CURRENT
+        RETURN _refuse_old_row(%L, $1, $2);
+        GRANT EXECUTE ON FUNCTION pg_temp._id_bucket, pg_temp._refuse TO PUBLIC
+    $sql$, pg_get_function_sqlbody('_id_bucket'::regproc), p_source);
     -- A piece is what one lock of _lock_buckets covers, so that neighbouring tasks do not wait for each other.
-    EXECUTE format(
-        'INSERT INTO _import_pieces SELECT $1, min(id), max(id), count(*), %s FROM ('
-        'SELECT message_id::bigint AS id, row_place FROM %s WHERE ($2 = 0 OR message_id > $2) '
-        'AND (message_id > 0 AND %s OR _refuse_old_row($3, message_id::bigint, tweet_date::text))'
-        ') AS fit GROUP BY _id_bucket(id) >> 4',
-        CASE WHEN p_note_places THEN 'array_agg(row_place)' ELSE 'NULL' END, v_rows, v_date_is_fit
-    ) USING p_job, p_after, p_source::text;
+    PERFORM _run_as_owner(v_rows, format('SELECT * FROM _import_pieces WHERE job_id = %s', p_job), format(
+        'INSERT INTO pg_temp._target SELECT %1$s, min(id), max(id), count(*), %2$s FROM ('
+        'SELECT message_id::bigint AS id, row_place FROM pg_temp._source WHERE (%3$s = 0 OR message_id > %3$s) '
+        'AND (message_id > 0 AND %4$s OR pg_temp._refuse(message_id::bigint, tweet_date::text))'
+        ') AS fit GROUP BY pg_temp._id_bucket(id) >> 4',
+        p_job, CASE WHEN p_note_places THEN 'array_agg(row_place)' ELSE 'NULL' END, p_after, v_date_is_fit
+    ));
+    EXECUTE 'DROP FUNCTION pg_temp._id_bucket, pg_temp._refuse';
 END
 $$;
 
@@ -175,27 +195,35 @@ DECLARE
     v_range jsonb := (SELECT input FROM _tasks WHERE (job_id, task) = (p_job, p_task));
     v_lowest bigint := (v_range -> 0)::bigint;
     v_highest bigint := (v_range -> 1)::bigint;
-    v_places tid[] := ARRAY(
-        SELECT unnest(places) FROM _import_pieces
-        WHERE job_id = p_job AND lowest BETWEEN v_lowest AND v_highest
+    v_places bigint := (
+        SELECT sum(rows) FROM _import_pieces
+        WHERE job_id = p_job AND lowest BETWEEN v_lowest AND v_highest AND places IS NOT NULL
+    );
+    v_places_query text := format(
+        'SELECT unnest(places) FROM _import_pieces WHERE job_id = %s AND lowest BETWEEN %s AND %s',
+        p_job, v_lowest, v_highest
     );
     v_casts text := (
         SELECT string_agg(format('old.%I::%s', attname, atttypid::regtype), ', ' ORDER BY attnum) FROM pg_attribute
         WHERE attrelid = 'final_db'::regclass AND attnum > 0 AND NOT attisdropped
     );
-    v_rows bigint;
 BEGIN
     PERFORM set_config(key, value, TRUE) FROM jsonb_each_text(v_memo -> 'settings');
     PERFORM _clear_staging();
-    EXECUTE format(
-        'INSERT INTO pg_temp._old_rows SELECT %s FROM (SELECT %s FROM %s %s) AS old '
-        'WHERE message_id BETWEEN $1 AND $2 ORDER BY old.message_id',
-        v_casts, v_memo ->> 'columns', v_memo ->> 'source',
-        CASE WHEN v_places <> '{}' THEN 'WHERE ctid = ANY ($3)' END
-    ) USING v_lowest, v_highest, v_places;
-    GET DIAGNOSTICS v_rows = ROW_COUNT;
+    PERFORM _run_as_owner(
+        format(
+            'SELECT %s FROM %s %s', v_memo ->> 'columns', v_memo ->> 'source',
+            CASE WHEN v_places > 0 THEN format('WHERE ctid = ANY (ARRAY(%s))', v_places_query) END
+        ),
+        'TABLE pg_temp._old_rows',
+        format(
+            'INSERT INTO pg_temp._target SELECT %s FROM pg_temp._source AS old '
+            'WHERE message_id BETWEEN %s AND %s ORDER BY old.message_id',
+            v_casts, v_lowest, v_highest
+        )
+    );
 
-    IF v_rows < cardinality(v_places) THEN
+    IF v_places > (SELECT count(*) FROM pg_temp._old_rows WHERE v_places > 0) THEN
         RAISE 'rows of % were changed or moved during the import', v_memo ->> 'source'
             USING ERRCODE = 'object_not_in_prerequisite_state', HINT = 'Import again. It resumes where it stopped.';
     END IF;

@@ -166,7 +166,7 @@ BEGIN
         FOREACH v_task IN ARRAY v_batch.tasks LOOP
             BEGIN
                 IF v_batch.step OPERATOR(pg_catalog.=) '_import_task' THEN
-                    PERFORM @schema@._stage_old_rows(p_job, v_task);  -- Only the caller may read the old table.
+                    PERFORM @schema@._stage_old_rows(p_job, v_task);  -- It needs the caller's rights.
                 END IF;
                 v_said := @schema@._do_task(p_job, v_task);
             EXCEPTION WHEN connection_failure THEN
