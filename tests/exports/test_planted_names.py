@@ -118,6 +118,13 @@ def test_as_the_mark_and_its_temporary_name(archive, kind, plant):
         assert_is_export(archive.output / MARK)
 
 
+def test_a_mark_that_was_made_private_still_counts(archive):
+    archive.call(RUN_DAY)
+    mark = archive.output / MARK
+    mark.chmod(0o600)
+    assert export_folder.read_mark(str(archive.output)) == mark.read_text()
+
+
 def test_a_link_that_comes_just_before_the_file_is_made(tmp_path, monkeypatch):
     (tmp_path / DRAFT).symlink_to(tmp_path / "new")
     monkeypatch.setattr(os, "remove", lambda path: None)

@@ -90,7 +90,9 @@ def test_install_gives_no_rights_to_an_owner_role_that_others_can_be(folder):
             CREATE ROLE clerk LOGIN IN ROLE staff
         """)
         assert "clerk, geotweets_owner, staff" in archive.cli(*install, check=False).stderr
-        assert not archive.value("SELECT pg_has_role('clerk', 'pg_execute_server_program', 'MEMBER')")
+        assert not archive.value(
+            "SELECT pg_has_role('clerk', 'pg_execute_server_program', 'MEMBER')"
+        )
 
         archive.call("ALTER ROLE geotweets_owner NOLOGIN; REVOKE geotweets_owner FROM staff")
         archive.cli(*install)

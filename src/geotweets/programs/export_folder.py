@@ -88,11 +88,12 @@ def identity(archive: str) -> str:
 
 
 def read_mark(folder: str) -> str:
-    """Empty unless it is a mark. Errors quote it, and a hard link may be to a private file."""
+    """Errors quote it, and it may be a hard link. So a private file must look like a mark."""
     path = os.path.join(folder, _MARK)
     if os.path.islink(path) or not os.path.isfile(path):
         return ""
     with open_regular(path) as file:
         text = file.read(1 << 16).decode(errors="replace")
+        is_public = os.fstat(file.fileno()).st_mode & 0o004
     server, _, rest = text.partition("/")  # As _archive_identity begins.
-    return text if server.lstrip("-").isdecimal() and rest[8:9] == " " else ""
+    return text if is_public or (server.lstrip("-").isdecimal() and rest[8:9] == " ") else ""
