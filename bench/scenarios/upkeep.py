@@ -14,6 +14,7 @@ UNINDEXED = "`CALL import_table()` without an index"
 FIRST_METRICS = "The first `CALL refresh_metrics()`"
 NOTED_METRICS = "`CALL refresh_metrics()` from noted changes"
 VERIFY = "`geotweets verify`"
+CHECKSUMS = "`geotweets verify --checksums`"
 PREVIEW = "`geotweets reprocess --dry-run`"
 TARGETS = {
     INDEXED: 3,
@@ -36,6 +37,9 @@ def upkeep(rig: Rig) -> Iterator[Result]:
     plain = median(seconds[PLAIN])
     for name, factor in TARGETS.items():
         yield faster(name, {"geotweets": median(seconds[name]), PLAIN: plain}, factor)
+    yield faster(
+        CHECKSUMS, {"geotweets": median(seconds[CHECKSUMS]), VERIFY: median(seconds[VERIFY])}, 10
+    )
 
 
 def _one_round(rig: Rig, race: Race) -> Iterator[tuple[str, float]]:
@@ -57,6 +61,7 @@ def _one_round(rig: Rig, race: Race) -> Iterator[tuple[str, float]]:
         database.execute(RUN_DAY)
         yield NOTED_METRICS, _refresh(database, "geotweets", tweets)
         yield VERIFY, database.seconds_for_command("verify")
+        yield CHECKSUMS, database.seconds_for_command("verify", "--checksums")
         yield PREVIEW, database.seconds_for_command("reprocess", DAY, "--dry-run")
 
 

@@ -25,6 +25,7 @@ BEGIN
         END IF;
         RETURN NEXT;
     END LOOP;
+    RETURN QUERY SELECT * FROM _check_retired_files();
     RETURN QUERY SELECT * FROM _check_disks();
     RETURN QUERY SELECT * FROM _check_workers();
     PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.

@@ -15,6 +15,7 @@ BEGIN
         END IF;
     END IF;
     PERFORM _stage_hour(v_hour);
+    PERFORM _refuse_altered_files();
     PERFORM _drop_forgotten(v_hour);
     PERFORM _refuse_bad_files();
 END

@@ -1,7 +1,6 @@
 """retire_month drops a partition only if the files can give all its rows again."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -21,6 +20,7 @@ from support.retirement import (
     has_september,
     missing,
 )
+from support.rot import rot
 
 
 def refusal(archive, statement=RETIRE):
@@ -149,9 +149,9 @@ def test_it_refuses_a_file_of_any_month_that_is_gone_cut_or_changed(loaded, feed
 
 def test_it_refuses_other_values_behind_the_same_size_and_mtime(loaded):
     path = loaded.data / file_name("cga", OCTOBER)
-    mtime = path.stat().st_mtime_ns
-    path.write_bytes(path.read_bytes().replace(b"hello", b"hallo"))
-    os.utime(path, ns=(mtime, mtime))
+    rot(path)
+    assert f"{path.name}: it is altered" in refusal(loaded)
+    loaded.call("UPDATE _files SET checksum = NULL")
     assert f"stored tweet {tweet_id(6, LAST_SECOND)}" in refusal(loaded)
 
 

@@ -10,53 +10,84 @@ DECLARE
 BEGIN
     -- The listing dates from the start of the check, so any sign of a change calls for a new one.
     PERFORM _list_files(_hour_span(p_hour)) FROM _hours WHERE hour = p_hour AND merged_at >= p_listed_at;
-    RETURN QUERY SELECT * FROM _listing_findings(p_hour);
+    v_found := ARRAY(SELECT to_jsonb(f) FROM _listing_findings(_hour_span(p_hour)) AS f);
+    IF EXISTS (SELECT FROM pg_temp._listing JOIN _files USING (hour, path) WHERE hour = p_hour) THEN
+        PERFORM _stage_hour(p_hour);
+        v_found := v_found || ARRAY(
+            SELECT to_jsonb(f)
+            FROM pg_temp._staged_files AS s, _version_findings(s.path, (s.size, s.mtime_ns, s.checksum)) AS f
+            WHERE s.error IS NULL AND s.path NOT IN (SELECT unnest(v_found) ->> 'subject')
+        );
+    END IF;
 
-    IF NOT FOUND AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+    -- Only the files that were loaded can tell what else is wrong.
+    IF v_found = '{}' AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
         CALL merge_hour(p_hour);
         PERFORM _erase_dropped_tweets(p_hour);  -- As a merge would, and so the logs count them as the staging does.
         -- In this order, since the last adds rows of other hours to the staging.
         v_found := ARRAY(SELECT to_jsonb(f) FROM _log_findings(p_hour) AS f);
         v_found := v_found || ARRAY(SELECT to_jsonb(f) FROM _export_findings(p_hour) AS f);
         v_found := v_found || ARRAY(SELECT to_jsonb(f) FROM _row_findings(p_hour) AS f);
-        -- A second look at the files starts a program, so it is only for an hour that seems damaged.
-        IF v_found <> '{}' AND _relist_if_changed(p_hour) THEN
-            RAISE 'its files changed during the check' USING ERRCODE = 'GT002';
-        END IF;
-        RETURN QUERY SELECT f ->> 'problem', f ->> 'subject', f ->> 'detail' FROM unnest(v_found) AS f;
     END IF;
+    RETURN QUERY SELECT f ->> 'problem', f ->> 'subject', f ->> 'detail' FROM unnest(v_found) AS f;
 EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
     PERFORM _list_files(_hour_span(p_hour));
-    RETURN QUERY SELECT * FROM _listing_findings(p_hour);
+    RETURN QUERY SELECT f.problem, f.subject, f.detail FROM _listing_findings(_hour_span(p_hour)) AS f;
     IF NOT FOUND THEN
         RETURN QUERY SELECT 'unreadable', _hour_label(p_hour), SQLERRM;
     END IF;
 END
 $$;
 
--- Compares the listed files of an hour with those that were loaded.
-CREATE OR REPLACE FUNCTION _listing_findings(p_hour timestamp)
-RETURNS TABLE (problem text, subject text, detail text)
-LANGUAGE sql
-SET search_path FROM CURRENT
+-- Compares the listed files of these hours with those that were loaded. Of a touched one, only the bytes can tell.
+CREATE OR REPLACE FUNCTION _listing_findings(p_span tsrange)
+RETURNS TABLE (hour timestamp, problem text, subject text, detail text)
+LANGUAGE plpgsql STABLE
 AS $$
-    SELECT 'not loaded', c.path, coalesce(h.error, 'it is new or changed')
+#variable_conflict use_column
+DECLARE
+    v_since timestamp := lower(p_span);
+    v_until timestamp := upper(p_span);
+BEGIN
+    RETURN QUERY
+    SELECT hour, 'not loaded', c.path::text, coalesce(h.error, 'it is new or changed')
     FROM pg_temp._pending AS c LEFT JOIN _hours AS h USING (hour)
-    WHERE c.hour = p_hour AND c.reason <> 'export owed' AND c.path NOT IN (
-        SELECT path
-        FROM _checksums((SELECT jsonb_agg(path) FROM pg_temp._pending WHERE hour = p_hour AND reason = 'touched')) AS s
-        JOIN _files AS f USING (path)
-        WHERE _is_same_version((s.size, NULL, s.checksum), (f.size, f.mtime_ns, f.checksum))
-    )
-    UNION ALL
-    SELECT 'extra file', f.path, 'it is hidden, so it no longer counts'
-    FROM _files AS f
-    WHERE f.hour = p_hour AND _is_hidden(f.path)
-    UNION ALL
-    SELECT 'not checked', f.path, 'it was moved away, so its hour cannot be merged again'
-    FROM _files AS f
-    WHERE f.hour = p_hour AND NOT _is_hidden(f.path)
-        AND NOT EXISTS (SELECT FROM pg_temp._listing AS l WHERE l.hour = p_hour AND l.path = f.path);
+    WHERE hour >= v_since AND hour < v_until AND c.reason = 'changed';
+
+    RETURN QUERY
+    SELECT
+        hour,
+        CASE WHEN _is_hidden(path) THEN 'extra file' WHEN month IS NULL THEN 'not checked' ELSE 'lost file' END,
+        path::text,
+        CASE
+            WHEN _is_hidden(path) THEN 'it is hidden, so it no longer counts'
+            WHEN month IS NULL THEN 'it is gone, so its hour cannot be merged again'
+            ELSE 'it is gone, and was the only source of retired tweets of ' || to_char(month, 'YYYY-MM')
+        END
+    FROM (
+        SELECT hour, path, (SELECT month FROM _lost_files(_hour_span(f.hour)) AS lost WHERE lost.path = f.path)
+        FROM _files AS f
+        WHERE hour >= v_since AND hour < v_until
+            AND NOT EXISTS (SELECT FROM pg_temp._listing AS l WHERE (l.hour, l.path) = (f.hour, f.path))
+        OFFSET 0
+    ) AS gone;
+END
+$$;
+
+-- Compares a file, as it was just read or hashed, with the version that was loaded.
+CREATE OR REPLACE FUNCTION _version_findings(p_path text, p_version _file_version)
+RETURNS TABLE (problem text, subject text, detail text)
+LANGUAGE sql STABLE
+AS $$
+    SELECT
+        CASE WHEN is_altered THEN 'altered file' ELSE 'not loaded' END,
+        p_path,
+        CASE
+            WHEN is_altered THEN 'it has the size and mtime that were loaded, but other bytes'
+            ELSE 'it is new or changed'
+        END
+    FROM _files AS f, _is_altered(p_path, p_version) AS is_altered
+    WHERE f.path = p_path AND NOT _is_same_version(p_version, (f.size, f.mtime_ns, f.checksum));
 $$;
 
 -- Compares the staged files with what the logs say of them.
@@ -70,7 +101,8 @@ AS $$
     JOIN pg_temp._staged_files AS s USING (path)
     CROSS JOIN LATERAL (
         VALUES
-            ('counts', (f.read, f.kept, f.rejected, f.repaired) = (s.rows + s.rejected, s.kept, s.rejected, s.repaired)),
+            ('counts', (f.read, f.kept, f.rejected, f.repaired)
+                = (s.rows + s.rejected, s.kept, s.rejected, s.repaired)),
             ('rejects', s.rejected + s.repaired = (SELECT count(*) FROM _bad_records WHERE file_id = f.file_id)),
             ('ids', NOT EXISTS (
                 SELECT
@@ -102,7 +134,8 @@ BEGIN
         RETURN;
     END IF;
     FOR v_path IN SELECT path FROM _export_files(ARRAY[p_hour]) WHERE is_export LOOP
-        RETURN QUERY SELECT 'altered export', v_path, 'it is not the merge of its hour''s files' WHERE _export_differs(v_path);
+        RETURN QUERY SELECT 'altered export', v_path, 'it is not the merge of its hour''s files'
+        WHERE _export_differs(v_path);
     END LOOP;
     IF NOT FOUND AND v_format <> 'off' THEN
         RETURN QUERY SELECT 'missing export', _export_path(p_hour, v_format), CASE

@@ -17,6 +17,11 @@ RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
+    IF p_job.arguments @> '{"checksums": true}' THEN
+        PERFORM _queue_checksums(p_job);
+        RETURN;
+    END IF;
+
     -- Extra rows may lie in hours without files, so each month gets a task that looks for them.
     -- These go first, as the last task would leave the other connections idle.
     PERFORM _add_tasks(p_job.job_id, '_audit_month', ARRAY(
@@ -46,7 +51,9 @@ BEGIN
     INSERT INTO _findings
     SELECT p_task.job_id, p_task.task, jsonb_build_object('hour', hour) || CASE
         WHEN v_is_preview THEN jsonb_build_object('added', 0, 'changed', 0, 'removed', count(*))
-        ELSE jsonb_build_object('problem', 'extra row', 'subject', min(id)::text, 'detail', 'no file and no import has it')
+        ELSE jsonb_build_object(
+            'problem', 'extra row', 'subject', min(id)::text, 'detail', 'no file and no import has it'
+        )
     END
     FROM
         _extra_rows(tsrange((p_task.input ->> 0)::timestamp, (p_task.input ->> 1)::timestamp)) AS id,
@@ -115,13 +122,13 @@ END
 $$;
 
 -- For the functions verify and preview_reprocess: does every task in the caller's transaction.
-CREATE OR REPLACE FUNCTION _audit_alone(p_kind text, p_span tsrange)
+CREATE OR REPLACE FUNCTION _audit_alone(p_kind text, p_span tsrange, p_arguments jsonb DEFAULT '{}')
 RETURNS _jobs
 LANGUAGE plpgsql
 SET jit = off
 AS $$
 DECLARE
-    v_job _jobs := _own_job(_open_job(p_kind, 1, p_span));
+    v_job _jobs := _own_job(_open_job(p_kind, 1, p_span, p_arguments));
     v_tasks integer[];
     v_task integer;
     v_notice text;
@@ -149,6 +156,7 @@ AS $$
     WHERE job_id = p_job.job_id
     UNION ALL
     SELECT hour, 'extra export', path, 'its hour has no files' FROM _extra_exports(p_job)
+    WHERE NOT p_job.arguments @> '{"checksums": true}'
     ORDER BY 1, 3, 2, 4;
 $$;
 
@@ -162,7 +170,8 @@ AS $$
         CASE WHEN max(error) IS NULL THEN sum(changed)::bigint END,
         CASE WHEN max(error) IS NULL THEN sum(removed)::bigint END,
         max(error)
-    FROM _findings, jsonb_to_record(finding) AS (hour timestamp, added bigint, changed bigint, removed bigint, error text)
+    FROM _findings,
+        jsonb_to_record(finding) AS (hour timestamp, added bigint, changed bigint, removed bigint, error text)
     WHERE job_id = p_job.job_id
     GROUP BY hour
     ORDER BY hour;

@@ -51,7 +51,7 @@ BEGIN
 
     v_changed := _check_files_and(v_action, p_hour, p_files);
     IF v_changed IS NOT NULL THEN
-        RAISE '%: it changed while it was being loaded', v_changed
+        RAISE '%: it changed while it was being loaded', _for_client(v_changed)
             USING ERRCODE = 'GT002', HINT = 'Run the hour again once the file is complete.';
     END IF;
 END

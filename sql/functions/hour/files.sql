@@ -99,23 +99,34 @@ AS $$
 DECLARE
     v_tasks _new_task[];
 BEGIN
-    SELECT array_agg(task ORDER BY share) INTO v_tasks
-    FROM (
-        SELECT share, ROW(NULL, max(hour), jsonb_agg(path), NULL)::_new_task AS task
-        FROM (
-            -- One program hashes a gigabyte, or 500 small files.
-            SELECT hour, path, floor(sum(greatest(size, 2e6)) OVER (ORDER BY hour, path) / 1e9) AS share
-            FROM pg_temp._touched_files JOIN _files USING (hour, path)
-        ) AS touched
-        GROUP BY share
-    ) AS tasks
-    WHERE NOT p_job.memo ? 'has_hashed';
+    SELECT _hashing_tasks(p_job, array_agg(path)) INTO v_tasks
+    FROM pg_temp._touched_files WHERE NOT p_job.memo ? 'has_hashed';
     IF v_tasks IS NOT NULL THEN
         PERFORM _add_tasks(p_job.job_id, '_hash_task', v_tasks);
         PERFORM _add_stages(p_job.job_id, '{_queue_loading}', '{"has_hashed": true}');
     END IF;
     RETURN v_tasks IS NOT NULL;
 END
+$$;
+
+-- Shares out logged files for hashing. NULL if there are none.
+CREATE OR REPLACE FUNCTION _hashing_tasks(p_job _jobs, p_paths text[])
+RETURNS _new_task[]
+LANGUAGE sql STABLE
+AS $$
+    SELECT array_agg(task ORDER BY share)
+    FROM (
+        SELECT share, ROW(NULL, max(hour), jsonb_agg(path), NULL)::_new_task AS task
+        FROM (
+            -- One program hashes up to a gigabyte, or 500 small files. Under 200 MB, no other connection pays.
+            SELECT hour, path, floor(
+                (sum(bytes) OVER (ORDER BY hour, path) - 1)
+                / least(1e9, greatest(2e8, sum(bytes) OVER () / p_job.connections))
+            ) AS share
+            FROM unnest(p_paths) AS path JOIN _files USING (path), greatest(size, 2e6) AS bytes
+        ) AS weighed
+        GROUP BY share
+    ) AS tasks;
 $$;
 
 -- A step: logs the new mtime of each file that still has its logged checksum.

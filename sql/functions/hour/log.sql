@@ -85,6 +85,7 @@ DECLARE
 BEGIN
     -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
     IF EXISTS (SELECT FROM pg_temp._pending WHERE hour = p_hour AND reason <> 'export owed')
+        OR EXISTS (SELECT FROM pg_temp._fed_files WHERE hour = p_hour AND _is_altered(path, (size, mtime_ns, checksum)))
         OR EXISTS (SELECT FROM _hours WHERE hour = p_hour AND error IS NOT NULL) THEN
         INSERT INTO _hours (hour, state, error, hint, attempted_at)
         VALUES (p_hour, v_state, p_error, v_hint, clock_timestamp())

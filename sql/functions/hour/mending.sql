@@ -71,7 +71,7 @@ BEGIN
     FOR v_export IN SELECT * FROM _extra_exports(p_job) LOOP
         CONTINUE WHEN NOT _lock_hour(v_export.hour, p_wait => FALSE)
             OR EXISTS (SELECT FROM _files WHERE hour = v_export.hour);
-        CONTINUE WHEN v_export.path NOT IN (SELECT path FROM _export_files(ARRAY[v_export.hour]));  -- Another was first.
+        CONTINUE WHEN v_export.path NOT IN (SELECT path FROM _export_files(ARRAY[v_export.hour]));  -- Gone meanwhile.
         PERFORM _run_program(_program('set_aside', v_export.path), 'rename an extra export');
         RAISE NOTICE 'renamed % to *.extra: its hour has no files', _for_client(v_export.path);
     END LOOP;
@@ -120,7 +120,9 @@ AS $$
     ) AS e
     WHERE (SELECT export_format <> 'off' FROM settings) AND e.is_export AND e.hour <@ p_job.span
         AND NOT EXISTS (SELECT FROM _files AS f WHERE f.hour = e.hour)
-        AND NOT EXISTS (SELECT FROM _tasks AS t WHERE (t.job_id, t.hour) = (p_job.job_id, e.hour) AND t.input IS NOT NULL);
+        AND NOT EXISTS (
+            SELECT FROM _tasks AS t WHERE (t.job_id, t.hour) = (p_job.job_id, e.hour) AND t.input IS NOT NULL
+        );
 $$;
 
 -- A stage: drops the partition of the next month that lost rows, if it is empty. That locks final_db, so each
@@ -128,50 +130,55 @@ $$;
 CREATE OR REPLACE FUNCTION _drop_emptied_partition(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
-SET lock_timeout = '500ms'  -- Readers and loaders queue behind us while we wait for a lock.
+SET lock_timeout = '500ms'  -- Tidying up is not worth a wait behind a DBA's DDL.
 AS $$
 DECLARE
-    v_month date := (SELECT min(month) FROM _thinned_months WHERE (month <= (p_job.memo ->> 'month')::date) IS NOT TRUE);
+    v_month date := (
+        SELECT min(month) FROM _thinned_months WHERE (month <= (p_job.memo ->> 'month')::date) IS NOT TRUE
+    );
     v_name name := _partition_name(v_month);
-    v_dependents text;
-    v_has_final_db boolean := FALSE;
+    v_busy regclass;
+    v_obstacle text;
+    v_has_lock boolean := FALSE;
 BEGIN
     IF v_month IS NULL THEN
         RETURN;
     END IF;
     BEGIN
-        IF _is_empty_partition(v_month) THEN
-            -- An hour that still lists such an id has yet to be reprocessed.
-            IF NOT EXISTS (SELECT FROM _files_of_month(v_month)) THEN
-                PERFORM _lock_table('final_db', 'ACCESS EXCLUSIVE');
-                v_has_final_db := TRUE;
-                IF _is_empty_partition(v_month, p_lock => TRUE) THEN
-                    EXECUTE format('DROP TABLE %I', v_name);
-                    INSERT INTO _history (action, detail) VALUES ('drop', 'dropped the empty partition ' || v_name);
-                    RAISE NOTICE 'dropped the empty partition %', v_name;
-                END IF;
+        -- An hour that still lists such an id has yet to be reprocessed.
+        IF _is_empty_partition(v_month) AND NOT EXISTS (SELECT FROM _files_of_month(v_month)) THEN
+            -- One that is made anew is unknown to the subscriptions, or not even published.
+            v_obstacle := 'it is published by ' || _publications_of(_partition_of(v_month));
+            IF v_obstacle IS NULL THEN
+                SELECT * INTO v_busy, v_obstacle FROM _try_final_db('ACCESS EXCLUSIVE', _partition_of(v_month));
+            END IF;
+            v_has_lock := v_obstacle IS NULL;
+            IF v_has_lock AND _is_empty_partition(v_month) THEN
+                EXECUTE format('DROP TABLE %I', v_name);
+                INSERT INTO _history (action, detail) VALUES ('drop', 'dropped the empty partition ' || v_name);
+                RAISE NOTICE 'dropped the empty partition %', v_name;
             END IF;
         END IF;
         DELETE FROM _thinned_months
         WHERE ctid IN (SELECT ctid FROM _thinned_months WHERE month = v_month FOR UPDATE SKIP LOCKED)
-            AND (v_has_final_db OR NOT _is_empty_partition(v_month));
+            AND (v_has_lock OR NOT _is_empty_partition(v_month));
     EXCEPTION
         WHEN dependent_objects_still_exist THEN
-            GET STACKED DIAGNOSTICS v_dependents = PG_EXCEPTION_DETAIL;
-            RAISE NOTICE 'kept the empty partition %: %', v_name, _for_client(v_dependents);
+            GET STACKED DIAGNOSTICS v_obstacle = PG_EXCEPTION_DETAIL;
         WHEN lock_not_available OR deadlock_detected THEN
-            RAISE NOTICE '% is in use, so the next reprocess will drop what this one left empty',
-                CASE WHEN v_has_final_db THEN v_name ELSE 'final_db' END;
-            IF NOT v_has_final_db THEN
-                RETURN;
-            END IF;
+            SELECT 'final_db'::regclass, 'final_db is in use' INTO v_busy, v_obstacle;
     END;
-    PERFORM _add_stages(p_job.job_id, '{_drop_emptied_partition}', jsonb_build_object('month', v_month));
+
+    IF v_obstacle IS NOT NULL THEN
+        RAISE NOTICE 'left % for a later reprocess to drop, if it is empty: %', v_name, _for_client(v_obstacle);
+    END IF;
+    PERFORM _add_stages(p_job.job_id, '{_drop_emptied_partition}', jsonb_build_object('month', v_month))
+    WHERE v_busy IS DISTINCT FROM 'final_db'::regclass;
 END
 $$;
 
 -- Whether a month has a partition without a row.
-CREATE OR REPLACE FUNCTION _is_empty_partition(p_month date, p_lock boolean DEFAULT FALSE)
+CREATE OR REPLACE FUNCTION _is_empty_partition(p_month date)
 RETURNS boolean
 LANGUAGE plpgsql
 AS $$
@@ -182,9 +189,6 @@ BEGIN
     PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- So nobody drops the partition meanwhile.
     IF NOT _is_partition(v_name) THEN
         RETURN FALSE;
-    END IF;
-    IF p_lock THEN
-        PERFORM _lock_table(quote_ident(v_name)::regclass, 'ACCESS EXCLUSIVE');
     END IF;
     EXECUTE format('SELECT NOT EXISTS (SELECT 1 FROM %I LIMIT 1)', v_name) INTO v_is_empty;
     RETURN v_is_empty;

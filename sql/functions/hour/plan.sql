@@ -5,13 +5,14 @@
 CREATE OR REPLACE FUNCTION _refuse_losses(p_hour timestamp, p_reprocess boolean)
 RETURNS void
 LANGUAGE plpgsql
+SET client_encoding = 'UTF8'  -- The logs keep the name whole, whoever calls.
 AS $$
 DECLARE
     v_loss record;
 BEGIN
     FOR v_loss IN
         SELECT
-            l.path,
+            _for_client(l.path) AS path,
             count(*) AS tweets,
             min(l.message_id) AS example,
             NOT EXISTS (SELECT FROM pg_temp._staged_files AS s WHERE s.path = l.path AND NOT s.missing) AS is_gone
@@ -241,8 +242,10 @@ BEGIN
         WHERE f.file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM pg_temp._rivals WHERE we_won AND NOT we_win))
     LOOP
         PERFORM _pull_files(jsonb_build_array(v_file));
+        PERFORM _refuse_altered_files();
         IF NOT _take_successor_file(-v_file.file_rank) THEN
-            RAISE 'tweets that this removes have another copy in %, which is gone, unreadable or changed', v_file.path
+            RAISE 'tweets that this removes have another copy in %, which is gone, unreadable or changed',
+                _for_client(v_file.path)
                 USING ERRCODE = 'GT003',
                 HINT = format('Put it back, or reprocess a range that has its hour too, %s.', _hour_label(v_file.hour));
         END IF;

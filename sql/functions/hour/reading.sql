@@ -109,6 +109,7 @@ BEGIN
     IF v_reports <> jsonb_array_length(p_files) THEN
         RAISE bad_copy_file_format;
     END IF;
+    PERFORM _hash_unfinished_files();
 
     INSERT INTO pg_temp._fed_ids
     SELECT hour_number, file_rank, _id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
@@ -149,7 +150,7 @@ BEGIN
         ORDER BY f.file_rank
     LOOP
         IF v_file.error IS NOT NULL THEN
-            RAISE '%: %', v_file.path, v_file.error
+            RAISE '%: %', _for_client(v_file.path), v_file.error
                 USING ERRCODE = 'GT002', HINT = 'Run the hour again once the server can read the whole file.';
         END IF;
 
@@ -167,10 +168,11 @@ BEGIN
         WHERE file_rank = v_file.file_rank AND cause <> 'record is cut'
         ORDER BY count(*) OVER (PARTITION BY cause) DESC, line
         LIMIT 1;
-        RAISE '%: %', v_file.path, concat(v_fault, v_commonest) USING
+        RAISE '%: %', _for_client(v_file.path), _for_client(concat(v_fault, v_commonest)) USING
             ERRCODE = 'GT002',
             HINT = format(
-                'Replace the file, or CALL %I.accept_file(%L) to load what is readable.', current_schema(), v_file.path
+                'Replace the file, or CALL %I.accept_file(%L) to load what is readable.',
+                current_schema(), _for_client(v_file.path)
             );
     END LOOP;
 END

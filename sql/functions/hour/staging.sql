@@ -82,6 +82,8 @@ BEGIN
     )
     UNION  -- _take_successor_file has taken a part of a newer version.
     SELECT hour, path, 'changed' FROM _files WHERE mtime_ns IS NULL AND hour IS NOT NULL
+    UNION
+    SELECT hour, path, 'changed' FROM _accepted_alterations()
     UNION  -- A month that is being restored waits for it.
     SELECT hour, path, 'changed' FROM _refills JOIN _files USING (file_id) WHERE hour IS NOT NULL
     UNION  -- Writing the export takes a merge, and so all the hour's files.

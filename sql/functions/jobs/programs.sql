@@ -28,7 +28,7 @@ BEGIN
     v_output := array_to_string(trim_array(v_lines, 1), chr(10));
     v_status := v_lines[cardinality(v_lines)];
     IF v_status <> '0' THEN
-        RAISE 'cannot %: %', p_purpose, coalesce(nullif(v_output, ''), 'exit status ' || v_status)
+        RAISE 'cannot %: %', p_purpose, coalesce(nullif(_for_client(v_output), ''), 'exit status ' || v_status)
             USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the set-up.';
     END IF;
     RETURN v_output;

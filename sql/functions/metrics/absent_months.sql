@@ -16,6 +16,7 @@ BEGIN
         BEGIN
             PERFORM _list_files(tsrange(min(hour), max(hour) + interval '1 hour')) FROM unnest(v_holders) AS hour;
             PERFORM _stage_hours(v_holders);
+            PERFORM _unstage_altered_files();
         EXCEPTION WHEN SQLSTATE 'GT004' THEN
             TRUNCATE pg_temp._listing;  -- Each hour will find its files gone.
         END;
@@ -50,32 +51,31 @@ LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_retired int8multirange := (
-        SELECT range_agg(int8range(lowest, highest, '[]')) FROM _retired_months, _month_ids(month)
-    );
+    v_retired int8multirange := _retired_ids();
     v_won bigint[];
+    v_is_whole boolean;
     v_tweets final_db[];
 BEGIN
     CALL merge_hour(p_hour);
-    v_won := ARRAY(
-        SELECT id
+    -- A copy that lost must not be counted in the place of a winner whose file is gone.
+    SELECT coalesce(array_agg(id), '{}'), count(lost.message_id) = 0 INTO v_won, v_is_whole
+    FROM (
+        SELECT DISTINCT ON (id) id, hour, path
         FROM (
-            SELECT DISTINCT ON (id) id, hour
-            FROM (
-                SELECT unnest(ids) AS id, hour, _precedence(feed, hour, path) AS precedence
-                FROM _file_ids JOIN _files USING (file_id)
-                WHERE bucket = ANY (p_buckets)
-            ) AS copies
-            ORDER BY id, precedence
-        ) AS winners
-        WHERE hour = p_hour AND id <@ v_retired
-    );
+            SELECT unnest(ids) AS id, hour, path, _precedence(feed, hour, path) AS precedence
+            FROM _file_ids JOIN _files USING (file_id)
+            WHERE bucket = ANY (p_buckets)
+        ) AS copies
+        ORDER BY id, precedence
+    ) AS winners
+    LEFT JOIN _lost_ids(p_hour) AS lost ON (lost.path, lost.message_id) = (winners.path, id)
+    WHERE hour = p_hour AND id <@ v_retired;
     v_tweets := ARRAY(SELECT ROW(m.*)::final_db FROM pg_temp.merged_table AS m WHERE message_id = ANY (v_won));
     PERFORM _roll_back();
     RETURN NULL;
 EXCEPTION
     WHEN SQLSTATE 'GT099' THEN
-        RETURN CASE WHEN cardinality(v_tweets) = cardinality(v_won) THEN v_tweets END;
+        RETURN CASE WHEN v_is_whole AND cardinality(v_tweets) = cardinality(v_won) THEN v_tweets END;
     WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT004' THEN
         RETURN NULL;
 END

@@ -55,7 +55,9 @@ BEGIN
     END IF;
     PERFORM _lock_metrics();
     IF NOT (SELECT track_changes FROM settings) THEN
-        PERFORM _lock_table('final_db', 'SHARE');  -- Waits for the writers that would commit without a note.
+        IF NOT _await_final_db(p_job, 'SHARE') THEN  -- For the writers that would commit without a note.
+            RETURN;
+        END IF;
         UPDATE settings SET track_changes = TRUE;
     END IF;
     UPDATE _metrics_state SET queue_every_hour = TRUE;

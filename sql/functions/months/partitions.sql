@@ -24,7 +24,8 @@ BEGIN
 
     IF p_purpose <> 'look' THEN
         PERFORM _ensure_partitions(
-            ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids), p_may_refill => p_purpose = 'reprocess'
+            ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids),
+            p_may_refill => p_purpose = 'reprocess'
         );
     END IF;
 END
@@ -136,6 +137,26 @@ RETURNS name
 LANGUAGE sql STABLE
 AS $$
     SELECT to_char(p_month, '"final_db_"YYYY_MM');
+$$;
+
+-- The partition that has just the ids of a month, whatever its name.
+CREATE OR REPLACE FUNCTION _partition_of(p_month date)
+RETURNS regclass
+LANGUAGE sql STABLE
+AS $$
+    SELECT partition FROM _partitions(), _month_ids(p_month) WHERE lower(ids) = lowest AND upper(ids) - 1 = highest;
+$$;
+
+-- The publications that send a partition's rows to logical replicas, under its own name or that of final_db.
+CREATE OR REPLACE FUNCTION _publications_of(p_partition regclass)
+RETURNS text
+LANGUAGE sql STABLE
+AS $$
+    SELECT string_agg(DISTINCT quote_ident(p.pubname), ', ')
+    FROM pg_class AS c
+    JOIN pg_namespace AS n ON n.oid = c.relnamespace
+    JOIN pg_publication_tables AS p ON (p.schemaname, p.tablename) = (n.nspname, c.relname)
+    WHERE c.oid IN (p_partition, 'final_db'::regclass);
 $$;
 
 -- Gives the months of these ids a new version.

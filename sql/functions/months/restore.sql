@@ -18,7 +18,7 @@ BEGIN
     END IF;
 
     PERFORM _list_files(range_merge(_hours_of_month(v_month)));
-    v_gone := _gone_file(coalesce((_month_state(v_month)).file_ids, ARRAY(SELECT _files_of_month(v_month))));
+    v_gone := _gone_file(v_month, coalesce((_month_state(v_month)).file_ids, ARRAY(SELECT _files_of_month(v_month))));
     IF v_gone IS NOT NULL THEN
         RAISE 'cannot restore %: %', v_label, _for_client(v_gone) USING
             ERRCODE = 'object_not_in_prerequisite_state',
@@ -27,7 +27,9 @@ BEGIN
 
     PERFORM _lock_metrics();
     -- Waits for the loaders, which may be logging a file of the month without its rows.
-    PERFORM _lock_table('final_db', 'SHARE ROW EXCLUSIVE');
+    IF NOT _await_final_db(p_job, 'SHARE ROW EXCLUSIVE') THEN
+        RETURN;
+    END IF;
     IF (_month_state(v_month)).state <> 'partly restored' THEN
         v_file_ids := ARRAY(SELECT _files_of_month(v_month));
         PERFORM _note_retired_for_metrics(ARRAY(SELECT bucket FROM _retired_buckets WHERE month = v_month));

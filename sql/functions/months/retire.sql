@@ -21,7 +21,8 @@ BEGIN
 
     v_file_ids := ARRAY(SELECT _files_of_month(v_month));
     PERFORM _list_files(range_merge(_hours_of_month(v_month)));
-    PERFORM _refuse_retirement(v_month, gone, 'Put it back.') FROM _gone_file(v_file_ids) AS gone WHERE gone IS NOT NULL;
+    PERFORM _refuse_retirement(v_month, gone, 'Put it back.')
+    FROM _gone_file(v_month, v_file_ids) AS gone WHERE gone IS NOT NULL;
 
     PERFORM _add_tasks(p_job.job_id, '_refuse_extra_rows', ARRAY(
         SELECT ROW(NULL, NULL, to_jsonb(v_month + days), NULL)::_new_task
@@ -32,7 +33,7 @@ BEGIN
         UNION
         SELECT hour FROM pg_temp._pending WHERE hour <@ v_span
     ));
-    PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}', jsonb_build_object('month', v_month, 'round', 1));
+    PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}', jsonb_build_object('month', v_month));
 END
 $$;
 
@@ -42,9 +43,7 @@ RETURNS regclass
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_partition regclass := (
-        SELECT partition FROM _partitions(), _month_ids(p_month) WHERE lower(ids) = lowest AND upper(ids) - 1 = highest
-    );
+    v_partition regclass := _partition_of(p_month);
 BEGIN
     IF first_id_at(p_month) = 0 THEN
         PERFORM _refuse_retirement(
@@ -65,6 +64,12 @@ BEGIN
     FROM _files
     WHERE feed = 'import' AND file_id IN (SELECT _files_of_month(p_month))
     HAVING count(*) > 0;
+
+    PERFORM _refuse_retirement(
+        p_month, format('it is published for logical replication, by %s, and the drop would reach no replica', names),
+        'Take final_db out of the publication first. A replica would keep erased tweets, and halt at a restore.'
+    )
+    FROM _publications_of(v_partition) AS names WHERE names IS NOT NULL;
 
     PERFORM _refuse_retirement(
         p_month,
@@ -162,42 +167,36 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_month date := (p_job.memo ->> 'month')::date;
-    v_round integer := (p_job.memo -> 'round')::integer;
     v_partition regclass;
     v_news text;
 BEGIN
     PERFORM _refuse_files_changed_since_check(p_job.job_id, v_month);
-    BEGIN
-        PERFORM _lock_metrics();
-        -- Readers and loaders queue behind us meanwhile, so we wait briefly at first, and then let them by.
-        PERFORM set_config('lock_timeout', least(v_round, 30) || 's', TRUE);
-        PERFORM _lock_table('final_db', 'ACCESS EXCLUSIVE');
-        IF EXISTS (SELECT FROM _retired_months WHERE month = v_month) THEN
-            RETURN;
-        END IF;
+    PERFORM _lock_metrics();  -- Every call that retires or reopens a month takes it.
+    IF EXISTS (SELECT FROM _retired_months WHERE month = v_month) THEN
+        RETURN;
+    ELSIF NOT _await_final_db(p_job, 'ACCESS EXCLUSIVE', _partition_of(v_month)) THEN
+        RETURN;
+    END IF;
 
-        v_partition := _partition_to_retire(v_month);
-        IF NOT _queue_unchecked_hours(p_job.job_id, v_month) THEN
-            v_news := format('retired %s: dropped %s', to_char(v_month, 'YYYY-MM'), v_partition);
-            IF pg_relation_size(v_partition) > 0 THEN  -- On a cluster, the rows lie elsewhere.
-                v_news := v_news || ', which freed ' || pg_size_pretty(pg_total_relation_size(v_partition));
-            END IF;
-            EXECUTE format('DROP TABLE %s', v_partition);
+    v_partition := _partition_to_retire(v_month);
+    IF _queue_unchecked_hours(p_job.job_id, v_month) THEN
+        PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}');
+        RETURN;
+    END IF;
 
-            INSERT INTO _retired_months VALUES (v_month);
-            INSERT INTO _retired_buckets
-            SELECT DISTINCT seen.*
-            FROM _tasks, jsonb_populate_recordset(NULL::_retired_buckets, output -> 'buckets') AS seen
-            WHERE job_id = p_job.job_id;
-            INSERT INTO _history (action, state, detail) VALUES ('retire', 'done', v_news);
-            RAISE NOTICE '%', _for_client(v_news);
-            RETURN;
-        END IF;
-    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-        RAISE NOTICE 'waiting for other connections to finish with final_db';
-        PERFORM pg_sleep(least(v_round, 30));
-    END;
-    PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}', jsonb_build_object('round', v_round + 1));
+    v_news := format('retired %s: dropped %s', to_char(v_month, 'YYYY-MM'), v_partition);
+    IF pg_relation_size(v_partition) > 0 THEN  -- On a cluster, the rows lie elsewhere.
+        v_news := v_news || ', which freed ' || pg_size_pretty(pg_total_relation_size(v_partition));
+    END IF;
+    EXECUTE format('DROP TABLE %s', v_partition);
+
+    INSERT INTO _retired_months VALUES (v_month);
+    INSERT INTO _retired_buckets
+    SELECT DISTINCT seen.*
+    FROM _tasks, jsonb_populate_recordset(NULL::_retired_buckets, output -> 'buckets') AS seen
+    WHERE job_id = p_job.job_id;
+    INSERT INTO _history (action, state, detail) VALUES ('retire', 'done', v_news);
+    RAISE NOTICE '%', _for_client(v_news);
 END
 $$;
 

@@ -23,7 +23,8 @@ BEGIN
         -- By name, as final_db may not yet know of a new partition. It comes first for the order of locks.
         -- Without LIMIT, Citus would fetch the whole month.
         EXECUTE format(
-            'SELECT EXISTS (SELECT 1 FROM ONLY final_db WHERE FALSE) OR EXISTS (SELECT 1 FROM %I LIMIT 1)', v_table.relname
+            'SELECT EXISTS (SELECT 1 FROM ONLY final_db WHERE FALSE) OR EXISTS (SELECT 1 FROM %I LIMIT 1)',
+            v_table.relname
         ) INTO v_has_rows;
     ELSIF v_has_rows IS NOT TRUE THEN
         -- The partition may have been renamed.
@@ -183,20 +184,4 @@ BEGIN
     END IF;
     RETURN date_trunc('month', greatest(p_day, id_time(0)))::date;
 END
-$$;
-
--- Words which of a month's files the listing lacks. NULL if none.
-CREATE OR REPLACE FUNCTION _gone_file(p_file_ids integer[])
-RETURNS text
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
-AS $$
-    SELECT
-        format('%s holds tweets of it, and is gone', min(path))
-        || CASE WHEN count(*) > 1 THEN format(' (files gone: %s)', count(*)) ELSE '' END
-    FROM _files AS f
-    WHERE file_id = ANY (p_file_ids) AND hour IS NOT NULL
-        -- Another file may have taken its place, as when it was compressed. Reading that will tell.
-        AND NOT EXISTS (SELECT FROM pg_temp._listing AS l WHERE (l.hour, l.feed) = (f.hour, f.feed))
-    HAVING count(*) > 0;
 $$;

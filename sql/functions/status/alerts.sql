@@ -14,6 +14,7 @@ AS $$
         ('stale', 'critical'),
         ('stale_feed', 'warning'),
         ('missing_month', 'critical'),
+        ('lost_files', 'critical'),
         ('unfinished_erasure', 'critical'),
         ('failed_hours', 'critical'),
         ('held_hours', 'warning'),
@@ -138,6 +139,8 @@ AS $$
         ),
         'Unpack each, give it a name that counts, or move it away.'
     WHERE p_folder -> 'ignored_but_needed_files' > '0'
+    UNION ALL
+    SELECT 'lost_files', problem, fix FROM jsonb_to_recordset(p_folder -> 'lost_files') AS (problem text, fix text)
     UNION ALL
     SELECT 'data_folder', p_folder ->> 'error', p_folder ->> 'fix' WHERE p_folder ? 'error';
 $$;

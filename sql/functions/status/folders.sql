@@ -89,6 +89,7 @@ BEGIN
             'pending_hours', (SELECT count(*) FROM pending),
             'older_pending_hours', (SELECT coalesce(sum(hours), 0) FROM older_days),
             'older_pending', to_jsonb(ARRAY(SELECT d FROM older_days AS d ORDER BY day)),
+            'lost_files', to_jsonb(ARRAY(SELECT lost FROM _lost_files_problem() AS lost)),
             'ignored_files', (SELECT count(*) FROM ignored),
             'ignored', ARRAY(SELECT path FROM ignored ORDER BY path LIMIT 100),
             'ignored_but_needed_files', (SELECT count(*) FROM needed),

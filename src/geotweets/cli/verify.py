@@ -10,7 +10,8 @@ from . import options
 from .output import Exit, counted, say, show, show_json, show_table
 from .target import Target, pass_target
 
-_NOT_CHECKED = "not checked"
+_NO_PROBLEMS = {"not checked", "not hashed"}
+_BAD_FILES = {"altered file", "lost file", "unreadable"}
 _NOT_LOADED = "not loaded"
 _HOURS_CHECKED = """
     SELECT count(*) FROM (
@@ -24,26 +25,33 @@ _HOURS_CHECKED = """
 @click.command()
 @click.option("--from", "first_day", type=options.DAY, help="The first day.  [default: all]")
 @click.option("--to", "last_day", type=options.DAY, help="The last day, included.  [default: all]")
+@click.option("--checksums", is_flag=True, help="Only hash the files, which is far quicker.")
 @options.jobs
 @options.as_json
 @pass_target
 def verify(
-    target: Target, first_day: date | None, last_day: date | None, jobs: int | None, as_json: bool
+    target: Target,
+    first_day: date | None,
+    last_day: date | None,
+    checksums: bool,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Check logs, exports and final_db against the files.
 
     Reads every file again, and changes nothing. Exits with 1 if anything is missing, extra or
-    altered; `reprocess` mends that. Files that were moved away are listed as not checked.
+    altered, and says how to mend it. Files that were moved away are listed as not checked, or as
+    lost if they hold retired tweets.
     """
     options.check_day_order(first_day, last_day)
     db = target.connect()
     with db.live_notices(_show_progress):
-        findings = _findings(db, first_day, last_day, jobs)
+        findings = _findings(db, first_day, last_day, checksums, jobs)
     new_hours = [row["hour"] for row in findings if row["problem"] == _NOT_LOADED]
     hours = db.value(_HOURS_CHECKED, first_day, last_day, new_hours)
 
     counts = Counter(finding["problem"] for finding in findings)
-    problems = counts.total() - counts[_NOT_CHECKED]
+    problems = sum(count for problem, count in counts.items() if problem not in _NO_PROBLEMS)
     if as_json:
         show_json({"hours": hours, "problems": problems, "findings": findings})
     else:
@@ -64,20 +72,23 @@ def _show_progress(notice: str) -> None:
 
 
 def _findings(
-    db: Database, first_day: date | None, last_day: date | None, jobs: int | None
+    db: Database, first_day: date | None, last_day: date | None, checksums: bool, jobs: int | None
 ) -> list[Row]:
     if db.has_own_session():
-        db.execute("CALL run_verify(%s, %s, %s)", first_day, last_day, jobs)
+        db.execute("CALL run_verify(%s, %s, %s, %s)", first_day, last_day, jobs, checksums)
         return db.rows("TABLE pg_temp.verify_findings ORDER BY hour, subject, problem, detail")
     months = _months(db, first_day, last_day)
-    return [row for month in months for row in db.rows("SELECT * FROM verify(%s, %s)", *month)]
+    query = "SELECT * FROM verify(%s, %s, %s)"
+    return [row for month in months for row in db.rows(query, *month, checksums)]
 
 
 def _fix(findings: list[Row], command: str) -> str:
+    if any(row["problem"] in _BAD_FILES for row in findings):
+        return "put back a sound copy of each altered, lost or unreadable file, and verify again."
     # An ordinary run comes first: it holds a file that lost tweets, and reprocess removes them.
     if days := [row["hour"].date() for row in findings if row["problem"] == _NOT_LOADED]:
         return f"run `{command} backfill --from {min(days)} --to {max(days)}`, and verify again."
-    day = next(row["hour"] for row in findings if row["problem"] != _NOT_CHECKED).date()
+    day = next(row["hour"] for row in findings if row["problem"] not in _NO_PROBLEMS).date()
     return f"mend each day that is named, as in `{command} reprocess {day}`."
 
 
