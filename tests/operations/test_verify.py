@@ -71,6 +71,17 @@ def test_exports_are_named_and_mended(loaded):
     assert findings(loaded) == []
 
 
+def test_a_long_export_that_differs_at_once_is_named_and_so_is_a_second_one(archive):
+    deliver(archive, "cga", hour(0), tweets(range(500), "long " * 500))
+    archive.call("CALL run_range()")
+    export, second = archive.output / EXPORT, archive.output / f"{EXPORT}.gz"
+    second.touch()
+    assert findings(archive) == [("altered export", str(second))]
+    second.unlink()
+    export.write_bytes(export.read_bytes().upper())
+    assert findings(archive) == [("altered export", str(export))]
+
+
 def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
     for number in range(2, 24):
         (loaded.output / f"2020_09_11_{number:02}.csv").write_text("theirs")

@@ -130,7 +130,8 @@ DECLARE
     v_path text;
 BEGIN
     -- Nearly always, one program shows that all is well.
-    IF v_format <> 'off' AND NOT _export_differs(_export_path(p_hour, 'csv'), _export_path(p_hour, 'csv.gz')) THEN
+    IF v_format = 'csv' AND _has_just_its_csv(p_hour)
+        OR v_format = 'csv.gz' AND NOT _export_differs(_export_path(p_hour, 'csv'), _export_path(p_hour, 'csv.gz')) THEN
         RETURN;
     END IF;
     FOR v_path IN SELECT path FROM _export_files(ARRAY[p_hour]) WHERE is_export LOOP
@@ -143,6 +144,21 @@ BEGIN
             ELSE 'its hour is loaded'
         END;
     END IF;
+END
+$$;
+
+-- Whether the staged hour's only export is a CSV that holds it. Starting Python would be most of a small hour's check.
+CREATE OR REPLACE FUNCTION _has_just_its_csv(p_hour timestamp)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM _write_merged_csv(_shell_words(
+        'sh', '-c', 'test -f "$0" && test ! -e "$0.gz" && exec cmp -s - "$0"', _export_path(p_hour, 'csv')
+    ));
+    RETURN TRUE;
+EXCEPTION WHEN external_routine_exception THEN
+    RETURN FALSE;
 END
 $$;
 
