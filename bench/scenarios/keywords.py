@@ -62,7 +62,7 @@ class _Race:
 
     def run(self) -> Iterator[Result]:
         rare = _words(np.array([30_000])).to_pylist()
-        yield self.against_duckdb("No index: one word", rare, 0.6)
+        yield self.against_duckdb("No index: one word", rare, 0.6)  # what 0.2.0 reached
         yield self.long_list()
 
         before = float(self.database.value(SIZE))
@@ -118,9 +118,8 @@ class _Race:
             if "Relation Name" in node:
                 kinds = ("Actual Rows", "Rows Removed by Filter", "Rows Removed by Index Recheck")
                 read += node["Actual Loops"] * sum(node.get(kind, 0) for kind in kinds)
-        wanted, milliseconds = plan["Plan"]["Actual Rows"], plan["Execution Time"]
-        figures = f"reads {read:,.0f} rows for {wanted:,.0f}, in {milliseconds:.0f} ms"
-        return Result(f"`WHERE` on `{column}`", figures, read / wanted)
+        rows = {"read": read, "wanted": plan["Plan"]["Actual Rows"]}
+        return within(f"`WHERE` on `{column}`, in {plan['Execution Time']:.0f} ms", rows, 2, "rows")
 
     def find(self, words: list[str], end: str = "NULL") -> pa.Table:
         found = f"find_tweets(NULL, {end}, p_words => '{{{','.join(words)}}}')"

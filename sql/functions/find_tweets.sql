@@ -22,15 +22,16 @@ AS $$
         @schema@._any_case(@schema@._unescaped(p_pattern)) AS pattern,
         @schema@._pattern_sieve(p_pattern) AS pattern_sieve,
         @schema@._term_sieve(p_words, p_hashtags, p_all_words) AS sieve,
+        @schema@._term_keys(p_words, p_hashtags, p_all_words) AS keys,
         @schema@._term_queries(p_words, p_hashtags, p_all_words) AS queries,
         @schema@._term_table(p_words, p_hashtags, p_all_words) AS terms,
         @schema@.tweets_between(p_from, p_to) AS t
     WHERE @schema@._require_box(p_bbox)
         AND (p_ids IS NULL OR message_id = ANY (p_ids))
         AND @schema@._passes_filters(
-            tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
+            message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
             p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
-            pattern, pattern_sieve, sieve, queries, terms
+            pattern, pattern_sieve, sieve, keys, queries, terms
         );
 $$;
 

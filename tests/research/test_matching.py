@@ -237,6 +237,24 @@ def test_the_length_of_a_list_changes_nothing(indexed, length, step):
     assert found(indexed, from_a_table, ["RAINY", *others]) == ["rainy"]
 
 
+def test_the_keys_of_a_long_list_never_lose_a_match(archive):
+    """Without an index, keys sieve the texts. Many terms without ASCII turn every sieve off."""
+    rng = random.Random(4)
+    pieces = [*"aıİiſßẞé雨ａ𝐚…#_ ’\u0301\ufe0f", "rich", "ttp", "HTTPS://x", "https：//x", "&amp;"]
+    texts = TEXTS[:-3] + ["".join(rng.choices(pieces, k=4)) for _ in range(300)]
+    texts += ["ra\ufe0fin", "rainhttps://t.co/x", "rainhttps://…", "richttp", "\u212aiss"]
+    insert_tweets(archive, [tweet_at("2020-09-11", n, tweet_text=t) for n, t in enumerate(texts)])
+    archive.call("SET jit = off")
+    terms = ["rain", "rich", "rich*", "richa*", "kiss", "i", "ss", "a", "ai", "ia", "aa", "café"]
+    terms += ["istanbul", "kadiköy", "#fussball", "flood*", "stay ho*", "r&b", "a*", "雨"]
+    keyed = [f"word{number}" for number in range(17)]
+    unsieved = [chr(0x9F00 + number) for number in range(17)]
+    for term in terms:
+        assert (expected := found(archive, "p_words => %s", [term, *unsieved])), term
+        for others in ([], keyed, [*keyed, "other*"]):
+            assert found(archive, "p_words => %s", [term, *others]) == expected, (term, others)
+
+
 def test_exclusions_alone_keep_all_other_tweets(archive):
     texts = ["rain", "snow", None]
     insert_tweets(archive, [tweet_at("2020-09-11", n, tweet_text=t) for n, t in enumerate(texts)])

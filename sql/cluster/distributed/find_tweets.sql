@@ -25,6 +25,7 @@ DECLARE
     v_pattern text := _any_case(_unescaped(p_pattern));
     v_pattern_sieve text[] := _pattern_sieve(p_pattern);
     v_sieve text := _term_sieve(p_words, p_hashtags, p_all_words);
+    v_keys jsonb := _term_keys(p_words, p_hashtags, p_all_words);
     v_queries tsquery[] := _term_queries(p_words, p_hashtags, p_all_words);
     v_table jsonb := _term_table(p_words, p_hashtags, p_all_words);
     v_range record;
@@ -39,9 +40,9 @@ BEGIN
             AND (NOT v_range.off_time_only OR _is_off_time(message_id, tweet_date))
             AND (p_ids IS NULL OR message_id = ANY (p_ids))
             AND _passes_filters(
-                tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
+                message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
                 p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
-                v_pattern, v_pattern_sieve, v_sieve, v_queries, v_table
+                v_pattern, v_pattern_sieve, v_sieve, v_keys, v_queries, v_table
             );
     END LOOP;
 END

@@ -1,13 +1,13 @@
 -- The filters that find_tweets, extract and count share.
 
 -- Inlined, so a filter that is not given costs nothing, and the indexes of index_months serve the others.
--- The last five arguments come from _any_case, _pattern_sieve, and the three tests of terms.sql.
+-- The last six arguments come from _any_case, _pattern_sieve, and the tests of terms.sql.
 CREATE OR REPLACE FUNCTION _passes_filters(
-    tweet_text text, tweet_lang text, user_id text, user_name text,
+    message_id bigint, tweet_text text, tweet_lang text, user_id text, user_name text,
     latitude double precision, longitude double precision, gps boolean, spatialerror double precision,
     p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
     p_gps_only boolean, p_max_error double precision,
-    p_pattern text, p_pattern_sieve text[], p_sieve text, p_queries tsquery[], p_table jsonb
+    p_pattern text, p_pattern_sieve text[], p_sieve text, p_keys jsonb, p_queries tsquery[], p_table jsonb
 )
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -25,13 +25,15 @@ AS $$
             WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
                 THEN @schema@._matches(tweet_text, p_pattern)
         END)
-        AND (p_sieve IS NULL AND p_table = '{}' OR CASE
-            WHEN p_sieve IS NULL OR tweet_text COLLATE @schema@._unicode ~* p_sieve
+        AND (p_table = '{}' AND @schema@._needs_no_sieve(message_id, p_sieve, p_keys, p_queries) OR CASE
+            WHEN @schema@._needs_no_sieve(message_id, p_sieve, p_keys, p_queries)
+                OR tweet_text COLLATE @schema@._unicode ~* p_sieve
+                OR p_keys IS NOT NULL AND @schema@._may_have_key(tweet_text, p_keys)
                 THEN @schema@._has_terms(tweet_text, p_table)
         END)
-        -- Naming all three keeps this test last even if the terms come from a subquery, which makes it a join's.
+        -- Naming all four keeps this test last even if the terms come from a subquery, which makes it a join's.
         AND (
-            p_queries IS NULL OR p_sieve IS NULL AND p_table IS NULL
+            p_queries IS NULL OR p_sieve IS NULL AND p_keys IS NULL AND p_table IS NULL
             OR @schema@._words(@schema@._spaced(tweet_text COLLATE @schema@._unicode)) @@ ANY (p_queries)
         );
 $$;

@@ -48,6 +48,11 @@ AS $$
     WHERE oid = p_function;
 $$;
 
+CREATE OR REPLACE FUNCTION _is_word_index(p_name name)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN p_name ~ '_by_words_[0-9a-f]{6}$';
+
 -- The months that index_months has yet to index, as 2020-09.
 CREATE OR REPLACE FUNCTION _unindexed_months(p_words boolean DEFAULT NULL)
 RETURNS text[]
@@ -125,7 +130,7 @@ BEGIN
     FOR v_outdated IN
         SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
         WHERE indrelid = p_partition AND relname <> v_index.name
-            AND relname ~ '_by_words_[0-9a-f]{6}$' AND left(relname, -6) = left(v_index.name, -6)
+            AND _is_word_index(relname) AND left(relname, -6) = left(v_index.name, -6)
     LOOP
         EXECUTE format('DROP INDEX %s', v_outdated);
     END LOOP;
@@ -163,5 +168,5 @@ AS $$
         LATERAL (SELECT current_setting('max_locks_per_transaction')::integer * connections / locks) AS q (queries);
 $$;
 
-GRANT EXECUTE ON FUNCTION _missing_indexes, _unindexed_months TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _missing_indexes, _is_word_index, _unindexed_months TO geotweets_reader;
 GRANT EXECUTE ON ROUTINE _want_word_index, _build_missing_indexes, _build_next_index TO geotweets_operator;

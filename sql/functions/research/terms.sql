@@ -1,6 +1,6 @@
 -- Searches texts for the terms of --word and --hashtag. A list of terms is turned into three tests:
 --
---   a sieve    a quick pattern that rules out most texts, if the terms are few;
+--   a sieve    which quickly rules out most texts: a pattern for a few terms, and keys for many;
 --   queries    which ask for the terms' words, and which the word index can answer;
 --   a table    for _has_terms, which decides what words alone cannot, and is as quick for any number of terms.
 --
@@ -75,7 +75,62 @@ BEGIN
 END
 $$;
 
--- A pattern that every wanted text matches, or NULL.
+-- The terms of the shortest clause. Where they are too many for a pattern, each gets a key if it can: its longest
+-- run of ASCII, which is a run of every text that has the term. With a prefix among them, only four letters count.
+CREATE OR REPLACE FUNCTION _terms_to_sieve(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS TABLE (spaced text, is_hashtag boolean, key text, is_cut boolean)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+    WITH terms AS (
+        SELECT * FROM _terms(p_words, p_hashtags, p_all) WHERE clause > 0
+    ), shortest AS (
+        SELECT clause, count(*) > 16 AS is_long, bool_or(is_prefix AND spaced ~ '[0-9a-z]{4}$') AS is_cut
+        FROM terms GROUP BY clause ORDER BY count(*), min(length(spaced)) DESC, clause LIMIT 1
+    )
+    SELECT
+        spaced,
+        is_hashtag,
+        CASE WHEN is_long THEN (
+            SELECT CASE WHEN is_cut THEN left(run, 4) ELSE run END
+            FROM _ascii_runs(spaced) AS runs, unnest(runs) WITH ORDINALITY AS r (run, place)
+            -- A prefix needs four letters that cannot be the start of a link.
+            WHERE run <> '' AND (NOT is_prefix OR place < cardinality(runs) OR is_cut AND run ~ '^....(?<!h|ht|htt)')
+            ORDER BY length(run) DESC, place LIMIT 1
+        ) END,
+        is_cut
+    FROM terms JOIN shortest USING (clause);
+$$;
+
+-- 'Não, 2 cafés!' gives n, o, 2, caf, s and some empty texts, in a quarter of the time that its words take.
+CREATE OR REPLACE FUNCTION _ascii_runs(p_text text)
+RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN string_to_array(regexp_replace(
+    replace(lower(p_text COLLATE "C"), 'http', ' '),  -- A link may follow a word without a space.
+    '[^ 0-9a-z][^0-9a-z]*', ' ', 'g'
+), ' ');
+
+-- The keys of the sieve as an object, or NULL. Two that begin with a space describe it.
+-- It looks at the catalog, and is IMMUTABLE all the same so that it runs once a query. Only the speed depends on that.
+CREATE OR REPLACE FUNCTION _term_keys(p_words text[], p_hashtags text[], p_all boolean)
+RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+    SELECT jsonb_object_agg(key, TRUE) FILTER (WHERE key IS NOT NULL) || jsonb_build_object(
+        ' cut', bool_or(is_cut),
+        ' indexed below', (
+            SELECT coalesce(max(upper(ids)), 0)
+            FROM _partitions() JOIN pg_index ON indrelid = partition JOIN pg_class ON oid = indexrelid
+            WHERE _is_word_index(relname)
+        )
+    )
+    FROM _terms_to_sieve(p_words, p_hashtags, p_all)
+    HAVING count(key) > 0 AND count(*) - count(key) <= 16;
+$$;
+
+-- A pattern that every wanted text matches unless it has one of the keys, or NULL.
 CREATE OR REPLACE FUNCTION _term_sieve(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -84,12 +139,10 @@ AS $$
     WITH shortest AS (
         SELECT
             -- With more terms, it is quicker to take each text apart.
-            CASE WHEN count(*) <= 16 THEN array_agg(spaced) END AS terms,
+            CASE WHEN count(*) - count(key) <= 16 THEN array_agg(spaced) FILTER (WHERE key IS NULL) END AS terms,
+            count(*) = count(key) AND count(*) > 0 AS are_all_keys,
             CASE WHEN bool_and(is_hashtag) THEN '[#＃]' END AS sign
-        FROM _terms(p_words, p_hashtags, p_all)
-        WHERE clause > 0
-        GROUP BY clause
-        ORDER BY count(*), min(length(spaced)) DESC LIMIT 1
+        FROM _terms_to_sieve(p_words, p_hashtags, p_all)
     ), rough AS (
         -- A gap stands for a sign, and for a mark or letter that a text may hold in another order or in two parts.
         SELECT regexp_replace(btrim(string_agg(CASE
@@ -106,8 +159,11 @@ AS $$
     )
     -- Any text passes that has letters which _spaced spells otherwise: bold, wide, raised, joined or in two parts.
     SELECT coalesce(
-        CASE WHEN bool_and(pattern <> '') THEN _any_case(string_agg(pattern, '|')) END
-        || '|[\u00AA\u00B2\u00B3\u00B9\u00BA\u00BC-\u00BE\u0132\u0133\u013F\u0140\u0149\u01C4-\u01CC\u01F1-\u01F3'
+        CASE
+            WHEN bool_and(pattern <> '') THEN _any_case(string_agg(pattern, '|')) || '|'
+            WHEN (SELECT are_all_keys FROM shortest) THEN ''
+        END
+        || '[\u00AA\u00B2\u00B3\u00B9\u00BA\u00BC-\u00BE\u0132\u0133\u013F\u0140\u0149\u01C4-\u01CC\u01F1-\u01F3'
         || '\u02B0-\u02B8\u02E0-\u02E4\u0300-\u0344\u0346-\u036F\u03D2-\u03D4\u03F2\u03F9\u0587\u0675-\u0678'
         || '\u0958-\u095F\u09DC-\u09DF\u0A33\u0A36\u0A59-\u0A5E\u0B5C\u0B5D\u0EDC\u0EDD\u0F43-\u0FB9\u10FC\u1100-\u11FF'
         || '\u1D2C-\u1DBF\u1E9A\u1E9B\u1F71-\u1F7D\u1FBB\u1FC9-\u1FFB\u2070-\u209C\u20A8\u2100-\u2125\u2128'
@@ -115,11 +171,27 @@ AS $$
         || '\uA69C\uA69D\uA770\uA7F1-\uA7F9\uAB5C-\uAB69\uF900-\uFDFC\uFE70-\uFEFC\uFF10-\uFF19\uFF21-\uFF3A'
         || '\uFF41-\uFF5A\uFF66-\uFFEE\U00010781-\U000107BA\U0001CCD6-\U0001CCF9\U0001D400-\U0001D7FF'
         || '\U0001E030-\U0001E06D\U0001EE00-\U0001EEBB\U0001F100-\U0001F190\U0001F200-\U0001F251'
-        || '\U0001FBF0-\U0001FBF9\U0002F800-\U0002FA1D]',
+        || '\U0001FBF0-\U0001FBF9\U0002F800-\U0002FA1D]|\uFE0F[0-9a-z\u00C0-\u1FFF\u3041-\uD7A3]',
         (SELECT sign FROM shortest)
     )
     FROM rough;
 $$;
+
+-- Where the word index finds the texts, looking for keys in them would take four times as long as the search.
+CREATE OR REPLACE FUNCTION _needs_no_sieve(p_message_id bigint, p_sieve text, p_keys jsonb, p_queries tsquery[])
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN p_sieve IS NULL
+OR p_keys IS NOT NULL AND p_queries IS NOT NULL AND p_message_id < (p_keys -> ' indexed below')::bigint;
+
+CREATE OR REPLACE FUNCTION _may_have_key(p_text text, p_keys jsonb)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+-- These letters count as ASCII. The sieve's pattern ignores case, so it cannot tell them from i, k and s.
+RETURN p_text COLLATE "C" ~ '[ıİſßẞ\u212A]' OR p_keys ?| CASE
+    WHEN p_keys -> ' cut' = 'true' THEN _ascii_runs(p_text COLLATE "C")::varchar(4)[]::text[]
+    ELSE _ascii_runs(p_text COLLATE "C")
+END;
 
 -- Queries of which the words of every wanted text meet one, or NULL.
 CREATE OR REPLACE FUNCTION _term_queries(p_words text[], p_hashtags text[], p_all boolean)
@@ -235,4 +307,7 @@ BEGIN
 END
 $$;
 
-GRANT EXECUTE ON FUNCTION _terms, _term_sieve, _term_queries, _term_table, _has_terms TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION
+_terms, _terms_to_sieve, _ascii_runs, _term_keys, _term_sieve, _needs_no_sieve, _may_have_key,
+_term_queries, _term_table, _has_terms
+TO geotweets_reader;

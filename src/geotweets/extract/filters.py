@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 _CONDITION = """
     _passes_filters(
-        tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
-        p_bbox => NULL, p_languages => %s, p_user_ids => %s, p_user_names => %s,
+        message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps,
+        spatialerror, p_bbox => NULL, p_languages => %s, p_user_ids => %s, p_user_names => %s,
         p_gps_only => %s, p_max_error => %s, %s
     )
 """

@@ -19,12 +19,15 @@ _ITEM = re.compile(r'(?:^|,)((?:\s*-?["“„][^"“”]*["“”])?[^,]*)')
 # Trying the pattern makes a faulty one an error, even if no tweet gets as far as it.
 _TESTS = """
     SELECT pattern, _pattern_sieve(given), _term_sieve(words, hashtags, every),
-        _term_queries(words, hashtags, every)::text, _term_table(words, hashtags, every)::text,
-        _matches('', pattern)
+        _term_keys(words, hashtags, every)::text, _term_queries(words, hashtags, every)::text,
+        _term_table(words, hashtags, every)::text, _matches('', pattern)
     FROM (SELECT %s::text, %s::text[], %s::text[], %s) AS t (given, words, hashtags, every),
         _any_case(_unescaped(given)) AS pattern
 """
-_ARGUMENTS = "p_pattern => %s, p_pattern_sieve => %s, p_sieve => %s, p_queries => %s, p_table => %s"
+_ARGUMENTS = """
+    p_pattern => %s, p_pattern_sieve => %s,
+    p_sieve => %s, p_keys => %s, p_queries => %s, p_table => %s
+"""
 
 
 def text_arguments(
