@@ -318,6 +318,12 @@ def test_a_chosen_property_joins_features(read):
         (polygon([[0, 0], [1, None], [1, 1]]), "damaged"),
         (json.dumps(SQUARE)[:-9], "damaged"),
         ("", "damaged"),
+        (collection(feature(SQUARE), feature(polygon([[0, 0], [1], [1, 1]]))), "malformed"),
+        (parts(ring(0, 0, 1, 1), ring("2", 2, 3, 3)), "malformed"),
+        (parts(ring(0, 0, 1, 1), [2, 2]), "malformed"),
+        (polygon(ring(0, 0, 9, 9), [[1, 1], [2], [2, 2]]), "malformed"),
+        (collection(feature(SQUARE), crs="EPSG:999999"), "crs is unknown"),
+        (SQUARE | {"crs": "EPSG:3857"}, "crs is unknown"),
     ],
 )
 def test_a_refusal_names_the_cause(read, document, cause):

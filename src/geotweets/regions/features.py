@@ -4,12 +4,14 @@ import json
 import warnings
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import pyproj
 import shapely
 
 from ..errors import GeotweetsError
@@ -34,7 +36,7 @@ def features_of(source: Any) -> Features:
     if hasattr(source, "geometry") and hasattr(source, "crs"):
         return _of_frame(source)
     if isinstance(geojson := getattr(source, "__geo_interface__", source), Mapping):
-        return _read_layer([json.dumps(geojson).encode()], None)
+        return _read_layer([_checked(json.dumps(geojson).encode())], None)
     raise GeotweetsError(
         f"a {type(source).__name__} holds no boundaries.",
         "Give a file's name, a GeoDataFrame or a shape.",
@@ -71,20 +73,57 @@ def _datasets(path: Path) -> list[str | bytes]:
     """What GDAL is to open."""
     if path.suffix.lower() == ".zip":
         with ZipFile(path) as archive:
-            members = map(PurePosixPath, archive.namelist())
-        return [
-            f"/vsizip/{{{path.absolute()}}}/{member}"
-            for member in members
-            # A Mac adds a hidden twin of each file.
-            if member.suffix.lower() in _ZIPPED and not member.name.startswith(".")
-        ]
+            members = [name for name in archive.namelist() if _is_dataset(PurePosixPath(name))]
+            for name in members:
+                if name.lower().endswith("json"):
+                    _checked(archive.read(name))
+        return [f"/vsizip/{{{path.absolute()}}}/{name}" for name in members]
     if path.suffix.lower() == ".shp" or path.is_dir():
         return [str(path.resolve(strict=True))]
     data = path.read_bytes()
     # PowerShell's > writes UTF-16.
-    return [
-        data.decode("utf-16").encode() if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else data
-    ]
+    is_utf_16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return [_checked(data.decode("utf-16").encode() if is_utf_16 else data)]
+
+
+def _is_dataset(member: PurePosixPath) -> bool:
+    """A Mac adds a hidden twin of each file."""
+    return member.suffix.lower() in _ZIPPED and not member.name.startswith(".")
+
+
+def _checked(data: bytes) -> bytes:
+    """In GeoJSON, GDAL would skip a malformed ring, and take an unknown `crs` for WGS 84."""
+    with suppress(json.JSONDecodeError):  # GDAL judges any other format.
+        json.loads(data.decode("utf-8-sig", "replace"), object_hook=_check_object)
+    return data
+
+
+def _check_object(found: dict[str, Any]) -> dict[str, Any]:
+    kind, coordinates = found.get("type"), found.get("coordinates")
+    is_polygon = kind in ("Polygon", "MultiPolygon") and isinstance(coordinates, list)
+    if is_polygon and not _are_positions(coordinates, depth=2 if kind == "Polygon" else 3):
+        raise GeotweetsError(f"it is damaged: a {kind} has malformed coordinates.")
+    if kind in ("FeatureCollection", "Feature", "GeometryCollection") or coordinates:
+        _check_crs(found.get("crs"))
+    return found
+
+
+def _are_positions(given: object, depth: int) -> bool:
+    if not isinstance(given, list):
+        return False
+    if depth:
+        return all(_are_positions(each, depth - 1) for each in given)
+    return len(given) >= 2 and all(type(number) in (int, float) for number in given[:2])
+
+
+def _check_crs(crs: Any) -> None:
+    try:
+        if crs is not None:
+            pyproj.CRS(crs["properties"].get("name") or crs["properties"]["code"])
+    except (AttributeError, KeyError, TypeError, pyproj.exceptions.CRSError):
+        raise GeotweetsError(
+            f"its crs is unknown: {json.dumps(crs)}.", "Save it in WGS 84, or as a GeoPackage."
+        ) from None
 
 
 def _read_layer(datasets: list[str | bytes], wanted: str | None) -> Features:
