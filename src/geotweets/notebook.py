@@ -1,7 +1,7 @@
 """The filters of `geotweets extract` from Python, with Arrow tables as results."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from .extract.counts import count_tweets
 from .extract.filters import Filters
 from .extract.selection import Selection
 from .extract.tables import TweetTables
+from .extract.terms import Texts, as_texts
 from .target import Target, require_pipeline
 
 if TYPE_CHECKING:
@@ -73,19 +74,16 @@ def count(
 def _selection(
     dsn: str | None,
     schema: str,
-    columns: str | Iterable[str] | None = None,
+    columns: Texts = None,
     regions: object = None,
     region_name: str | None = None,
     **given: Any,
 ) -> Iterator[Selection]:
     """Warns of what is known at the start, since a reader may stop early, and of the rest later."""
     filters, areas = Filters.of(**given), _regions(regions, region_name)
-    if isinstance(columns, str):
-        columns = [name.strip() for name in columns.split(",")]
     with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
-        chosen = Columns(db, None if columns is None else list(columns), areas)
-        selection = Selection(db, filters, chosen)
+        selection = Selection(db, filters, Columns(db, as_texts(columns, "columns"), areas))
         known = selection.notes() + selection.coverage.warnings()
         for message in known:
             warnings.warn(message, stacklevel=4)

@@ -142,6 +142,41 @@ def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archi
     assert copied() == stored(archive)
 
 
+@pytest.mark.parametrize("statement", [RETIRE, "DROP TABLE final_db_2020_09"])
+@pytest.mark.parametrize("erasure", ["forget_tweets('{%s}')", "forget_users('{777}') -- %s"])
+def test_each_file_that_may_hold_forgotten_tweets_is_named(
+    archive, update, extract, statement, erasure
+):
+    stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER, user_id="777")
+    load(archive, OCTOBER + timedelta(hours=1), stray)
+    update()
+    archive.call(statement)
+    assert "0 outdated" in extract(archive, "copy", "--update")
+    archive.call(f"CALL {erasure % stray['message_id']}")
+    said = extract(archive, "copy", "--update", exit_code=1)
+    assert "month=10/tweets.parquet is outdated, and may hold tweets that were forgotten" in said
+    assert "year=2021" not in said
+
+
+def test_a_dropped_import_is_outdated_by_any_forgotten_user(archive, update):
+    imported = tweet_id(9, datetime(2015, 1, 20))
+    archive.call(
+        """
+        CREATE TABLE public.old (LIKE final_db);
+        INSERT INTO public.old (message_id, tweet_date, user_id)
+        VALUES (%s, as_epoch('2015-01-20'), '777');
+        GRANT SELECT ON public.old TO geotweets_owner
+        """,
+        imported,
+    )
+    archive.call("CALL import_table('public.old')")
+    update()
+    archive.call("DROP TABLE final_db_2015_01")
+    assert update() == ([], [])
+    archive.call("CALL forget_users('{777}')")
+    assert update(exit_code=1) == ([], [])
+
+
 def test_a_month_that_changed_before_it_was_retired_or_never_had_a_file_is_named(archive, update):
     update()
     load(archive, hour(5), tweet(9, at=hour(5)))

@@ -6,6 +6,9 @@ LANGUAGE plpgsql
 AS $$
 BEGIN
     IF EXISTS (SELECT FROM _requests_to_forget WHERE user_ids > 0 AND NOT has_searched_final_db) THEN
+        -- Nothing may be left that names the users of a lost month, so a copy of it counts as outdated.
+        PERFORM _stamp_months(array_agg(first_id_at(month)))
+        FROM missing_months() WHERE state IN ('dropped', 'emptied');
         PERFORM _add_tasks(p_job.job_id, '_search_partition', ARRAY(
             SELECT ROW(
                 NULL, NULL, jsonb_build_array(lower(ids), coalesce(upper(ids) - 1, 9223372036854775807)), NULL

@@ -67,9 +67,11 @@ def extract(
         db, filters, Columns(db, ["message_id"] if ids_only else columns, regions)
     )
     months: dict[str, list[str]] = {}
+    outdated: list[str] = []
     with progress_bar(selection.progress):
         if update:
-            months = vars(update_folder(selection, path))
+            done = update_folder(selection, path)
+            months, outdated = vars(done), done.warnings(path)
         else:
             with draft_of(path) as draft:
                 WRITERS[kind](selection, draft)
@@ -91,7 +93,7 @@ def extract(
             show(f"Months: {', '.join(f'{len(each)} {what}' for what, each in months.items())}.")
         else:
             tell_of_missing_ids(filters, tweets)
-    end_with_caveats(selection)
+    end_with_caveats(selection, warnings=outdated)
 
 
 def _refuse_to_replace(path: Path, as_folder: bool, overwrite: bool) -> None:

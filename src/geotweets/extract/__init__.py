@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .excel import write_xlsx
-from .folder import write_parquet_folder
+from .folder import update_folder
 from .parquet import write_parquet
 from .selection import Selection
 from .text import write_csv, write_csv_gz, write_geojson, write_lines
 
 __all__ = ["FOLDER", "WRITERS", "Selection", "format_of"]
 
-Writer = Callable[[Selection, Path], None]
+Writer = Callable[[Selection, Path], object]
 
 FOLDER = "/"
 WRITERS: dict[str, Writer] = {
@@ -21,7 +21,7 @@ WRITERS: dict[str, Writer] = {
     ".geojson": write_geojson,
     ".xlsx": write_xlsx,
     ".txt": write_lines,
-    FOLDER: write_parquet_folder,
+    FOLDER: update_folder,
 }
 
 

@@ -47,15 +47,19 @@ Sources = dict[str, str | None]  # by month, as 2020-09. None is never up to dat
 
 @dataclass
 class Update:
-    """The months whose files were written, removed and left as they were."""
+    """The months by what became of their files. An outdated one needs tweets that are away."""
 
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)
 
-
-def write_parquet_folder(selection: Selection, path: Path) -> None:
-    update_folder(selection, path)
+    def warnings(self, folder: Path) -> list[str]:
+        return [
+            f"{_file_of(folder, month)} is outdated, and may hold tweets that were forgotten "
+            "since. Update again once the missing month is back, or delete the file."
+            for month in sorted(self.outdated)
+        ]
 
 
 def update_folder(selection: Selection, path: Path) -> Update:
@@ -94,16 +98,17 @@ class _Updater:
             is_current = None not in sources.values() and state.get("sources") == sources
             lacking |= absent.intersection(state["lacks"]) if is_current else absent
             if absent and folder.has(month):
-                continue  # It may hold the only copy of those tweets.
-            if not is_current or set(state["lacks"]) != absent or state["basis"] != self._basis:
+                # It stays, as it may hold the only copy of those tweets.
+                if not (is_current and all(map(self._are_strays_known, absent))):
+                    update.outdated.append(month)
+            elif not is_current or set(state["lacks"]) != absent or state["basis"] != self._basis:
                 due.append(month)
 
         for month, tweets in zip(due, self._selection.split(map(_span, due)), strict=True):
             self._write(month, tweets, wanted[month], update)
-        update.kept = [
-            month for month in wanted if folder.has(month) and month not in update.written
-        ]
-        self._keep_it_readable(is_empty=not (update.written or update.kept))
+        files = [month for month in wanted if folder.has(month)]
+        update.kept = [month for month in files if month not in update.written + update.outdated]
+        self._keep_it_readable(is_empty=not files)
         folder.save()
         self._name_only(lacking)
         return update
@@ -142,6 +147,7 @@ class _Updater:
         has_tweets = folder.write_draft(tweets)
         changes = self._coverage.changes(tweets.id_ranges())
         if changes.away and folder.has(month):
+            update.outdated.append(month)
             return
         state = {
             "sources": sources | dict.fromkeys(map(_name, changes.away | changes.written)),
@@ -183,10 +189,10 @@ class _Folder:
         self.files: dict[str, dict[str, dict[str, Any]]] = self._manifest["files"]
 
     def has(self, month: str) -> bool:
-        return os.path.lexists(self._file(month))
+        return os.path.lexists(_file_of(self._path, month))
 
     def state_of(self, month: str) -> dict[str, Any]:
-        file, states = self._file(month), self.files.get(month, {})
+        file, states = _file_of(self._path, month), self.files.get(month, {})
         if not self.has(month):
             return states.get(_NO_FILE, {})
         if file.is_symlink() or not file.is_file() or (stamp := _stamp(file)) not in states:
@@ -203,7 +209,7 @@ class _Folder:
     def publish(self, month: str, state: dict[str, Any], has_file: bool) -> None:
         """The manifest knows both the old file and the new, so a crash may come at any moment."""
         self.state_of(month)  # Writing may have taken hours.
-        file, stamp = self._file(month), _stamp(self.draft) if has_file else _NO_FILE
+        file, stamp = _file_of(self._path, month), _stamp(self.draft) if has_file else _NO_FILE
         self.files.setdefault(month, {})[stamp] = state
         self.save()
         if has_file:
@@ -224,10 +230,6 @@ class _Folder:
             draft.unlink(missing_ok=True)
             draft.write_text(text)
             _put_in_place(draft, manifest)
-
-    def _file(self, month: str) -> Path:
-        year, number = map(int, month.split("-"))
-        return self._path / f"year={year}" / f"month={number}" / "tweets.parquet"
 
     def _read(self, archive: str, filters: object) -> dict[str, Any]:
         manifest: dict[str, Any] = {
@@ -267,6 +269,11 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def _file_of(folder: Path, month: str) -> Path:
+    year, number = map(int, month.split("-"))
+    return folder / f"year={year}" / f"month={number}" / "tweets.parquet"
 
 
 def _stamp(file: Path) -> str:
