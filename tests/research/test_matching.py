@@ -158,6 +158,7 @@ TERMS = {
     "stay_home": ["#stay_home"],
     "good night": [],
     "flood": ["flood"],
+    "flood\nFLOOD\n#flood": ["flood"],
     "flood*": ["flood", "Flooding", "#floods"],
     "f*\n-fuß*\n-fuss*\n-#floods\n-ck": ["flood", "Flooding"],
     "corona\n-cocktail": ["corona beer"],
@@ -166,6 +167,7 @@ TERMS = {
     "#1": ["#1"],
     '"f*ck"': ["f*ck -5"],
     '"-5"': ["f*ck -5"],
+    'RAIN AND SNOW\n"rain AND snow"': ["rain and snow"],
     '"flood*"': [],
     "❤": ["I ❤️ it"],
     "a\\b\n'": ["a\\b", "don’t go", "don't stay", "won´t"],
@@ -255,6 +257,20 @@ def test_the_keys_of_a_long_list_never_lose_a_match(archive):
             assert found(archive, "p_words => %s", [term, *others]) == expected, (term, others)
 
 
+def test_a_list_finds_what_its_terms_find_one_by_one(indexed):
+    rng = random.Random(5)
+    terms = ["rain", "RAIN", "rain*", "#rain", "heavy rain", "snow", "and", "flood", "flood*", "雨"]
+    alone = {term: set(found(indexed, "p_words => %s", [term])) for term in terms}
+    for _ in range(40):
+        wanted, unwanted = rng.choices(terms, k=rng.choice([2, 3, 20])), rng.sample(terms, 1)
+        unwanted *= rng.randrange(3)
+        listed = wanted + [f"-{term}" for term in unwanted]
+        for needs_all, combine in [(False, set.union), (True, set.intersection)]:
+            expected = combine(*map(alone.get, wanted)).difference(*map(alone.get, unwanted))
+            result = found(indexed, "p_words => %s, p_all_words => %s", listed, needs_all)
+            assert result == sorted(expected), (listed, needs_all)
+
+
 def test_exclusions_alone_keep_all_other_tweets(archive):
     texts = ["rain", "snow", None]
     insert_tweets(archive, [tweet_at("2020-09-11", n, tweet_text=t) for n, t in enumerate(texts)])
@@ -263,7 +279,7 @@ def test_exclusions_alone_keep_all_other_tweets(archive):
 
 
 def test_a_term_that_would_quietly_find_nothing_is_refused(indexed):
-    unclear = ["*flood", "wom*n", "flood *", "rain -snow", "- rain", '"a b', '"a" "b"']
+    unclear = ["*flood", "wom*n", "flood *", "rain -snow", "- rain", '"a b', '"a" "b"', "a OR b"]
     for terms, message in [
         (unclear, "cannot tell what the term"),
         (["", " \n", None, "*", "-", '""'], "is empty"),
@@ -302,6 +318,9 @@ def test_terms_in_python(indexed):
     for other in [*others, pd.Series(["flood", None]), [float("nan")], True, object()]:
         with pytest.raises(GeotweetsError, match=r"words (is a|holds)"):
             geotweets.read(indexed.dsn, words=other)
+    for name, value in [("pattern", terms), ("max_error", float("nan")), ("max_error", -1)]:
+        with pytest.raises(GeotweetsError, match=r"is one text|0 metres or more"):
+            geotweets.read(indexed.dsn, **{name: value})
 
 
 def test_a_name_with_its_at_sign_and_a_false_box(archive):

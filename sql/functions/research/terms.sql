@@ -31,7 +31,7 @@ BEGIN
         spaced := substr(v_term, 1 + (clause = 0)::integer, greatest(
             length(v_term) - (clause = 0)::integer - is_prefix::integer, 0
         ));
-        IF spaced ~ '^["“„]|\*|(^|\s)-\S|^\s|\s$' THEN
+        IF spaced ~ '^["“„]|\*|(^|\s)-\S|^\s|\s$' OR spaced ~ '\s(AND|OR)\s' AND spaced ~ '[a-z]' THEN
             v_parts := regexp_match(spaced, '^["“„]([^"“”]*)["“”]$');
             IF v_parts IS NULL THEN
                 RAISE 'cannot tell what the term % means', v_term USING
@@ -139,7 +139,8 @@ AS $$
     WITH shortest AS (
         SELECT
             -- With more terms, it is quicker to take each text apart.
-            CASE WHEN count(*) - count(key) <= 16 THEN array_agg(spaced) FILTER (WHERE key IS NULL) END AS terms,
+            CASE WHEN count(*) - count(key) <= 16 THEN array_agg(DISTINCT spaced) FILTER (WHERE key IS NULL) END
+                AS terms,
             count(*) = count(key) AND count(*) > 0 AS are_all_keys,
             CASE WHEN bool_and(is_hashtag) THEN '[#＃]' END AS sign
         FROM _terms_to_sieve(p_words, p_hashtags, p_all)

@@ -77,6 +77,10 @@ class Filters:
         """From values as people give them: one text for a list, a day as text, files by name."""
         zone = zone_named(tz)
         _check_sample(sample, seed)
+        if not isinstance(pattern, str | None):
+            raise GeotweetsError("pattern is one text.", "Join several with |, or use words.")
+        if max_error is not None and not float(max_error) >= 0:
+            raise GeotweetsError(f"The largest error is 0 metres or more, not {max_error}.")
         if isinstance(ids, str | PathLike):
             ids = read_list(Path(ids), TWEETS).ids
         if isinstance(user_ids, PathLike):
