@@ -1,30 +1,18 @@
 CREATE OR REPLACE FUNCTION preview_forget(
     p_ids bigint[] DEFAULT NULL, p_user_ids text[] DEFAULT NULL,
-    OUT tweets bigint, OUT hours bigint, OUT not_loaded bigint, OUT files text[]
+    OUT tweets bigint, OUT hours bigint, OUT not_loaded bigint, OUT files text[], OUT already_forgotten bigint,
+    OUT users_not_loaded bigint, OUT users_already_forgotten bigint, OUT export_bytes bigint,
+    OUT rounded_entries bigint[], OUT rounded_user_entries bigint[]
 )
-LANGUAGE plpgsql STABLE SECURITY DEFINER
+LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
-SET jit = off
-SET work_mem = '64MB'
+SET plan_cache_mode = force_generic_plan
 AS $$
-DECLARE
-    v_spellings text[] := _user_spellings(p_user_ids);
-    v_ids bigint[] := p_ids;
-BEGIN
-    PERFORM _refuse_false_ids(p_ids);
-    IF v_spellings <> '{}' THEN
-        v_ids := v_ids || _tweets_of_users(v_spellings, 0, 9223372036854775807);
-    END IF;
-
-    WITH copies AS (SELECT c.message_id, f.hour, f.path FROM _copies_of(v_ids) AS c JOIN _files AS f USING (file_id))
-    SELECT
-        count(DISTINCT message_id),
-        count(DISTINCT hour),
-        (SELECT count(*) FROM (SELECT unnest(p_ids) EXCEPT SELECT message_id FROM copies) AS unknown),
-        ARRAY(SELECT DISTINCT path FROM copies WHERE hour IS NOT NULL ORDER BY 1)
-    INTO tweets, hours, not_loaded, files
-    FROM copies;
-END
+    SELECT * FROM jsonb_to_record(_preview_request(p_ids, _user_numbers(p_user_ids))) AS (
+        tweets bigint, hours bigint, not_loaded bigint, files text[], already_forgotten bigint,
+        users_not_loaded bigint, users_already_forgotten bigint, export_bytes bigint,
+        rounded_entries bigint[], rounded_user_entries bigint[]
+    );
 $$;
 
 COMMENT ON FUNCTION preview_forget IS 'What the database knows of these tweets and users. It changes nothing.';

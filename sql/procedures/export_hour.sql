@@ -8,6 +8,7 @@ DECLARE
     v_files jsonb;
 BEGIN
     PERFORM _lock_hour(v_hour);
+    PERFORM _require_export_folder() FROM settings WHERE export_format <> 'off';
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, p_reprocess => FALSE);
 
@@ -18,7 +19,6 @@ BEGIN
         RAISE NOTICE 'exports are turned off in settings.export_format';
         RETURN;
     END IF;
-    PERFORM _require_export_folder();
     BEGIN
         PERFORM _publish_export(v_hour, _draft_export(v_hour), v_files);
     EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,13 +1,17 @@
-CREATE OR REPLACE PROCEDURE forget_users(p_user_ids text[], p_jobs integer DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE forget_users(
+    p_user_ids text[], p_jobs integer DEFAULT NULL, p_reference text DEFAULT NULL
+)
 LANGUAGE plpgsql
 AS $$
 DECLARE
     v_job bigint := @schema@._open_job('forget', p_jobs);
+    v_request integer;
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    PERFORM @schema@._ask_to_forget(p_ids => NULL, p_user_ids => p_user_ids);
+    v_request := @schema@._ask_to_forget(NULL, p_user_ids, p_reference);
     CALL @schema@._run_job(v_job);
+    PERFORM @schema@._give_receipt(v_request);
 END
 $$;
 

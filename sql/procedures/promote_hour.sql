@@ -14,6 +14,8 @@ DECLARE
     v_inserted bigint;
 BEGIN
     PERFORM _lock_hour(v_hour);
+    PERFORM _prepare_staging();
+    PERFORM _require_export_folder() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job checks it as it starts.
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, v_reprocess);
     v_files := (SELECT jsonb_agg(f) FROM (SELECT path, size, mtime_ns FROM pg_temp._staged_files WHERE NOT missing) AS f);
@@ -21,7 +23,6 @@ BEGIN
         PERFORM _settle_empty_hour(v_hour, v_reprocess);
         RETURN;
     END IF;
-    PERFORM _require_export_folder() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job checks it once, as it starts.
 
     BEGIN
         v_format := _draft_export(v_hour);  -- First, while no other hour waits for our ids.

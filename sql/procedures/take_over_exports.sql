@@ -1,7 +1,8 @@
 -- Granted to nobody: an operator of a copy could otherwise replace the original's exports.
-CREATE OR REPLACE PROCEDURE take_over_exports()
+CREATE OR REPLACE PROCEDURE take_over_exports(p_accept_loss boolean DEFAULT FALSE)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
+SET jit = off
 AS $$
 DECLARE
     v_folder record;
@@ -11,11 +12,12 @@ BEGIN
     INSERT INTO _history (action, detail)
     SELECT 'take over', 'took over the exports, though ' || v_folder.problem
     WHERE v_folder.problem IS NOT NULL;
-    IF NOT v_folder.is_marked THEN
-        PERFORM _mark_export_folder(v_folder.we);
-    END IF;
+    PERFORM _claim_folders(v_folder.seen, v_folder.is_marked, p_is_takeover => TRUE);
+
+    WITH accepted AS (UPDATE _export_claim SET lost_owner = NULL WHERE p_accept_loss AND lost_owner <> '' RETURNING 1)
+    INSERT INTO _history (action, detail) SELECT 'take over', 'accepted that requests may be lost' FROM accepted;
 END
 $$;
 
 COMMENT ON PROCEDURE take_over_exports IS
-'Makes the export folder this archive''s. Its former owner then refuses to load.';
+'Makes the export folder and the ledger this archive''s. Their former owner then refuses to load.';

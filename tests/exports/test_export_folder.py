@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from support.archive import Archive, administer, run, wait_until
-from support.deliveries import deliver, hour, tweet
+from support.deliveries import deliver, hour, tweet, tweet_id
+from support.forgetting import alert_codes, ledger_files
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, failure, states
 from support.servers import give_to_server, reachable_folder, throwaway_server
@@ -16,6 +17,7 @@ WRITERS = [
     "CALL reprocess('2020-09-11')",
     "CALL promote_hour('2020-09-11')",
     "CALL export_hour('2020-09-11')",
+    f"CALL forget_tweets('{{{tweet_id(1)}}}')",
 ]
 
 CLONES = pytest.mark.one_server("Citus stays connected to a database, which then cannot be cloned")
@@ -54,6 +56,7 @@ def assert_cannot_write(copy, live):
         message = failure(copy, statement)
         assert f"{live.output} belongs to" in message and "take_over_exports()" in message
     assert (exports(live), states(copy)) == (before, {0: "done"})
+    assert ledger_files(live) == []
 
 
 @pytest.mark.parametrize("how", ["dump", pytest.param("clone", marks=CLONES)])
@@ -82,11 +85,11 @@ def test_a_copy_with_exports_off_renames_none(live):
 
 
 @CLONES
-def test_a_mark_that_a_consumer_took_is_only_the_originals_to_write(live):
+def test_a_copy_does_not_mark_a_folder_whose_mark_a_consumer_took(live):
     with copy_of(live, "clone") as copy:
         (live.output / ".geotweets-owner").unlink()
         assert_cannot_write(copy, live)
-        live.call(RUN_DAY)
+        live.call("CALL take_over_exports()")
         assert "belongs to another archive" in failure(copy, RUN_DAY)
 
 
@@ -133,6 +136,23 @@ def test_a_restart_and_a_new_name_keep_the_folder(live):
         administer(live.server, f"ALTER DATABASE renamed_archive RENAME TO {live.name}")
 
 
+def test_an_unmounted_disk_stops_all_writers_until_it_is_back(live):
+    disk = live.output.rename(live.folder / "disk")
+    live.output.mkdir()
+    give_to_server(live.server, live.output)
+    deliver(live, "sbg", hour(1), [tweet(2)])
+
+    for statement in WRITERS:
+        assert "has lost its mark" in failure(live, statement)
+    assert "Mount its disk" in live.cli("install", check=False).stderr
+    assert "export_folder" in alert_codes(live)
+    assert list(live.output.iterdir()) == []
+
+    disk.replace(live.output)
+    live.call(RUN_DAY)
+    assert_as_if_freshly_loaded(live)
+
+
 def test_the_folder_of_a_dropped_archive_is_free(archive):
     archive.call(RUN_DAY)
     archive.disconnect()
@@ -162,6 +182,8 @@ def test_a_physical_copy_and_a_promoted_standby_must_take_the_folder_over(folder
         server.stop()
         (server.data_dir / "standby.signal").touch()
         server.start()
+        assert "read-only" in failure(live, WRITERS[-1])
+        assert live.value("SELECT tweets FROM preview_forget(%s)", [tweet_id(1)]) == 1
         wait_until(lambda: live.value("SELECT NOT pg_is_in_recovery() OR pg_promote()"))
         assert_cannot_write(live, live)
         live.call("CALL take_over_exports()")

@@ -6,8 +6,8 @@ import pytest
 
 from support.archive import geotweets
 from support.deliveries import DAY, deliver, file_name, hour, tweet, tweet_id
-from support.forgetting import forget
-from support.outcomes import RUN_DAY, texts
+from support.forgetting import exports_with, forget, ledger_files
+from support.outcomes import RUN_DAY, exports, failure, texts
 from support.pgbouncer import pgbouncer
 
 
@@ -33,7 +33,9 @@ def test_it_previews_and_erases_nothing_unasked(loaded):
     unanswered = loaded.cli("forget", "--ids", ids, check=False)
 
     holders = [file_name("cga", hour(1)), file_name("sbg", hour(0))]
-    assert preview == {"tweets": 1, "hours": 2, "not_loaded": 1, "files": holders}
+    assert preview.items() >= {"tweets": 1, "hours": 2, "not_loaded": 1, "files": holders}.items()
+    sizes = [len(exports(loaded)[f"2020_09_11_0{number}.csv"]) for number in (0, 1)]
+    assert preview["export_bytes"] == sum(sizes)
     assert unanswered.returncode == 1
     assert "The archive has 1 tweet" in unanswered.stderr
     assert len(texts(loaded)) == 5
@@ -48,11 +50,12 @@ def test_it_erases_both_lists_and_names_the_files_without_logging_an_id(loaded):
     again = json.loads(loaded.cli("forget", "--users", users, "--yes", "--json").stdout)
 
     assert texts(loaded).keys() == {3, 4, 5}
-    assert "Erased 2 rows" in done.stdout
-    assert done.stdout.splitlines()[2:] == [file_name("cga", hour(1)), file_name("sbg", hour(0))]
+    assert "rows erased        2" in done.stdout and "delivered files    2" in done.stdout
+    holders = loaded.cli("forget", "--files", 1).stdout.splitlines()
+    assert holders == [file_name("cga", hour(1)), file_name("sbg", hour(0))]
     assert (again["removed"], again["files"]) == (0, [file_name("sbg", hour(0))])
     log = loaded.server.log.read_text()
-    assert "_ask_to_forget(" in log
+    assert "_make_request(" in log
     assert str(tweet_id(271828)) not in log and "31415926535" not in log
 
 
@@ -68,7 +71,7 @@ def test_without_a_list_it_ends_an_earlier_call(loaded):
     assert loaded.cli("forget", check=False).returncode == 2
     loaded.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
 
-    assert "Erased 1 row" in loaded.cli("forget").stdout
+    assert "rows erased        1" in loaded.cli("forget").stdout
 
     assert 1 not in texts(loaded)
 
@@ -92,3 +95,98 @@ def test_a_subset_leaves_them_out_and_the_closing_table_counts_them(loaded):
     result = json.loads(subset.stdout)
     assert (result["tweets"], result["not_found"]) == (1, [tweet_id(1)])
     assert (closing["read"], closing["kept"], closing["forgotten"]) == (6, 3, 3)
+
+
+def test_the_receipt_adds_up_and_bears_the_reference(loaded):
+    forget(loaded, 5)
+    ids = [tweet_id(number) for number in (1, 1, 5, 9001, 9003)]
+    preview = "SELECT tweets, already_forgotten, not_loaded FROM preview_forget(%s, '{7001}')"
+    assert loaded.rows(preview, [*ids, tweet_id(2)]) == [(2, 1, 2)]
+
+    [*_, notice] = loaded.call("CALL forget_tweets(%s, p_reference => %s)", ids, "é \\ T-7")
+    users = listed(loaded, "7001\n7002\n")
+    shown = loaded.cli("forget", "--users", users, "--reference", "T-8", "--yes", "--json")
+
+    assert "4 given: 1 found, 1 already forgotten, 2 not found" in notice
+    receipt = json.loads(shown.stdout)
+    assert receipt == loaded.value("SELECT forget_receipt()")
+    wanted = {"user_ids": 2, "users_found": 1, "users_not_loaded": 1, "removed": 1}
+    assert receipt.items() >= wanted.items()
+    assert receipt["ledger_file"] in map(str, ledger_files(loaded))
+    logged = "SELECT count(*) FROM history WHERE strpos(detail, %s) > 0"
+    assert [loaded.value(logged, f"reference {each}") for each in ("é \\ T-7", "T-8")] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    "rounded",
+    [1304208029905850368, 1304208029905850400, 1304208029905850000],
+    ids=["a double", "JavaScript", "a spreadsheet"],
+)
+def test_a_rounded_id_is_named_and_fails_the_call_but_the_rest_is_erased(archive, rounded):
+    true_id = 1304208029905850369
+    neighbour = tweet(true_id - tweet_id(0), "neighbour", user_id=true_id)
+    deliver(archive, "sbg", hour(0), [tweet(1), neighbour])
+    archive.call(RUN_DAY)
+
+    done = archive.cli(
+        "forget", "--ids", listed(archive, f"{rounded}\n\n{tweet_id(1)}\n"), "--yes", check=False
+    )
+
+    assert done.returncode == 1 and "still has: line 1 of --ids\n" in done.stderr
+    assert list(texts(archive).values()) == ["neighbour"]
+    assert "still has: entry 2\n" in failure(archive, "CALL forget_tweets(%s)", [7, rounded])
+    assert "still has: entry 1\n" in failure(archive, "CALL forget_users(%s)", [str(rounded)])
+    assert list(texts(archive).values()) == ["neighbour"]
+    archive.call("CALL forget_tweets(%s)", [rounded, true_id])
+    assert texts(archive) == {}
+
+
+def test_an_id_that_was_erased_is_not_taken_for_a_rounded_one_later(archive):
+    deliver(archive, "sbg", hour(0), [tweet(0), tweet(1)])  # The first is the double of the second.
+    archive.call(RUN_DAY)
+    forget(archive, 0)
+    forget(archive, 0)
+    assert texts(archive).keys() == {1}
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"),
+    [
+        ("SELECT 1304208029905850000 + n * 10000 FROM generate_series(1, 3) AS n", "was rounded"),
+        ("SELECT 1304208029905850000 + n * 100 FROM generate_series(1, 20) AS n", "was rounded"),
+        ("SELECT unnest(array_fill(7::bigint, '{10000001}'))", "more than 10,000,000"),
+    ],
+)
+def test_sql_refuses_the_lists_that_the_command_refuses(archive, ids, message):
+    call = f"DO $$ DECLARE ids bigint[] := ARRAY({ids}); BEGIN CALL forget_tweets(ids); END $$"
+    assert message in failure(archive, call)
+    assert ledger_files(archive) == []
+
+
+def test_an_earlier_output_folder_is_named_while_it_holds_exports(loaded):
+    earlier, loaded.output = loaded.output, loaded.folder / "new"
+    loaded.cli("install", "--output-dir", loaded.output)
+
+    assert f"earlier exports    {earlier}\n" in forget(loaded, 1)[-1]
+    for export in earlier.glob("*.csv"):
+        export.rename(loaded.output / export.name)
+    assert "earlier exports" not in forget(loaded, 1)[-1]
+    assert exports_with(loaded, tweet_id(1)) == []
+
+
+def test_another_schema_starts_with_the_lists_and_is_named_while_it_has_the_tweets(loaded):
+    forget(loaded, 5)
+    folders = "--data-dir", loaded.data, "--output-dir", loaded.folder / "trial"
+    installed = loaded.cli("--schema", "trial", "install", *folders)
+    loaded.call(f"CALL trial.run_day('{DAY}', 1)")
+    in_trial = "SELECT count(*) FROM trial.final_db"
+    assert "forgotten tweets and users of schema geotweets" in installed.stdout
+    assert loaded.value(in_trial) == 4
+
+    for call in (f"forget_tweets('{{{tweet_id(1)}}}')", "forget_users('{7001}')"):
+        before = loaded.value(in_trial)
+        assert "schema trial still holds the tweets" in failure(loaded, f"CALL {call}")
+        assert loaded.value(in_trial) == before
+        loaded.call(f"CALL trial.{call}")
+        loaded.call(f"CALL {call}")
+    assert texts(loaded).keys() == {3, 4}

@@ -226,7 +226,7 @@ def test_an_unmounted_output_folder_is_no_success(archive):
     assert "Mount its disk" in failure(archive, FORGET_1)
 
     disk.replace(archive.output)
-    forget(archive)
+    forget(archive, 1)
     assert exports_with(archive, "secret") == []
 
 

@@ -13,6 +13,8 @@ import psycopg2
 import pytest
 
 import reference
+from support import backups
+from support.cluster import ON_CLUSTER
 from support.deliveries import deliver, file_name, tweet, tweet_id
 from support.metrics import assert_metrics_count
 from support.outcomes import exports, states
@@ -44,6 +46,7 @@ class History:
         self.files = {}
         self.forgotten = {"message_id": set(), "user_id": set()}
         self.retired = set()
+        self.backup = None
 
     def some_tweet(self):
         """From so few ids, of both months, that most are in several files."""
@@ -102,9 +105,31 @@ class History:
         if column == "user_id":
             self.archive.call("CALL forget_users(%s, %s)", [str(value)], self.jobs())
         else:
-            self.archive.call("CALL forget_tweets(%s, %s)", [value], self.jobs())
-        stored = self.archive.rows(f"SELECT {column}::text FROM final_db")
-        assert (str(value),) not in stored
+            try:
+                self.archive.call("CALL forget_tweets(%s, %s)", [value], self.jobs())
+            except psycopg2.Error:
+                # An hour's first id is the double of the next ones.
+                assert self.archive.value("SELECT forget_receipt()")["rounded_entries"] == [1]
+        self.assert_forgotten()
+
+    def assert_forgotten(self):
+        for column, values in self.forgotten.items():
+            stored = self.archive.rows(f"SELECT {column}::bigint FROM final_db")
+            assert values.isdisjoint(value for (value,) in stored)
+
+    def back_up_or_go_back(self):
+        """The files and the exports stay as they are, and so are ahead of a restored database."""
+        if ON_CLUSTER:
+            return
+        if self.backup is None:
+            self.backup = backups.dump(self.archive), set(self.retired)
+            return
+        path, self.retired = self.backup
+        backups.restore(self.archive, path)
+        self.archive.call("UPDATE settings SET data_dir = %s", str(self.archive.data))
+        self.archive.call("CALL take_over_exports()")
+        self.attempt("CALL run_day(%s, %s)", self.rng.choice(HOURS).date(), self.jobs())
+        self.assert_forgotten()
 
     def retire(self):
         """It may be refused, but not for a month with tweets once all is loaded."""
@@ -169,6 +194,7 @@ def test_any_history_ends_like_a_fresh_load(archive, seed):
     history = History(archive, seed)
     steps = [history.deliver_or_grow] * 10 + [history.replace, history.run, history.reprocess] * 3
     steps += [history.retire, history.forget, history.refresh_metrics] * 2
+    steps += [history.back_up_or_go_back] * 2
     steps += [history.restore, history.copy_the_data_folder]
     history.rng.shuffle(steps)
 

@@ -47,3 +47,12 @@ def forgetting_alerts(archive):
 def assert_settled(archive):
     assert archive.rows("SELECT * FROM verify()") == []
     assert forgetting_alerts(archive) == []
+
+
+def alert_codes(archive):
+    """All but those that old tweets and a refused run raise."""
+    return {code for (code,) in archive.rows("SELECT code FROM alerts()")} - {"stale", "failed_run"}
+
+
+def ledger_files(archive, folder=None):
+    return sorted((folder or archive.output / ".geotweets-ledger").glob("[!.]*"))

@@ -25,8 +25,8 @@ def states(archive):
 
 
 def exports(archive):
-    """The whole output folder, drafts included, but for the mark of its owner."""
-    paths = set(archive.output.iterdir()) - {archive.output / ".geotweets-owner"}
+    """The whole output folder, drafts included, but for its mark and the ledger."""
+    paths = set(archive.output.iterdir()) - set(archive.output.glob(".geotweets*"))
     return {path.name: path.read_bytes() for path in paths}
 
 

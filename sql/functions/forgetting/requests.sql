@@ -1,60 +1,104 @@
--- A request to forget puts its ids on the lists at once. The stages of an erasure then take the tweets out.
--- They work from queues that outlive a crash, and every run and import ends with them.
+-- A request to forget is written to the ledger, and puts its ids on the lists at once. The stages of an erasure then
+-- take the tweets out. They work from queues that outlive a crash, and every run and import ends with them.
+--
+-- A list may have millions of ids, so the work is done on one part at a time. The routines that hold a whole list
+-- force generic plans, since each custom plan would copy it.
 
--- Makes a request. Once that is committed, no load lets these tweets and users in.
-CREATE OR REPLACE FUNCTION _ask_to_forget(p_ids bigint[], p_user_ids text[])
+-- As _make_request, for user ids as psql gives them.
+CREATE OR REPLACE FUNCTION _ask_to_forget(p_ids bigint[], p_user_ids text[], p_reference text DEFAULT NULL)
+RETURNS integer
+LANGUAGE sql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan
+AS $$
+    SELECT _make_request(p_ids, _user_numbers(p_user_ids), p_reference);
+$$;
+GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
+
+-- Makes a request, and gives its number. Without ids it gives that of an unfinished one, as _newest_open_request does.
+CREATE OR REPLACE FUNCTION _make_request(p_ids bigint[], p_user_ids bigint[], p_reference text)
 RETURNS integer
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
+SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    v_spellings text[] := _user_spellings(p_user_ids);
-    v_request _requests_to_forget;
+    v_found jsonb;
+    v_request integer;
 BEGIN
-    PERFORM _refuse_false_ids(p_ids);
-    IF coalesce(cardinality(p_ids), 0) + cardinality(v_spellings) = 0 THEN
-        RETURN NULL;
+    IF length(p_reference) > 200 OR p_reference ~ '[[:cntrl:]]' THEN
+        RAISE 'a reference is one line of up to 200 characters' USING ERRCODE = 'invalid_parameter_value';
     END IF;
-
+    PERFORM _lock_out_install();
+    v_found := _survey_request(p_ids, p_user_ids);
     PERFORM _lock_forgotten(p_alone => TRUE);
-    INSERT INTO _requests_to_forget (tweet_ids, user_ids)
-    VALUES (
-        (SELECT count(DISTINCT id) FROM unnest(p_ids) AS id),
-        (SELECT count(DISTINCT id::bigint) FROM unnest(p_user_ids) AS id)
-    )
-    RETURNING * INTO v_request;
-    PERFORM _ban_tweets(p_ids, v_request.request);
-    PERFORM _ban_users(v_spellings, v_request.request) WHERE v_spellings <> '{}';
+    PERFORM _require_export_folder();
+    IF v_found @> '{"tweet_ids": 0, "user_ids": 0}' THEN
+        RETURN _newest_open_request();
+    END IF;
 
-    INSERT INTO _history (action, state, detail) VALUES ('forget', 'started', _request_label(v_request));
-    RETURN v_request.request;
+    INSERT INTO _requests_to_forget (tweet_ids, user_ids, ledger_file, asked_at, reference, facts)
+    VALUES (
+        (v_found -> 'tweet_ids')::bigint, (v_found -> 'user_ids')::bigint, _new_ledger_file(), clock_timestamp(),
+        nullif(p_reference, ''), v_found - '{tweet_ids, user_ids, tweets, hours, files}'::text[]
+    )
+    RETURNING request INTO v_request;
+    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, FALSE, _in_parts(p_ids, p_are_users => FALSE);
+    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, TRUE, _in_parts(p_user_ids, TRUE);
+
+    -- From here the request stands: after a cancel or a crash it is replayed.
+    IF NOT _write_to_ledger(v_request) THEN
+        PERFORM _require_export_folder();  -- It may have been taken over this very moment.
+    END IF;
+    PERFORM _ban_request(v_request);
+    RETURN v_request;
 END
 $$;
-GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _make_request TO geotweets_operator;
 
--- Fails unless each entry can be the id of a tweet.
-CREATE OR REPLACE FUNCTION _refuse_false_ids(p_ids bigint[])
+-- Puts a request's ids on the lists. Once that is committed, no load lets them in. It needs _lock_forgotten alone.
+CREATE OR REPLACE FUNCTION _ban_request(p_request integer)
 RETURNS void
-LANGUAGE plpgsql IMMUTABLE
+LANGUAGE plpgsql
+SET plan_cache_mode = auto
 AS $$
 DECLARE
-    v_wrong bigint := (
-        SELECT min(place) FROM unnest(p_ids) WITH ORDINALITY AS given (id, place) WHERE (id > 0) IS NOT TRUE
-    );
+    v_part _requested_ids;
 BEGIN
-    IF v_wrong IS NOT NULL THEN
-        RAISE 'entry % of the list is no tweet id', v_wrong
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids are positive, and never NULL.';
-    END IF;
+    FOR v_part IN SELECT * FROM _requested_ids WHERE request = p_request ORDER BY part LOOP
+        IF v_part.is_user THEN
+            PERFORM _ban_users(_user_spellings(v_part.ids::text[]), p_request);
+        ELSE
+            PERFORM _ban_tweets(v_part.ids, p_request);
+        END IF;
+    END LOOP;
+    INSERT INTO _history (who, action, state, detail)
+    SELECT who, 'forget', 'started', _request_label(r) FROM _requests_to_forget AS r WHERE request = p_request;
 END
 $$;
 
--- What user_id may be for these users: the id, or the double that pandas made of it.
-CREATE OR REPLACE FUNCTION _user_spellings(p_user_ids text[])
-RETURNS text[]
+-- A list in order and without repeats, cut into parts. Each part of users costs a search, so those are larger.
+CREATE OR REPLACE FUNCTION _in_parts(p_ids bigint[], p_are_users boolean)
+RETURNS SETOF bigint[]
+LANGUAGE sql IMMUTABLE
+SET plan_cache_mode = force_generic_plan
+SET enable_hashagg = off
+SET work_mem = '16MB'
+AS $$
+    SELECT array_agg(id)
+    FROM (
+        SELECT id, (row_number() OVER (ORDER BY id) - 1) / CASE WHEN p_are_users THEN 250000 ELSE 100000 END
+        FROM (SELECT DISTINCT unnest(p_ids)) AS given (id)
+    ) AS cut (id, part)
+    GROUP BY part;
+$$;
+
+-- Fails unless each entry is the id of a user.
+CREATE OR REPLACE FUNCTION _user_numbers(p_user_ids text[])
+RETURNS bigint[]
 LANGUAGE plpgsql IMMUTABLE
-SET work_mem = '64MB'
+SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     v_wrong bigint := (
@@ -68,6 +112,17 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Give the digits of user_id. A name will not do: names change hands.';
     END IF;
+    RETURN p_user_ids::bigint[];
+END
+$$;
+
+-- What user_id may be for these users: the id, or the double that pandas made of it.
+CREATE OR REPLACE FUNCTION _user_spellings(p_user_ids text[])
+RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE
+SET work_mem = '64MB'
+AS $$
+BEGIN
     RETURN ARRAY(
         SELECT spelling::text
         FROM (
@@ -119,10 +174,12 @@ AS $$
 DECLARE
     v_newest integer := (p_job.memo -> 'newest_request')::integer;
     v_request _requests_to_forget;
-    v_outcome record;
+    v_seen jsonb;
+    v_earlier_dirs jsonb;
 BEGIN
     PERFORM _note_problem(
-        p_job.job_id, min(problem), 'Mend or remove that file. Then any run ends the work, and so does `geotweets forget`.'
+        p_job.job_id, min(problem),
+        'Mend or remove that file. Then any run ends the work, and so does `geotweets forget`.'
     )
     FROM (
         SELECT 'forgetting is unfinished: ' || (output ->> 0) FROM _tasks
@@ -145,21 +202,28 @@ BEGIN
         FROM (SELECT path, unnest(forgotten_ids) FROM _files) AS copies (path, id)
         WHERE id IN (SELECT unnest(ids) FROM _erasures WHERE request = v_request.request);
 
+        v_seen := coalesce(v_seen, (_survey_export_folder()).seen);
+        v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
+        v_request.facts := v_request.facts || jsonb_build_object(
+            'other_schemas', ARRAY(SELECT _schemas_holding(v_request.request)),
+            'earlier_output_dirs', v_earlier_dirs,
+            'ledger_file', CASE
+                WHEN v_request.request NOT IN (SELECT _unwritten_requests(v_seen))
+                THEN _ledger_dir() || '/' || coalesce(v_request.ledger_file, '')
+            END
+        );
+
         WITH done AS (DELETE FROM _erasures WHERE request = v_request.request AND removed IS NOT NULL RETURNING removed)
         UPDATE _requests_to_forget
-        SET removed = (SELECT coalesce(sum(removed), 0) FROM done), finished_at = clock_timestamp()
-        WHERE request = v_request.request;
+        SET removed = (SELECT coalesce(sum(removed), 0) FROM done), finished_at = clock_timestamp(),
+            facts = v_request.facts
+        WHERE request = v_request.request
+        RETURNING * INTO v_request;
 
-        v_outcome := _outcome_of_request(v_request.request);
         INSERT INTO _history (who, action, state, removed, detail)
-        VALUES (v_request.who, 'forget', 'done', v_outcome.removed, _request_label(v_request));
-        RAISE NOTICE 'forgetting: % is done; rows removed: %', _request_label(v_request), v_outcome.removed;
-        IF v_outcome.files <> '{}' THEN
-            RAISE NOTICE 'forgetting: delivered files are never altered, and these still hold the tweets: %',
-                _for_client(array_to_string(v_outcome.files[:50], ', ')) || CASE
-                    WHEN cardinality(v_outcome.files) > 50 THEN ', and more: see file_log, where forgotten > 0' ELSE ''
-                END;
-        END IF;
+        VALUES (v_request.who, 'forget', 'done', v_request.removed, _request_label(v_request));
+        RAISE NOTICE 'forgetting: % is done; rows removed: %',
+            _for_client(_request_label(v_request)), v_request.removed;
     END LOOP;
     -- A call that ran beside the one that closed a request may have repeated some of its portions.
     DELETE FROM _erasures
@@ -177,27 +241,16 @@ AS $$
         format('forgetting: %s (%s)', coalesce(p_problem, p_news), p_task.progress), NULL, to_jsonb(p_problem);
 $$;
 
--- What a request removed, and the delivered files that still hold its tweets.
-CREATE OR REPLACE FUNCTION _outcome_of_request(
-    p_request integer, OUT tweet_ids bigint, OUT user_ids bigint, OUT removed bigint, OUT files text[]
-)
-LANGUAGE sql STABLE SECURITY DEFINER
-SET search_path FROM CURRENT
-AS $$
-    SELECT
-        coalesce(sum(tweet_ids), 0), coalesce(sum(user_ids), 0), coalesce(sum(removed), 0),
-        ARRAY(SELECT DISTINCT path FROM _holding_files WHERE request = p_request ORDER BY 1)
-    FROM _requests_to_forget
-    WHERE request = p_request;
-$$;
-GRANT EXECUTE ON FUNCTION _outcome_of_request TO geotweets_operator;
-
--- A request as readers may see it: in numbers only.
+-- A request as readers may see it: without its ids.
 CREATE OR REPLACE FUNCTION _request_label(p_request _requests_to_forget)
 RETURNS text
 LANGUAGE sql STABLE
-RETURN format(
-    'request %s (tweet ids: %s, user ids: %s)', (p_request).request, (p_request).tweet_ids, (p_request).user_ids
+RETURN concat_ws(
+    ', ',
+    format('request %s (tweet ids: %s', (p_request).request, (p_request).tweet_ids),
+    format('user ids: %s)', (p_request).user_ids),
+    'reference ' || (p_request).reference,
+    CASE WHEN (p_request).is_replay THEN 'replayed' END
 );
 
 -- A part of status: what an interrupted or running erasure has yet to do.

@@ -35,13 +35,7 @@ CREATE OR REPLACE FUNCTION _doubtful_exports()
 RETURNS SETOF timestamp
 LANGUAGE plpgsql
 AS $$
-DECLARE
-    v_folder text := (SELECT output_dir FROM settings);
 BEGIN
-    IF (_survey_export_folder()).is_empty AND EXISTS (SELECT FROM _export_claim WHERE output_dir = v_folder) THEN
-        RAISE 'forgetting is unfinished: % is missing or wholly empty, so its exports cannot be filtered', v_folder
-            USING ERRCODE = 'GT004', HINT = 'Mount its disk. If you emptied it on purpose, put a file .keep in it.';
-    END IF;
     PERFORM _require_export_folder();
 
     RETURN QUERY

@@ -1,6 +1,8 @@
 -- The export folder: what lies in it, and whose it is. A mark in it names the one archive that may write there.
+-- The ledger has such a mark too, and the two are checked and claimed together.
 
--- Fails if the export folder is another archive's, and marks one that is free. Gives the hours that have a draft.
+-- Comes before whatever writes an export. Fails unless the folder is ours or free, and brings the ledger and the
+-- database into step. Gives the hours that have a draft.
 CREATE OR REPLACE FUNCTION _require_export_folder()
 RETURNS timestamp[]
 LANGUAGE plpgsql
@@ -10,67 +12,124 @@ DECLARE
 BEGIN
     IF v_folder.problem IS NOT NULL THEN
         RAISE '%', v_folder.problem USING ERRCODE = 'GT004', HINT = v_folder.fix;
-    ELSIF NOT v_folder.is_marked THEN
-        BEGIN
-            PERFORM _mark_export_folder(v_folder.we);
-        EXCEPTION WHEN SQLSTATE 'GT004' THEN
-            NULL;  -- With exports off, the folder need not be writable. With them on, each hour says so.
-        END;
     END IF;
-    RETURN v_folder.drafts;
+    PERFORM _claim_folders(v_folder.seen, v_folder.is_marked, p_is_takeover => FALSE);
+    RETURN ARRAY(SELECT jsonb_array_elements_text(v_folder.seen -> 'drafts')::timestamp);
 END
 $$;
 
--- Why this archive may not write in its export folder, if it may not.
+-- Why this archive may not write in its export folder, if it may not. It changes nothing.
 CREATE OR REPLACE FUNCTION _survey_export_folder(
-    OUT we text, OUT is_marked boolean, OUT is_empty boolean, OUT drafts timestamp[], OUT problem text, OUT fix text
+    OUT seen jsonb, OUT is_marked boolean, OUT problem text, OUT fix text
 )
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_folder text := (SELECT output_dir FROM settings);
-    v_claimed_by text := (SELECT owner FROM _export_claim WHERE output_dir = v_folder);
-    v_found jsonb;
+    v_claim _export_claim := (SELECT c FROM _export_claim AS c WHERE output_dir = v_folder);
+    v_take_over text := format(
+        'take the folder over as a superuser: CALL %I.take_over_exports(), or add --overwrite-exports to install.',
+        current_schema()
+    );
+    v_we text;
 BEGIN
     PERFORM _prepare_staging();
-    v_found := _ask_program('look', v_folder, '"drafts"', _archive_identity());
-    we := v_found ->> 'we';
-    is_marked := (v_found ->> 'owner' = we AND v_claimed_by = we) IS TRUE;
-    is_empty := (v_found -> 'is_empty')::boolean;
-    drafts := ARRAY(SELECT hour FROM jsonb_to_recordset(v_found -> 'files') AS (hour timestamp));
+    seen := _ask_program('survey_folders', v_folder, _ledger_dir(), _archive_identity());
+    v_we := seen ->> 'we';
+    is_marked := (
+        (seen ->> 'owner', seen #>> '{ledger,owner}', v_claim.owner, v_claim.ledger_dir)
+        = (v_we, v_we, v_we, _ledger_dir())
+    ) IS TRUE;
 
-    IF v_found ->> 'owner' = we THEN
-        RETURN;
-    ELSIF v_found ->> 'owner' IS NOT NULL AND NOT _was_dropped(v_found ->> 'owner', we) THEN
-        problem := format('%s belongs to another archive: %s', v_folder, v_found ->> 'owner_name');
-    ELSIF v_claimed_by <> we THEN
+    IF seen ->> 'owner' <> v_we AND NOT _was_dropped(seen ->> 'owner', v_we) THEN
+        problem := format('%s belongs to another archive: %s', v_folder, seen ->> 'owner_name');
+    ELSIF seen ->> 'owner' IS DISTINCT FROM v_we AND v_claim.owner <> v_we THEN
         problem := format('%s belongs to the archive that this one was copied from', v_folder);
+    ELSIF seen ->> 'owner' IS NULL AND v_claim.owner = v_we THEN
+        problem := format('%s has lost its mark, the file .geotweets-owner, so its disk may be unmounted', v_folder);
+        fix := 'Mount its disk. If the folder was emptied on purpose, ' || v_take_over;
+    ELSIF seen #>> '{ledger,owner}' <> v_we AND NOT _was_dropped(seen #>> '{ledger,owner}', v_we) THEN
+        problem := format('%s belongs to another archive: %s', _ledger_dir(), seen #>> '{ledger,owner_name}');
+        fix := 'Give this one a ledger of its own with install --ledger-dir DIR. If it replaces the other, '
+            || v_take_over;
     ELSE
         RETURN;
     END IF;
-    fix := format(
-        'Give a copy a folder of its own: geotweets --schema %1$s install --output-dir DIR. If this archive replaces '
-        'the other, as after a restore, pg_upgrade or a failover, take the folder over as a superuser: '
-        'CALL %1$I.take_over_exports(), or add --overwrite-exports to install.', current_schema()
-    );
+    fix := coalesce(fix, format(
+        'Give a copy a folder of its own: geotweets --schema %s install --output-dir DIR. If this archive replaces '
+        'the other, as after a restore, pg_upgrade or a failover, %s', current_schema(), v_take_over
+    ));
 END
 $$;
 
--- Makes this archive the export folder's owner. No rollback undoes the mark.
-CREATE OR REPLACE FUNCTION _mark_export_folder(p_we text)
+-- Makes the surveyed folders ours, with every request both in the database and in the ledger. As a rule they are so
+-- already, and then this starts no program.
+CREATE OR REPLACE FUNCTION _claim_folders(p_seen jsonb, p_is_marked boolean, p_is_takeover boolean)
 RETURNS void
-LANGUAGE sql
-SET search_path FROM CURRENT
+LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_ledgers jsonb := _ledgers_to_replay(p_seen, p_is_marked);
+    v_has_ledger boolean := p_is_marked;
+BEGIN
+    PERFORM _replay_ledgers(v_ledgers) WHERE v_ledgers <> '[]';
+    IF NOT p_is_marked THEN
+        BEGIN
+            PERFORM _note_lost_ledger(p_seen, v_ledgers, p_is_takeover);
+            v_has_ledger := _mark_folders(p_seen ->> 'we');
+        EXCEPTION WHEN SQLSTATE 'GT004' THEN
+            -- With exports off, the folder need not be writable. With them on, each hour says so.
+            IF p_is_takeover THEN
+                RAISE;
+            END IF;
+            v_has_ledger := p_seen #>> '{ledger,owner}' = p_seen ->> 'we';
+        END;
+    END IF;
+    PERFORM _write_to_ledger(request) FROM _unwritten_requests(p_seen) AS request WHERE v_has_ledger;
+END
+$$;
+
+-- Makes this archive the owner of both folders. No rollback undoes a mark. False if there can be no ledger.
+CREATE OR REPLACE FUNCTION _mark_folders(p_we text)
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_name text := format('schema %s of database %s', current_schema(), current_database());
+BEGIN
     INSERT INTO _export_claim SELECT output_dir, p_we FROM settings
     ON CONFLICT ((TRUE)) DO UPDATE SET output_dir = excluded.output_dir, owner = excluded.owner;
-
-    SELECT _run_program(
-        _program('mark', output_dir, p_we, format('schema %s of database %s', current_schema(), current_database())),
-        'write in ' || output_dir
+    INSERT INTO _output_dirs SELECT output_dir FROM settings ON CONFLICT DO NOTHING;
+    -- The mark names a ledger that lies elsewhere, so that a rebuild into this folder finds it.
+    PERFORM _run_program(
+        _program('mark', output_dir, p_we, v_name, coalesce(ledger_dir, '')), 'write in ' || output_dir
     )
     FROM settings;
+
+    BEGIN
+        PERFORM _run_program(_program('mark_ledger', _ledger_dir(), p_we, v_name), 'make the ledger');
+    EXCEPTION WHEN SQLSTATE 'GT004' THEN
+        RETURN FALSE;  -- Receipts and an alert tell of it.
+    END;
+    PERFORM _run_program(_program('leave_ledger', ledger_dir, p_we, _ledger_dir()), 'write in ' || ledger_dir)
+    FROM _export_claim WHERE ledger_dir <> _ledger_dir();
+    UPDATE _export_claim SET ledger_dir = _ledger_dir();
+    RETURN TRUE;
+END
+$$;
+
+-- The folders that this archive has exported to before, as far as they still hold exports.
+CREATE OR REPLACE FUNCTION _earlier_output_dirs()
+RETURNS jsonb
+LANGUAGE sql
+AS $$
+    SELECT CASE
+        WHEN earlier = '{}' THEN '[]' ELSE _ask_program(VARIADIC ARRAY['holding_exports', s.output_dir] || earlier)
+    END
+    FROM settings AS s, LATERAL (
+        SELECT ARRAY(SELECT output_dir FROM _output_dirs WHERE output_dir <> s.output_dir ORDER BY 1)
+    ) AS others (earlier);
 $$;
 
 -- Tells this archive from its copies. programs/export_folder.py adds to it.
@@ -124,7 +183,7 @@ AS $$
     SELECT _prepare_staging();
     SELECT hour, kind, kind IN ('csv', 'csv.gz'), path, size, to_timestamp(mtime_ns / 1e9)
     FROM settings, jsonb_to_recordset(
-        _ask_program('look', output_dir, coalesce(to_jsonb(p_hours), 'null')::text) -> 'files'
+        _ask_program('look', output_dir, coalesce(to_jsonb(p_hours), 'null')::text)
     ) AS (hour timestamp, kind text, path text, size bigint, mtime_ns bigint);
 $$;
 

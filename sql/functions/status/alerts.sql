@@ -16,6 +16,9 @@ AS $$
         ('missing_month', 'critical'),
         ('lost_files', 'critical'),
         ('unfinished_erasure', 'critical'),
+        ('undone_erasure', 'critical'),
+        ('lost_requests', 'critical'),
+        ('no_ledger', 'warning'),
         ('failed_hours', 'critical'),
         ('held_hours', 'warning'),
         ('rejects', 'warning'),
@@ -42,8 +45,7 @@ AS $$
         UNION ALL
         SELECT * FROM _run_alerts()
         UNION ALL
-        SELECT 'export_folder', problem, fix FROM _export_folder_problem()
-        WHERE NOT p_folder ? 'not_checked' AND problem IS NOT NULL
+        SELECT * FROM _ledger_alerts(p_may_look => NOT p_folder ? 'not_checked')
         UNION ALL
         SELECT
             'locked', 'final_db is locked, so its months and the folders were not checked',

@@ -108,21 +108,6 @@ EXCEPTION
 END
 $$;
 
--- What a run would hold against the export folder, if anything.
-CREATE OR REPLACE FUNCTION _export_folder_problem(OUT problem text, OUT fix text)
-LANGUAGE plpgsql
-AS $$
-BEGIN
-    SELECT f.problem, f.fix INTO problem, fix FROM _survey_export_folder() AS f;
-    PERFORM _roll_back();
-EXCEPTION
-    WHEN SQLSTATE 'GT099' THEN
-        RETURN;
-    WHEN SQLSTATE 'GT004' THEN
-        GET STACKED DIAGNOSTICS problem = MESSAGE_TEXT, fix = PG_EXCEPTION_HINT;
-END
-$$;
-
 -- For status --prometheus: the free bytes for each thing that a load writes, as far as they can be measured.
 CREATE OR REPLACE FUNCTION _free_bytes(OUT disks jsonb)
 LANGUAGE plpgsql SECURITY DEFINER

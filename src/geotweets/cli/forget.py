@@ -2,7 +2,7 @@ import io
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 import psycopg2
@@ -19,15 +19,23 @@ if TYPE_CHECKING:
 
 _MAY_RETURN = {"protected", "suspended", "deactivated"}
 _GIVEN = """
-    ARRAY(SELECT id FROM pg_temp.given WHERE NOT is_user),
-    ARRAY(SELECT id::text FROM pg_temp.given WHERE is_user)
+    ARRAY(SELECT unnest(ids) FROM pg_temp.given WHERE NOT is_user),
+    ARRAY(SELECT unnest(ids) FROM pg_temp.given WHERE is_user)
 """
 
 
 @click.command()
 @click.option("--ids", "tweets", metavar="FILE", type=options.TWEET_LIST, help="Tweets to erase.")
 @click.option("--users", "users", metavar="FILE", type=options.USER_LIST, help="Users to erase.")
+@click.option("--reference", metavar="TEXT", help="A ticket's number, for history and the receipt.")
 @click.option("--dry-run", is_flag=True, help="Show what would be erased, and change nothing.")
+@click.option(
+    "--files",
+    "listed_request",
+    type=click.IntRange(1, 2**31 - 1),
+    metavar="REQUEST",
+    help="Only list the delivered files that hold the tweets of an earlier request.",
+)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @options.jobs
 @options.as_json
@@ -36,7 +44,9 @@ def forget(
     target: Target,
     tweets: "IdList | None",
     users: "IdList | None",
+    reference: str | None,
     dry_run: bool,
+    listed_request: int | None,
     yes: bool,
     jobs: int | None,
     as_json: bool,
@@ -45,85 +55,120 @@ def forget(
 
     --ids lists tweet ids or links, or is a table with a column message_id, tweet_id or id. --users
     lists user ids, or is a table with a column user_id. Both take Twitter's compliance results, and
-    up to 10 million ids. - is stdin. Delivered files are never altered: those that still hold the
-    tweets are listed. Without a list, this ends an interrupted call. Exits with 1 if an export
-    could not be rewritten.
+    up to 10 million ids. - is stdin. Without a list, this ends an interrupted call. Prints a
+    receipt. Exits with 1 if an export could not be rewritten, an id seems rounded, or another
+    schema holds the tweets.
     """
-    if dry_run and not (tweets or users):
-        raise click.UsageError("--dry-run needs --ids or --users.")
+    if (dry_run or reference) and not (tweets or users):
+        raise click.UsageError("--dry-run and --reference need --ids or --users.")
+    if listed_request and (tweets or users):
+        raise click.UsageError("--files goes without a list.")
     db = target.connect()
+    if listed_request:
+        if (receipt := db.value("SELECT forget_receipt(%s)", listed_request)) is None:
+            raise click.UsageError(f"There is no request {listed_request}.")
+        _show(receipt["files"], "\n".join(receipt["files"]), as_json)
+        return
     if not (dry_run or db.has_own_session()):
         raise pooler.refusal()
-    if not (tweets or users):
-        if (request := db.value("SELECT _newest_open_request()")) is None:
-            raise click.UsageError("Give --ids or --users. No earlier call is unfinished.")
-        _finish(db, request, jobs, as_json)
-        return
 
-    if dry_run or not yes:
-        preview = _ask(db, "preview_forget", tweets, users)
+    if (tweets or users) and (dry_run or not yes):
+        preview = _ask(db, f"_preview_request({_GIVEN})", tweets, users)
         if reasons := sum((each.reasons for each in (tweets, users) if each), Counter[str]()):
             preview["reasons"] = dict(reasons.most_common())
+        _place_rounded(preview, tweets, users)
         description = _describe(preview, tweets, users)
         if dry_run:
-            _show(preview, [description, *preview["files"]], as_json)
+            _show(preview, description, as_json)
             return
         say(description)
         _confirm()
 
-    [request] = _ask(db, "_ask_to_forget", tweets, users).values()
-    _finish(db, request, jobs, as_json)
+    request = _ask(db, f"_make_request({_GIVEN}, %s)", tweets, users, reference)
+    if request is None:
+        raise click.UsageError("Give --ids or --users, with ids. No earlier call is unfinished.")
+    finish_erasing(db, jobs)
+    if request == 0:
+        _show({}, "Erased what earlier loads had left.", as_json)
+        return
+    receipt = db.value("SELECT forget_receipt(%s)", request)
+    has_lists = any(len(each.ids) for each in (tweets, users) if each)
+    places = _place_rounded(receipt, tweets, users) if has_lists else None
+    _show(receipt, db.value("SELECT _receipt_text(%s)", request), as_json)
+    _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", request, places)
 
 
-def _finish(db: Database, request: int, jobs: int | None, as_json: bool) -> None:
+def finish_erasing(db: Database, jobs: int | None) -> None:
+    with db.live_notices(say):
+        _attempt(db, "CALL _run_job(_open_job('forget', %s))", jobs)
+
+
+def _attempt(db: Database, statement: str, *params: object) -> None:
     try:
-        with db.live_notices(say):
-            db.execute("CALL forget_tweets('{}', %s)", jobs)
+        db.execute(statement, *params)
     except psycopg2.Error as error:
         if error.pgcode != UNFINISHED:
             raise
         say(explain(error))
         sys.exit(Exit.ATTENTION)
 
-    [outcome] = db.rows("SELECT * FROM _outcome_of_request(%s)", request)
-    lines = [
-        f"Erased {counted(outcome['removed'], 'row')} of final_db. No export holds the tweets."
-    ]
-    if outcome["files"]:
-        lines += ["Delivered files are never altered. These still hold them:", *outcome["files"]]
-    _show(outcome, lines, as_json)
 
-
-def _show(result: Row, lines: list[str], as_json: bool) -> None:
+def _show(result: object, text: str, as_json: bool) -> None:
     if as_json:
         show_json(result)
-    else:
-        show("\n".join(lines))
+    elif text:
+        show(text)
 
 
-def _ask(db: Database, function: str, tweets: "IdList | None", users: "IdList | None") -> Row:
+def _ask(
+    db: Database, call: str, tweets: "IdList | None", users: "IdList | None", *params: object
+) -> Any:
     """The lists go by COPY, because the server may log statements and shows them while they run."""
     with db.transaction(temporary_tables=True):
-        db.execute("CREATE TEMP TABLE given (id bigint, is_user boolean) ON COMMIT DROP")
+        db.execute("CREATE TEMP TABLE given (ids bigint[], is_user boolean) ON COMMIT DROP")
+        db.execute("ALTER TABLE pg_temp.given ALTER ids SET STORAGE EXTERNAL")
         for listed, is_user in ((tweets, False), (users, True)):
             for part in listed.in_parts() if listed else ():
-                lines = io.StringIO("".join(f"{each}\t{is_user}\n" for each in part))
-                db.connection.cursor().copy_expert("COPY pg_temp.given FROM STDIN", lines)
-        return db.rows(f"SELECT * FROM {function}({_GIVEN})")[0]
+                line = io.StringIO(f"{{{','.join(map(str, part))}}}\t{is_user}\n")
+                db.connection.cursor().copy_expert("COPY pg_temp.given FROM STDIN", line)
+        return db.value(f"SELECT {call}", *params)
+
+
+def _place_rounded(result: Row, tweets: "IdList | None", users: "IdList | None") -> list[str]:
+    """The server names rounded ids by their places in what we sent. Put in those in the files."""
+    places = []
+    for key, listed, option in (
+        ("rounded_entries", tweets, "--ids"),
+        ("rounded_user_entries", users, "--users"),
+    ):
+        if listed and result[key]:
+            result[key] = list(listed.places_of(listed.ids[n - 1] for n in result[key]).values())
+            places += [f"{place} of {option}" for place in result[key]]
+    return places
 
 
 def _describe(preview: Row, tweets: "IdList | None", users: "IdList | None") -> str:
-    ids, user_ids = (len(each.ids) if each else 0 for each in (tweets, users))
     lines = [
-        f"The archive has {counted(preview['tweets'], 'tweet')} for {counted(ids, 'tweet id')} and "
-        f"{counted(user_ids, 'user')}, in {counted(preview['hours'], 'hour')} and "
+        f"The archive has {counted(preview['tweets'], 'tweet')} for "
+        f"{counted(preview['tweet_ids'], 'tweet id')} and {counted(preview['user_ids'], 'user')}, "
+        f"in {counted(preview['hours'], 'hour')} and "
         f"{counted(len(preview['files']), 'delivered file')}."
     ]
-    if preview["not_loaded"]:
-        lines.append(f"Ids that it lacks, and would keep out: {preview['not_loaded']:,}.")
-    if user_ids:
-        lines.append("Every hour would be read for further copies, and later tweets kept out.")
-    for listed, noun in ((tweets, "tweet"), (users, "user")):
+    for key, label in (
+        ("export_bytes", "Bytes of exports to rewrite"),
+        ("already_forgotten", "Tweet ids that are already forgotten"),
+        ("not_loaded", "Tweet ids that it lacks, and would keep out"),
+        ("users_already_forgotten", "Users who are already forgotten"),
+        ("users_not_loaded", "Users whom final_db lacks, and who would be kept out"),
+    ):
+        if preview[key]:
+            lines.append(f"{label}: {preview[key]:,}.")
+    for listed, noun, key in ((tweets, "tweet", "entries"), (users, "user", "user_entries")):
+        if places := preview[f"rounded_{key}"]:
+            lines.append(
+                f"Unknown {noun} ids that rounding makes of known ones: {len(places):,}, "
+                f"at {', '.join(places[:20])}."
+            )
         if listed:
             lines += [*listed.notes(), *_describe_reasons(listed.reasons, noun)]
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from ..errors import GeotweetsError
 from ..scheduling import schedule
 from ..scheduling.pg_cron import open_pg_cron
 from . import options
+from .forget import finish_erasing
 from .output import say, show, show_json
 from .target import Target, pass_target
 
@@ -17,6 +18,12 @@ from .target import Target, pass_target
 @click.command()
 @options.data_dir
 @options.output_dir
+@click.option(
+    "--ledger-dir",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="DIR",
+    help="A private folder for the requests to forget.  [at first: in the output folder]",
+)
 @click.option(
     "--overwrite-exports",
     is_flag=True,
@@ -84,6 +91,8 @@ def install(
         show_json({"schema": db.schema, **asdict(installation)})
     else:
         show(describe(db, installation))
+    if installation.replayed_requests and db.has_own_session():
+        finish_erasing(db, jobs=None)
 
 
 def _upgrade_schedule(target: Target, db: Database) -> None:
@@ -105,6 +114,7 @@ def describe(db: Database, installation: installer.Installation) -> str:
         f"{action} geotweets {settings['version']} in schema {db.schema} of database {db.name}.",
         f"  data     {settings['data_dir']}",
         f"  exports  {settings['output_dir']} ({settings['export_format']})",
+        f"  ledger   {installation.ledger_dir or 'none can be made'}",
         f"  jobs     {settings['jobs']}",
         f"  feeder   {settings['feeder_command'][0]}",
     ]

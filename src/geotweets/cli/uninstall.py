@@ -1,5 +1,6 @@
 import click
 
+from ..installer import folders
 from ..installer import uninstall as remover
 from ..scheduling.pg_cron import open_pg_cron
 from ..target import command_for, require_schema
@@ -17,7 +18,7 @@ def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None
     """Remove the pipeline and its jobs, and keep the data.
 
     Needs a superuser. The tables stay, and `geotweets install` brings the rest back. The data
-    folder, the exports and the roles are never touched.
+    folder, the exports, the ledger and the roles are never touched.
     """
     db = target.connect_to_server()
     require_schema(db)
@@ -26,6 +27,7 @@ def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None
     if drop_data and not yes:
         click.confirm(f"Drop every tweet in {place}, for good?", abort=True, err=True)
 
+    ledger_dir = folders.claimed_ledger(db)
     with open_pg_cron(db, target.dsn) as pg_cron:
 
         def unschedule() -> None:
@@ -35,9 +37,11 @@ def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None
         remover.uninstall(db, drop_data, unschedule, on_wait=say)
 
     if as_json:
-        show_json({"schema": db.schema, "data_dropped": drop_data})
+        show_json({"schema": db.schema, "data_dropped": drop_data, "ledger_dir": ledger_dir})
     elif drop_data:
         show(f"Dropped {place}. The data folder, the exports and the roles stay.")
+        if ledger_dir:
+            show(f"So does the ledger {ledger_dir}, with the ids of every request to forget.")
     else:
         show(
             f"Removed the pipeline and its jobs from {place}. final_db, the logs and the settings "

@@ -83,6 +83,10 @@ def _findings(
 
 
 def _fix(findings: list[Row], command: str) -> str:
+    if any(row["problem"] == "undone erasure" for row in findings):
+        return (
+            f"forgotten tweets are back. Run `{command} forget` without a list, and verify again."
+        )
     if any(row["problem"] in _BAD_FILES for row in findings):
         return "put back a sound copy of each altered, lost or unreadable file, and verify again."
     # An ordinary run comes first: it holds a file that lost tweets, and reprocess removes them.

@@ -23,6 +23,7 @@ class InstallOptions:
 
     data_dir: Path | None = None
     output_dir: Path | None = None
+    ledger_dir: Path | None = None
     python: Path | None = None
     export_format: str | None = None
     max_rows: int | None = None  # 0 lifts the limit
@@ -39,6 +40,8 @@ class Installation:
     migrations: list[str]
     settings: Row
     notes: list[str]
+    ledger_dir: str | None
+    replayed_requests: int  # They are on the lists, and an erasure has yet to finish them.
 
 
 def install(
@@ -87,6 +90,8 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
         output_dir = _folder(options.output_dir, previous.get("output_dir"))
         folders.refuse_shared_output(db, output_dir)
         folders.create_output(db, output_dir)
+        if ledger_dir := options.ledger_dir and _folder(options.ledger_dir, None):
+            folders.create_output(db, ledger_dir)
 
         db.execute("SET LOCAL ROLE geotweets_owner")
         migrations = scripts.migrate(db)
@@ -102,17 +107,42 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
         is_new_output = not previous or not folders.same(output_dir, previous["output_dir"])
         if is_new_output and not options.overwrite_exports:
             folders.refuse_foreign_exports(db, output_dir)
+            folders.leave_foreign_ledger(db)
+        if ledger_dir:
+            folders.choose_ledger(db, ledger_dir)
+        if previous and "018_ledger" in migrations:
+            db.execute("SELECT _gather_lists(current_schema())")
+        notes = [] if previous else _inherit_requests(db, data_dir)
         db.execute("SET LOCAL ROLE NONE")
 
         settings = db.rows("SELECT * FROM settings")[0]
-        notes = bare_names.offer(db)
+        notes += bare_names.offer(db)
         if previous.get("version") == "0.1.0":
             notes += folders.log_outdated_exports(db)
-        folders.own_output(db, take_over=options.overwrite_exports)
+        notes += folders.own_output(db, take_over=options.overwrite_exports)
+        replayed = db.value(
+            "SELECT count(*) FROM _requests_to_forget WHERE is_replay AND finished_at IS NULL"
+        )
+        if replayed:
+            notes.append(f"Requests to forget that are carried out again: {replayed:,}.")
         if previous.get("version") != __version__:
             notes.append(folders.KEEP_ADVICE)
         db.execute("SELECT _log_install(%s, %s)", before, migrations)
-    return Installation(previous.get("version"), migrations, settings, notes)
+        ledger = folders.claimed_ledger(db)
+    return Installation(previous.get("version"), migrations, settings, notes, ledger, replayed)
+
+
+def _inherit_requests(db: Database, data_dir: str) -> list[str]:
+    """A new schema would load again what the first one on its data folder has forgotten."""
+    query = SQL("SELECT min(applied_at), min(data_dir) FROM {0}.migrations, {0}.settings")
+    siblings = []
+    for schema in db.column("SELECT _other_schemas()"):
+        [(installed_at, theirs)] = db.execute(query.format(Identifier(schema)))
+        if folders.same(theirs, data_dir):
+            siblings.append((installed_at, schema))
+    if siblings and db.value("SELECT _inherit_requests(%s)", first := min(siblings)[1]):
+        return [f"It starts with the forgotten tweets and users of schema {first}."]
+    return []
 
 
 def _check_server(db: Database) -> None:

@@ -1,9 +1,10 @@
-"""Prepares the output folder, and keeps install from taking one that is someone else's."""
+"""Prepares the output folder and the ledger, and keeps install from taking someone else's."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
+import psycopg2
 from psycopg2.sql import SQL, Identifier
 
 from ..database import Database, Row
@@ -56,12 +57,42 @@ def refuse_foreign_exports(db: Database, output_dir: str) -> None:
         )
 
 
-def own_output(db: Database, take_over: bool) -> None:
-    """Mark the folder as this archive's. No rollback undoes that, so it comes last."""
+def choose_ledger(db: Database, ledger_dir: str) -> None:
+    db.execute("UPDATE settings SET ledger_dir = %s", ledger_dir)
+    try:
+        db.execute("SELECT _run_program(_program('make_ledger', _ledger_dir()), 'keep a ledger')")
+    except psycopg2.Error as error:
+        raise GeotweetsError(
+            f"The server {error.diag.message_primary}.",
+            "Name a new or empty folder that belongs to the server's OS user.",
+        ) from None
+
+
+def leave_foreign_ledger(db: Database) -> None:
+    """A copy that gets an output folder of its own must not share the original's ledger."""
+    db.execute("""
+        UPDATE settings SET ledger_dir = NULL FROM _survey_export_folder()
+        WHERE seen #>> '{ledger,owner}' <> seen ->> 'we'
+    """)
+
+
+def own_output(db: Database, take_over: bool) -> list[str]:
+    """Mark the folder and the ledger, and give any warning. No rollback undoes a mark."""
     [folder] = db.rows("SELECT problem, fix FROM _survey_export_folder()")
     if folder["problem"] and not take_over:
         raise GeotweetsError(f"{folder['problem']}.", folder["fix"])
-    db.execute("CALL take_over_exports()")
+    warnings: list[str] = []
+    with db.live_notices(lambda text: warnings.append(f"Warning: {text}")):
+        db.execute("CALL take_over_exports()" if take_over else "SELECT _require_export_folder()")
+    return warnings
+
+
+def claimed_ledger(db: Database) -> str | None:
+    """Also for an archive of an earlier version, which has none."""
+    if not db.value("SELECT to_regclass('_requested_ids')"):
+        return None
+    ledger_dir: str | None = db.value("SELECT ledger_dir FROM _export_claim")
+    return ledger_dir
 
 
 def log_outdated_exports(db: Database) -> list[str]:

@@ -1,7 +1,7 @@
 """Looks at an export folder, and keeps the mark by which it knows its archive.
 
-The mark's first line identifies the archive, and its second names it for people. Publishing
-imports this module once an hour, so it must load quickly.
+The mark's first line identifies the archive, and its second names it for people. A third may say
+where the ledger is. Publishing imports this module once an hour, so it must load quickly.
 """
 
 import os
@@ -19,8 +19,37 @@ NAMES = {
 }
 
 
-def look(folder: str, wanted: str, archive: str = "") -> dict[str, object]:
-    """The folder's owner and our files in it. `wanted` is JSON: hours, "drafts", or null: all."""
+def survey_folders(folder: str, ledger_dir: str, archive: str) -> dict[str, object]:
+    """All that a run must know before it writes: the owner, the drafts and the ledger."""
+    from .ledger import survey
+
+    # An hour that needs the folder will say what is wrong with it.
+    names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    drafts = (_describe(folder, name) for name in names if name.endswith(".draft"))
+    return {
+        "we": identity(archive),
+        "drafts": [each["hour"] for each in drafts if each],
+        "ledger": survey(ledger_dir),
+        **read_owner(folder),
+    }
+
+
+def holding_exports(present: str, *earlier: str) -> list[str]:
+    """Those of the earlier folders that have files of ours, or that cannot be read."""
+    return [
+        folder
+        for folder in earlier
+        if os.path.isdir(folder)
+        and os.path.realpath(folder) != os.path.realpath(present)
+        and (
+            not os.access(folder, os.R_OK | os.X_OK)
+            or any(_describe(folder, name) for name in os.listdir(folder))
+        )
+    ]
+
+
+def look(folder: str, wanted: str) -> list[dict[str, object]]:
+    """Our files in the folder. `wanted` is JSON: a list of hours, or null for all."""
     import json
     from datetime import datetime
 
@@ -28,19 +57,9 @@ def look(folder: str, wanted: str, archive: str = "") -> dict[str, object]:
     if isinstance(hours, list):  # Listing 100,000 files would take longer.
         stems = [f"{datetime.fromisoformat(hour):%Y_%m_%d_%H}" for hour in hours]
         names = [name.format(stem) for stem in stems for name in NAMES.values()]
-    elif hours and not os.access(folder, os.R_OK):
-        names = []  # An hour that needs the folder will say what is wrong with it.
     else:
         names = os.listdir(folder) if os.path.isdir(folder) else []
-    found = (_describe(folder, n) for n in names if hours != "drafts" or n.endswith(".draft"))
-    owner, _, owner_name = read_mark(folder).partition("\n")
-    return {
-        "we": identity(archive),
-        "owner": owner or None,
-        "owner_name": owner_name.strip(),
-        "is_empty": not names,
-        "files": list(filter(None, found)),
-    }
+    return list(filter(None, (_describe(folder, name) for name in names)))
 
 
 def _describe(folder: str, name: str) -> dict[str, object] | None:
@@ -67,12 +86,13 @@ def _describe(folder: str, name: str) -> dict[str, object] | None:
     }
 
 
-def mark(folder: str, owner: str, name: str) -> None:
+def mark(folder: str, owner: str, name: str, ledger_dir: str = "") -> None:
     path = os.path.join(folder, _MARK)
     unfinished = f"{path}.{os.getpid()}"
     try:
         with create(unfinished) as file:
             file.write(f"{owner}\n{name}, whose data directory is {os.getcwd()}\n".encode())
+            file.write(os.fsencode(ledger_dir))
             file.flush()
             sync_descriptor(file.fileno())
         os.replace(unfinished, path)
@@ -85,6 +105,11 @@ def mark(folder: str, owner: str, name: str) -> None:
 def identity(archive: str) -> str:
     """Add what tells a physical copy from its original. COPY starts us in the data directory."""
     return f"{archive} {os.stat('PG_VERSION').st_ino} {os.getcwd()}"
+
+
+def read_owner(folder: str) -> dict[str, str | None]:
+    lines = [*read_mark(folder).split("\n", 2), "", ""]
+    return {"owner": lines[0] or None, "owner_name": lines[1], "ledger_dir": lines[2] or None}
 
 
 def read_mark(folder: str) -> str:

@@ -1,0 +1,95 @@
+-- How a call that forgets ends: with the receipt in words, and in an error if tweets that were meant may remain.
+
+CREATE OR REPLACE FUNCTION _give_receipt(p_request integer)
+RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+BEGIN
+    IF p_request > 0 THEN
+        RAISE NOTICE '%', _for_client(_receipt_text(p_request));
+        PERFORM _fail_if_tweets_remain(p_request);
+    END IF;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _give_receipt TO geotweets_operator;
+
+CREATE OR REPLACE FUNCTION _receipt_text(p_request integer)
+RETURNS text
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT concat_ws(
+        chr(10),
+        concat('Request ', request, ', reference ' || reference, ', by ', who, CASE WHEN is_replay THEN ', again' END),
+        CASE WHEN tweet_ids > 0 THEN concat(
+            '  tweet ids          ', tweet_ids, ' given',
+            ': ' || found || ' found, ' || already_forgotten || ' already forgotten, ' || not_loaded || ' not found'
+        ) END,
+        CASE WHEN user_ids > 0 THEN concat(
+            '  user ids           ', user_ids, ' given', ': ' || users_found || ' found, '
+            || users_already_forgotten || ' already forgotten, ' || users_not_loaded || ' not in final_db'
+        ) END,
+        concat(
+            '  rows erased        ', removed,
+            '; tweets erased as their user id may have been rounded: ' || nullif(erased_on_doubt, 0)
+        ),
+        '  exports rewritten  ' || rewritten_exports,
+        '  ledger             ' || coalesce(ledger_file, 'none could be written, so a restore would undo the erasure'),
+        'Beyond reach',
+        concat(
+            '  delivered files    ', cardinality(files),
+            CASE WHEN files <> '{}' THEN format(
+                ', listed by `geotweets --schema %s forget --files %s` and forget_receipt(%2$s)',
+                current_schema(), request
+            ) END
+        ),
+        '  earlier exports    ' || nullif(array_to_string(earlier_output_dirs, ', '), ''),
+        '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
+        '  as always          backups, WAL, dead rows until a vacuum, extracts and other copies'
+    )
+    FROM jsonb_to_record(forget_receipt(p_request)) AS (
+        request integer, reference text, who text, is_replay boolean, tweet_ids bigint, found bigint,
+        already_forgotten bigint, not_loaded bigint, user_ids bigint, users_found bigint,
+        users_already_forgotten bigint, users_not_loaded bigint, removed bigint, erased_on_doubt bigint,
+        rewritten_exports bigint, ledger_file text, files text[], earlier_output_dirs text[], other_schemas text[]
+    );
+$$;
+GRANT EXECUTE ON FUNCTION _receipt_text TO geotweets_operator;
+
+-- A caller who read the lists from files gives the places of the rounded ids there.
+CREATE OR REPLACE FUNCTION _fail_if_tweets_remain(p_request integer, p_places text[] DEFAULT NULL)
+RETURNS void
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_facts jsonb := (SELECT facts FROM _requests_to_forget WHERE request = p_request);
+    v_places text[] := coalesce(p_places, ARRAY(
+        SELECT 'entry ' || place
+        FROM jsonb_array_elements_text((v_facts -> 'rounded_entries') || (v_facts -> 'rounded_user_entries')) AS place
+    ));
+    v_problem text;
+    v_hint text;
+BEGIN
+    SELECT string_agg(problem, chr(10)), string_agg(hint, chr(10)) INTO v_problem, v_hint
+    FROM (
+        SELECT
+            concat(
+                'these ids are unknown, and are what rounding makes of others that the archive still has: ',
+                array_to_string(v_places[:50], ', '), CASE WHEN cardinality(v_places) > 50 THEN ', and more' END
+            ),
+            'Take those ids from the original, and forget them too. All the others are erased.'
+        WHERE v_places <> '{}'
+        UNION ALL
+        SELECT
+            format('schema %s still holds the tweets', name),
+            format('Forget them there too, with `geotweets --schema %s forget`, or drop its data.', name)
+        FROM jsonb_array_elements_text(v_facts -> 'other_schemas') AS name
+    ) AS problems (problem, hint);
+    IF v_problem IS NOT NULL THEN
+        RAISE USING ERRCODE = 'GT001', MESSAGE = _for_client(v_problem), HINT = v_hint;
+    END IF;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _fail_if_tweets_remain TO geotweets_operator;

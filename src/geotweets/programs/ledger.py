@@ -1,0 +1,157 @@
+"""Keeps the ledger: a private folder with a file for each request to forget.
+
+A file's first line is JSON that describes the request. The rest is a table of its ids, which
+`geotweets forget` can read as a list. A replay erases, so nothing is read that anybody but the
+server's OS user could have written.
+"""
+
+import json
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from io import BufferedReader
+from typing import Any, BinaryIO
+
+from . import in_words
+from .export_folder import identity, mark, read_owner
+from .syncing import sync
+
+_NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{32}")
+_COLUMNS = b"tweet_id,user_id\n"
+_PART_BYTES = 2_000_000  # About 100,000 ids.
+
+
+def survey(folder: str) -> dict[str, Any]:
+    """The names of the requests, and the ledger's owner or else why it cannot be used."""
+    names: list[str] = []
+    try:
+        names = sorted(filter(_NAME.fullmatch, os.listdir(folder)))
+        for path in (folder, *(f"{folder}/{name}" for name in names)):
+            _require_private(path, os.lstat(path))
+        return {"requests": names, "problem": None, **read_owner(folder)}
+    except OSError as error:
+        return {"requests": names, "problem": in_words(error)}
+
+
+def make_ledger(folder: str) -> None:
+    """Fail unless there is a private folder afterwards."""
+    with suppress(FileExistsError):
+        os.mkdir(folder, 0o700)
+        sync(os.path.dirname(folder))
+    is_ours = not os.path.islink(folder) and os.stat(folder).st_uid == os.geteuid()
+    if is_ours and not os.listdir(folder):  # Then nobody has planted anything.
+        os.chmod(folder, 0o700)
+    if problem := survey(folder)["problem"]:
+        sys.exit(problem)
+
+
+def mark_ledger(folder: str, owner: str, name: str) -> None:
+    make_ledger(folder)
+    mark(folder, owner, name)
+
+
+def leave_ledger(folder: str, owner: str, successor: str) -> None:
+    """Say where the ledger goes on, for a restored database that knows only this folder."""
+    found = survey(folder)
+    if found.get("owner") == owner and not os.path.samefile(folder, successor):
+        mark(folder, owner, "an archive that has moved on", successor)
+
+
+def read_ledgers(*folders: str) -> list[dict[str, Any]]:
+    """These ledgers and those in which they go on, with the first line of each request."""
+    ledgers: dict[str, dict[str, Any]] = {}
+    for folder in folders:
+        while folder and folder not in ledgers:
+            found = ledgers[folder] = survey(folder) | {"folder": folder}
+            found["requests"] = [
+                {"ledger_file": name} | ({} if found["problem"] else _header(f"{folder}/{name}"))
+                for name in found["requests"]
+            ]
+            folder = found.get("ledger_dir", "")
+    return list(ledgers.values())
+
+
+def write_request(folder: str, name: str, archive: str) -> None:
+    """From stdin: the header, a line for each part of the ids, and an empty line."""
+    from hashlib import sha256
+
+    found = survey(folder)
+    if found.get("owner") != identity(archive):
+        sys.exit(found["problem"] or f"{folder} is not marked as this archive's")
+    draft = f"{folder}/.{name}.{os.getpid()}"
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+            header = json.loads(bytes.fromhex(sys.stdin.buffer.readline().decode()) or "{}")
+            file.write(_first_line(header, sha256().hexdigest()))
+            checksum = sha256()
+            for rows in _table(sys.stdin.buffer):
+                file.write(rows)
+                checksum.update(rows)
+            file.seek(0)
+            file.write(_first_line(header, checksum.hexdigest()))
+        sync(draft)
+        os.replace(draft, f"{folder}/{name}")
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(draft)
+    sync(folder)
+
+
+def _first_line(header: dict[str, Any], checksum: str) -> bytes:
+    return json.dumps(header | {"sha256": checksum}).encode() + b"\n"
+
+
+def _table(parts: BinaryIO) -> Iterator[bytes]:
+    yield _COLUMNS
+    for line in parts:
+        if line == b"\n":
+            return
+        kind, _, ids = line.rstrip().partition(b" ")
+        before, after = (b",", b"\n") if kind == b"users" else (b"", b",\n")
+        yield before + ids.replace(b" ", after + before) + after
+    sys.exit("the request was cut short")  # A cancel closes the pipe as a success does.
+
+
+def read_request(path: str, request: str) -> None:
+    """Write the rows for _requested_ids, once the whole file has proved sound."""
+    from hashlib import file_digest
+
+    with _opened(path) as (header, file):
+        start = file.tell()
+        if file_digest(file, "sha256").hexdigest() != header["sha256"]:
+            sys.exit(f"{path}: it is damaged")
+        file.seek(start + len(_COLUMNS))
+        while lines := file.readlines(_PART_BYTES):
+            for is_user in (False, True):
+                ids = [each.strip(b",\n") for each in lines if each.startswith(b",") == is_user]
+                if ids:
+                    print(request, is_user, f"{{{b','.join(ids).decode()}}}", sep="\t")
+
+
+def _header(path: str) -> dict[str, Any]:
+    with _opened(path) as (header, _):
+        return header
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[tuple[dict[str, Any], BufferedReader]]:
+    with open(path, "rb") as file:
+        _require_private(path, os.fstat(file.fileno()))
+        try:
+            header = {"sha256": None, **json.loads(file.readline(1 << 16))}
+        except (ValueError, TypeError):
+            sys.exit(f"{path}: it is damaged")
+        yield header, file
+
+
+def _require_private(path: str, status: os.stat_result) -> None:
+    # The folder alone keeps readers from its files.
+    forbidden = 0o077 if stat.S_ISDIR(status.st_mode) else 0o022
+    if stat.S_ISLNK(status.st_mode):
+        raise OSError(f"{path} is a link")
+    if status.st_uid != os.geteuid() or status.st_mode & forbidden:
+        raise OSError(f"{path} is open to others than the server's OS user")
