@@ -18,5 +18,3 @@ ALTER TABLE _jobs ADD stage_started_at timestamptz;
 
 ALTER TABLE schedule ADD since timestamptz NOT NULL DEFAULT now();
 COMMENT ON COLUMN schedule.since IS 'When it was set. No run was due before.';
-
-ALTER TABLE _requests_to_forget ADD IF NOT EXISTS asked_at timestamptz NOT NULL DEFAULT now();
