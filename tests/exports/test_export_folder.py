@@ -153,6 +153,16 @@ def test_an_unmounted_disk_stops_all_writers_until_it_is_back(live):
     assert_as_if_freshly_loaded(live)
 
 
+def test_a_run_whose_folder_loses_its_mark_midway_publishes_no_more(live):
+    before = exports(live)
+    deliver(live, "sbg", hour(1), [tweet(2)])
+    with halted_before_logging(live, hour(1)):
+        call = Call(live, RUN_DAY).wait_until_blocked()
+        (live.output / ".geotweets-owner").unlink()
+    assert "has lost its mark" in str(call.error())
+    assert exports(live) == before
+
+
 def test_the_folder_of_a_dropped_archive_is_free(archive):
     archive.call(RUN_DAY)
     archive.disconnect()

@@ -6,7 +6,7 @@ import pytest
 
 from support import outcomes
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
-from support.forgetting import exports_with, readable_with
+from support.forgetting import exports_with, ledger_files, readable_with
 from support.released import (
     NOVEMBER,
     OCTOBER,
@@ -103,3 +103,18 @@ def test_the_forgotten_stay_away(stored):
     assert exports_with(stored, "welcome") == ["2020_09_11_05.csv"]
     forgotten = "SELECT forgotten FROM file_log WHERE hour IN %s ORDER BY hour"
     assert stored.rows(forgotten, (hour(5), hour(6))) == [(2,), (5,)]
+
+
+def test_the_upgrade_writes_the_ledger_which_an_older_dump_takes_for_its_own(stored):
+    stored.cli("install")
+    [file] = ledger_files(stored)
+    assert {f"{tweet_id(4)},", f"{tweet_id(99)},", ",66", ",77"} <= set(file.read_text().split())
+    stored.call("CALL forget_tweets(%s)", [tweet_id(2)])
+    stored.disconnect()
+    stored.call("DROP SCHEMA geotweets CASCADE")
+    stored.call("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+
+    restore(stored, "6d26181-busy").cli("install", "--overwrite-exports")
+
+    assert stored.rows("SELECT FROM final_db WHERE message_id = %s", tweet_id(2)) == []
+    assert exports_with(stored, tweet_id(2)) == []

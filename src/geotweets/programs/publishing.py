@@ -17,7 +17,7 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
     export's path without its format, and `versions` has a path, a size and an mtime for each file.
     """
     if action != "check":
-        _refuse_obstacles(archive, stem)
+        _refuse_obstacles(archive, stem, needs_mark=action in _FORMATS)
     if action in _FORMATS:
         with open_regular(draft) as file:
             sync_descriptor(file.fileno())
@@ -39,8 +39,10 @@ def set_aside(export: str) -> None:
     sync(os.path.dirname(export))
 
 
-def _refuse_obstacles(archive: str, stem: str) -> None:
+def _refuse_obstacles(archive: str, stem: str, needs_mark: bool) -> None:
     owner = read_mark(os.path.dirname(stem)).partition("\n")[0]
+    if needs_mark and not owner:
+        raise OSError("the folder has lost its mark, so its disk may be unmounted")
     if owner and owner != identity(archive):
         raise OSError("another archive has taken over the folder")
     for export in _exports(stem):
