@@ -47,5 +47,5 @@ def test_a_race_notices_one_wrong_value(rig, change):
 
 def test_the_command_prints_a_table_of_the_scenario_named(folder):
     options = ["--scale", "0.001", "--repeats", "1", "--cache", folder]
-    table = run([sys.executable, "-m", "bench", "nothing-new", *options], cwd=CHECKOUT).stdout
-    assert [line[:13] for line in table.splitlines()[4:]] == ["| Nothing new"] * 2
+    table = run([sys.executable, "-m", "bench", "busy-users", *options], cwd=CHECKOUT).stdout
+    assert [line[:14] for line in table.splitlines()[4:]] == ["| 1,000 tweets"] * 3

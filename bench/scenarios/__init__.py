@@ -6,24 +6,22 @@ from ..results import Result
 from ..rig import Rig
 from .alternatives import pandas, pgloader, race_large, race_small
 from .awkward_input import awkward_input
+from .busy_users import busy_users
 from .cluster import cluster
 from .disk import disk
-from .every_command import every_command
 from .extract import extract
 from .forgetting import forgetting
 from .keywords import keywords
 from .large_archive import large_archive
 from .large_hour import large_hour
 from .moved_folder import moved_folder
-from .nothing_new import nothing_new
-from .odd_archives import odd_archives
-from .operations import operations
 from .reprocess import reprocess
 from .research import research, thin_days
 from .shifted_cga import shifted_cga
 from .small_hours import small_hours
 from .spread_ids import spread_ids
 from .upkeep import upkeep
+from .whole_calendar import calendar_reread, calendar_upkeep, whole_calendar
 from .wide_rows import wide_rows
 
 SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
@@ -40,12 +38,12 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "wide-rows": wide_rows,
     "large-archive": large_archive,
     "small-hours": small_hours,
-    "nothing-new": nothing_new,
     "moved-folder": moved_folder,
-    "operations": operations,
     "upkeep": upkeep,
-    "odd-archives": odd_archives,
-    "every-command": every_command,
+    "busy-users": busy_users,
+    "whole-calendar": whole_calendar,
+    "calendar-upkeep": calendar_upkeep,
+    "calendar-reread": calendar_reread,
     "disk": disk,
     "extract": extract,
     "research": research,
