@@ -10,6 +10,9 @@ AS $$
 DECLARE
     v_loss record;
 BEGIN
+    IF NOT EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
+        RETURN;
+    END IF;
     FOR v_loss IN
         SELECT
             _for_client(l.path) AS path,

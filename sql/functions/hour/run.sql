@@ -42,7 +42,7 @@ $$;
 CREATE OR REPLACE FUNCTION _queue_loading(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
-SET enable_nestloop = off  -- No statistics tell that a new job may have 100,000 tasks.
+SET enable_nestloop = on  -- Ends the SET LOCAL below.
 AS $$
 DECLARE
     v_hours timestamp[] := _due_hours(p_job);
@@ -53,6 +53,7 @@ BEGIN
         END IF;
     ELSIF NOT _hash_first(p_job) THEN
         PERFORM _queue_hours(p_job, '_load_task', v_hours);
+        SET LOCAL enable_nestloop = off;  -- No statistics tell that a new job may have 100,000 tasks.
         UPDATE _tasks AS t
         SET (db_bytes, export_bytes, db_growth, export_growth) = (e.db_bytes, e.export_bytes, e.db_growth, e.export_growth)
         FROM _estimate_hours(v_hours) AS e

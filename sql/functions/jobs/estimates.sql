@@ -22,8 +22,11 @@ AS $$
             hour,
             sum(_text_bytes(path, size)) AS bytes,
             bool_or(file_id IN (SELECT file_id FROM _refills)) AS lacks_rows
-        FROM _files JOIN _hours USING (hour)
-        WHERE hour IN (SELECT unnest(p_hours)) AND max_rows IS NULL
+        FROM _files
+        WHERE hour IN (SELECT hour FROM listed)
+            -- These bounds keep a day's estimate from reading the whole log.
+            AND hour BETWEEN (SELECT min(hour) FROM listed) AND (SELECT max(hour) FROM listed)
+            AND (SELECT max_rows IS NULL FROM _hours AS h WHERE h.hour = _files.hour)
         GROUP BY hour
     )
     SELECT

@@ -49,6 +49,10 @@ BEGIN
         RETURN;
     END IF;
 
+    file_ids := '{}';
+    IF NOT EXISTS (SELECT FROM _refills) THEN
+        RETURN;  -- Every hour comes here, and the next query is slow to plan.
+    END IF;
     -- A file that is merged again gets another id. An import keeps its own.
     file_ids := ARRAY(
         SELECT DISTINCT f.file_id
