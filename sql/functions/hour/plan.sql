@@ -211,7 +211,8 @@ SET search_path FROM CURRENT
 AS $$
     SELECT f.path, f.feed, lost.id
     FROM _files AS f
-    JOIN _file_ids AS i USING (file_id)
+    -- Beside the cost of the rest, the planner would think nothing of reading every file's ids.
+    CROSS JOIN LATERAL (SELECT bucket, ids FROM _file_ids WHERE file_id = f.file_id OFFSET 0) AS i
     CROSS JOIN LATERAL (
         SELECT unnest(i.ids)
         EXCEPT
