@@ -3,6 +3,7 @@
 Several start for each hour, so each imports only what it needs.
 """
 
+import os
 import sys
 
 from ..feeder import __version__
@@ -56,6 +57,8 @@ def main() -> None:
         import json
 
         print(json.dumps(answer))
+    sys.stdout.flush()
+    os._exit(0)  # COPY would wait while Python takes itself apart.
 
 
 def in_words(error: OSError) -> str:

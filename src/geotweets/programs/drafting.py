@@ -18,7 +18,6 @@ def draft(path: str, export_format: str) -> None:
             from .exports import compress
 
             compress(file)
-    os._exit(0)  # COPY would wait while Python takes itself apart.
 
 
 def _pass_on(file: io.BufferedWriter) -> None:

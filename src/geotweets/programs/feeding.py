@@ -20,8 +20,6 @@ def feeder(command: str, *arguments: str) -> None:
     if command == "rows":
         _prepare_for_rows()
     main([command, *arguments])
-    sys.stdout.flush()
-    os._exit(0)  # COPY would wait while Python takes the libraries apart.
 
 
 def _prepare_for_rows() -> None:
