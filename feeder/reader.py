@@ -66,6 +66,7 @@ class FileReader:
             "missing": bool(self.error) and not os.path.lexists(self.path),
             **{name: self.tally[name] for name in COUNTS},
             "notes": self.notes,
+            "rounded_user_lines": self.rounded_user_lines,
             "gave_up": self._gave_up,
             "damage": "; ".join(self._damage) or None,
             "error": self.error,
@@ -74,6 +75,7 @@ class FileReader:
     def _reset(self) -> None:
         self.tally: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.rounded_user_lines: list[int] = []
         self._damage: list[str] = []
         self._gave_up = False
         self._chunks = Chunks(self.path, salvage=self.accepted)
@@ -135,6 +137,7 @@ class FileReader:
             self.tally.update(record.outcome for record in bad)
             self.tally["titles"] += len(rows.bad) - len(bad)
             self.tally["bad_bytes"] += sum(len(record.raw) for record in bad)
+            self.rounded_user_lines += rows.rounded_user_lines
             yield rows._replace(bad=bad)
             if self._records_read() == limit:
                 return

@@ -31,23 +31,22 @@ class Rows(NamedTuple):
     columns: dict[str, pa.Array]  # `line`, and the columns of final_db that the file has.
     bad: list[BadRecord]
     block: Block
+    rounded_user_lines: list[int]  # Where the user's id was written as a float.
 
 
 def typed_rows(fields: Fields, header: Header, tally: Counter[str], rounded_by: str | None) -> Rows:
     """Adds to `tally`, which shows in the end what the keys were `rounded_by`, if anything."""
     block, texts, repaired = fields
     if not texts:
-        return Rows({}, block.torn, block)
+        return Rows({}, block.torn, block, [])
     columns = {"line": pa.array(block.lines.astype(np.int32))}
-    rounded = np.zeros(len(block.lines), int)
+    rounded: dict[str, Flags | bool] = {"user_id": False}
     faults: dict[int, tuple[str, str]] = {}
 
     for name, kind, *_ in COLUMNS:
         if name in texts:
-            columns[name], unreadable, is_rounded = convert(texts[name], kind)
+            columns[name], unreadable, rounded[name] = convert(texts[name], kind)
             faults = {row: (name, fault) for row, fault in unreadable.items()} | faults
-            if is_rounded is not False:
-                rounded += is_rounded
 
     ids, times = (columns[name].view(pa.int64()).fill_null(0).to_numpy() for name in REQUIRED)
     checked_times, time_checks = _check_times(ids, times)
@@ -79,11 +78,10 @@ def typed_rows(fields: Fields, header: Header, tally: Counter[str], rounded_by: 
         mended = record(row, "NUL or bytes that are not UTF-8", where)
         bad.append(mended._replace(outcome="repaired"))
 
-    keep = np.ones(len(block.lines), bool)
-    keep[list(faults)] = False
+    keep = np.bincount(np.array(list(faults), int), minlength=len(block.lines)) == 0
     tally.update(
         rows=len(block.lines) - len(faults),
-        rounded_ids=int(rounded[keep].sum()),
+        rounded_ids=sum(int((keep & each).sum()) for each in rounded.values() if each is not False),
         corrected_times=int(np.count_nonzero(keep & (checked_times != times))),
         keys=int(np.count_nonzero(ids > 0)),
     )
@@ -92,9 +90,8 @@ def typed_rows(fields: Fields, header: Header, tally: Counter[str], rounded_by: 
         tally[program] += int(np.count_nonzero(has_only_zeros_after(digits, tens)))
     columns["tweet_date"] = pa.array(checked_times, columns["tweet_date"].type)
     if faults:
-        mask = pa.array(keep)
-        columns = {name: values.filter(mask) for name, values in columns.items()}
-    return Rows(columns, sorted(bad), block)
+        columns = {name: values.filter(keep) for name, values in columns.items()}
+    return Rows(columns, sorted(bad), block, block.lines[keep & rounded["user_id"]].tolist())
 
 
 def _check_times(

@@ -10,7 +10,7 @@ from .busy_users import busy_users
 from .cluster import cluster
 from .disk import disk
 from .extract import extract
-from .forgetting import forgetting
+from .forgetting import forgetting, forgetting_one
 from .keywords import keywords
 from .large_archive import large_archive
 from .large_hour import large_hour
@@ -34,6 +34,7 @@ SCENARIOS: dict[str, Callable[[Rig], Iterator[Result]]] = {
     "reprocess": reprocess,
     "spread-ids": spread_ids,
     "forgetting": forgetting,
+    "forgetting-one": forgetting_one,
     "large-hour": large_hour,
     "wide-rows": wide_rows,
     "large-archive": large_archive,

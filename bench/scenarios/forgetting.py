@@ -1,6 +1,7 @@
-"""Forgetting a million tweets and a million users, and loading with them on the lists."""
+"""Forgetting a million tweets and users, loading with them on the lists, and forgetting one."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -36,6 +37,26 @@ FORGET = """
 FORGET_TWEETS = FORGET.format(type="bigint", column="message_id", procedure="forget_tweets")
 FORGET_USERS = FORGET.format(type="text", column="user_id", procedure="forget_users")
 KEPT = "SELECT count(*) FROM final_db"
+# Earlier hours as the logs and the metrics have them, each with a reject and a hundred users.
+LENGTHEN = """
+    CREATE TEMP TABLE earlier AS
+    SELECT n, timestamp '2020-09-01' - n * interval '1 hour' AS hour
+    FROM generate_series(1, %(hours)s) AS n;
+    INSERT INTO _files (path, feed, hour, read, rejected)
+    SELECT 'sbg/' || n, 'sbg', hour, 1, 1 FROM earlier;
+    INSERT INTO _bad_records
+    SELECT file_id, 2, 'rejected', 'too few fields', '1 of 25', first_id_at(hour)::text::bytea
+    FROM _files JOIN earlier USING (hour);
+    SELECT _index_rejects(hour) FROM earlier;
+    INSERT INTO _hours (hour, state, attempted_at, merged_at)
+    SELECT hour, 'done', now(), now() FROM earlier;
+    INSERT INTO _history (action, hour, state, detail) SELECT 'run', hour, 'done', '' FROM earlier;
+    INSERT INTO _counted_users
+    SELECT hour, array_agg(n || '-' || each), array_agg(1)
+    FROM earlier, generate_series(1, 100) AS each GROUP BY hour;
+    INSERT INTO users (user_id, tweets, first_seen, last_seen)
+    SELECT unnest(user_ids), 1, hour, hour FROM _counted_users JOIN earlier USING (hour);
+"""
 
 
 def forgetting(rig: Rig) -> Iterator[Result]:
@@ -63,6 +84,46 @@ def forgetting(rig: Rig) -> Iterator[Result]:
     }
     seconds = dict(zip(runs, rig.medians(runs), strict=True))
     yield within(f"Loading with {size:,} forgotten tweets and as many users", seconds, 1.05)
+
+
+def forgetting_one(rig: Rig) -> Iterator[Result]:
+    sample = rig.sample(hours=12)
+    with rig.installed(rig.data_dir(sample)) as database:
+        loading = database.seconds_for(RUN_DAY)
+        database.execute("CALL index_months()")
+        users = database.value(SOME_USERS, n=rig.repeats)
+        loaded = database.value(KEPT)
+        [one] = rig.medians({"one user": partial(_forget_next, database, "users", users)})
+        erased = loaded - database.value(KEPT)
+        require(erased >= rig.repeats, "a user was not forgotten")
+    yield within(
+        f"Forgetting a user of {erased / rig.repeats:.0f} tweets in {sample.hours} indexed hours",
+        {"one user": one, "their load": loading},
+        0.1,
+    )
+
+    hours = rig.scaled(3000)
+    with _lengthened(rig, 10 * hours) as long, _lengthened(rig, hours) as short:
+        runs: dict[str, Callable[[], float]] = {
+            name: partial(_forget_next, each, "tweets", each.value(SOME_IDS, n=rig.repeats))
+            for name, each in {f"{10 * hours:,} hours": long, f"{hours:,} hours": short}.items()
+        }
+        seconds = dict(zip(runs, rig.medians(runs), strict=True))
+    yield within("Forgetting one tweet in an archive ten times as long", seconds, 1.2)
+
+
+def _forget_next(database: Database, what: str, ids: list[object]) -> float:
+    return database.seconds_for(f"CALL forget_{what}(%(ids)s)", ids=[ids.pop()])
+
+
+@contextmanager
+def _lengthened(rig: Rig, hours: int) -> Iterator[Database]:
+    with rig.installed(rig.data_dir(rig.sample(hours=1, rows=10_000))) as database:
+        database.execute(RUN_DAY)
+        database.execute("CALL refresh_metrics()")
+        database.execute(LENGTHEN, hours=hours)
+        database.execute("VACUUM ANALYZE _files, _hours, _history, _counted_users, users")
+        yield database
 
 
 def _forget(database: Database, lists: dict[str, object]) -> tuple[float, float]:

@@ -39,7 +39,7 @@ def test_a_tweet_goes_in_every_copy_and_its_reply_stays(archive, erase):
     archive.call("CALL refresh_metrics()")
     delivered = {path: path.read_bytes() for path in archive.data.glob("*/*")}
 
-    notices = erase(archive)
+    erase(archive)
 
     assert texts(archive).keys() == {2, 3}
     assert exports_with(archive, "secret") == readable_with(archive, "secret") == []
@@ -56,7 +56,8 @@ def test_a_tweet_goes_in_every_copy_and_its_reply_stays(archive, erase):
         ("started", None),
         ("done", 1),
     ]
-    assert all(str(path.relative_to(archive.data)) in notices[-1] for path in delivered)
+    holders = archive.value("SELECT forget_receipt()")["files"]
+    assert set(holders) == {str(path.relative_to(archive.data)) for path in delivered}
     assert all(path.read_bytes() == data for path, data in delivered.items())
     assert_settled(archive)
 
@@ -267,6 +268,21 @@ def test_the_profile_of_a_user_falls_back_to_an_earlier_tweet(archive):
     archive.call("CALL forget_tweets(%s)", [tweet_id(2, hour(1))])
 
     assert archive.rows("SELECT user_name, tweets FROM users") == [("earlier", 1)]
+
+
+@pytest.mark.parametrize("step", ["CALL index_months()", "CALL retire_month('2018-09-01')"])
+def test_a_far_earlier_tweet_is_found_without_reading_the_hours_between(archive, step):
+    earlier = hour(0).replace(year=2018)
+    deliver(archive, "sbg", earlier, [tweet(1, at=earlier, user_name="earlier")])
+    deliver(archive, "sbg", hour(0), [tweet(2, user_name="secret")])
+    for each in ["CALL run_range()", "CALL refresh_metrics()", step]:
+        archive.call(each)
+
+    forget(archive, 2)
+
+    assert archive.rows("SELECT user_name, last_seen FROM users") == [("earlier", earlier)]
+    between = earlier.replace(day=12)
+    assert not archive.value("SELECT _hours_that_may_have('{42}') @> %s", between)
 
 
 def test_a_detached_month_loses_them_too(archive):

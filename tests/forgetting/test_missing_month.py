@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from support.deliveries import deliver, hour, tweet
-from support.forgetting import forget, forget_users, readable_with
+from support.forgetting import forget, readable_with
 from support.outcomes import RUN_DAY
 from support.retirement import RESTORE, RETIRE
 
@@ -45,6 +45,7 @@ def test_a_profile_that_came_from_the_tweet_goes_at_once(archive, steps):
 
     assert readable_with(archive, "secret") == []
     assert ("next second",) in archive.rows(NAMES)
+    assert (("same second",) in archive.rows(NAMES)) == (steps == [RETIRE])
 
     away.rename(path)
     archive.call(RESTORE)
@@ -58,7 +59,7 @@ def test_a_detached_month_is_counted_again_once_it_is_attached(archive):
 
     forget(archive, 1)
 
-    assert ("secret name",) not in archive.rows(NAMES)
+    assert archive.rows(NAMES) == [("next second",), ("same second",)]
     assert not archive.value("SELECT is_current FROM metrics_status")
     archive.call(archive.value("SELECT fix FROM missing_months()").partition(": ")[2])
     archive.call("CALL refresh_metrics()")
@@ -73,17 +74,3 @@ def test_no_other_profile_suffers_while_the_files_are_there(archive):
     forget(archive, 1)
 
     assert archive.rows(NAMES) == [("next second",), ("same second",)]
-
-
-@pytest.mark.parametrize("export_format", ["off", "csv"])
-def test_an_hour_with_nothing_left_to_search_is_warned_of(archive, export_format):
-    archive.call("UPDATE settings SET export_format = %s", export_format)
-    path = load(archive)
-    archive.call(RETIRE)
-    path.unlink()
-
-    notices = forget_users(archive, 7)
-
-    warnings = [notice for notice in notices if "forget the users again" in notice]
-    assert len(warnings) == (export_format == "off")
-    assert all(each.startswith("WARNING") and "2020-09-11 00:00" in each for each in warnings)

@@ -3,10 +3,12 @@
 ALTER FUNCTION _apply_plan SET client_encoding = utf8;
 ALTER FUNCTION _contest_old_rows SET client_encoding = utf8;
 ALTER FUNCTION _count_hours SET client_encoding = utf8;
+ALTER FUNCTION _erase_tweets SET client_encoding = utf8;
+ALTER FUNCTION _note_retiring_authors SET client_encoding = utf8;
 ALTER FUNCTION _fetch_from_workers SET client_encoding = utf8;
 ALTER FUNCTION _import_staged SET client_encoding = utf8;
 ALTER FUNCTION _stored_rows SET client_encoding = utf8;
-ALTER FUNCTION _tweets_of_users SET client_encoding = utf8;
+ALTER FUNCTION _tweets_naming SET client_encoding = utf8;
 ALTER FUNCTION compare SET client_encoding = utf8;
 ALTER FUNCTION find_tweets(
     anycompatible, anyelement, float8[], text[], text, text[], text[], boolean, float8, text[], text[], boolean, bigint[]

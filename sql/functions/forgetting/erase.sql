@@ -1,10 +1,11 @@
--- The stage that takes listed tweets out of the database: final_db, the provenance and the metrics.
+-- The stage that takes listed tweets out of the database: final_db and the provenance.
 
 CREATE OR REPLACE FUNCTION _queue_erasing(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
+    PERFORM _index_earlier_rejects();
     -- An hour that went by the lists before these ids were on them must finish first.
     IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
         PERFORM _lock_forgotten(p_alone => TRUE);
@@ -42,6 +43,7 @@ BEGIN
         RETURN;  -- Another call was first.
     END IF;
 
+    PERFORM _queue_rejects(v_portion.ids);
     IF v_portion.request IS NULL THEN
         -- Only an hour or an import that ran beside that load can have let a copy in.
         IF EXISTS (SELECT FROM _copies_of(v_portion.ids, p_but_hour => v_portion.hour)) THEN
@@ -64,16 +66,26 @@ CREATE OR REPLACE FUNCTION _erase_tweets(p_ids bigint[])
 RETURNS bigint
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
+SET extra_float_digits = 1
 AS $$
 DECLARE
+    -- The columns that may tell who wrote a tweet, or what.
+    v_telling constant text :=
+        'message_id, tweet_text, tags, place, photo_url, user_id, user_name, user_location, latitude, longitude';
     v_month record;
     v_table regclass;
     v_dates bigint[];
+    v_rows jsonb[];
+    v_lost jsonb[];
     v_removed bigint := 0;
 BEGIN
     PERFORM _lock_buckets(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     PERFORM _erase_provenance(p_ids);
-    DELETE FROM _displaced_imports WHERE message_id = ANY (p_ids);
+    DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
+    EXECUTE format(
+        'WITH gone AS (DELETE FROM _displaced_imports WHERE message_id = ANY ($1) RETURNING %s) '
+        'SELECT _note_quoting_tables(''{_displaced_imports}'', array_agg(to_jsonb(gone))) FROM gone', v_telling
+    ) USING p_ids;
 
     FOR v_month IN
         SELECT date_trunc('month', id_time(id)) AS month, min(id) AS lowest, max(id) AS highest, array_agg(id) AS ids
@@ -82,13 +94,17 @@ BEGIN
         ORDER BY 1
     LOOP
         PERFORM _open_partition(v_month.month);
+        v_lost := NULL;
         -- A partition that was detached would bring them back when it is attached again.
         FOREACH v_table IN ARRAY array_remove(ARRAY['final_db', _detached_table(v_month.month)], NULL) LOOP
             EXECUTE format(
                 'WITH gone AS (DELETE FROM %s WHERE message_id BETWEEN $1 AND $2 AND message_id = ANY ($3) '
-                'RETURNING tweet_date) SELECT coalesce(array_agg(tweet_date), ''{}'') FROM gone', v_table
+                'RETURNING tweet_date, %s) '
+                'SELECT coalesce(array_agg(tweet_date), ''{}''), array_agg(to_jsonb(gone) - ''tweet_date'') FROM gone',
+                v_table, v_telling
             )
-            INTO v_dates USING v_month.lowest, v_month.highest, v_month.ids;
+            INTO v_dates, v_rows USING v_month.lowest, v_month.highest, v_month.ids;
+            v_lost := v_lost || v_rows;
             v_removed := v_removed + cardinality(v_dates);
             PERFORM _stamp_months(ARRAY[v_month.lowest]) WHERE v_dates <> '{}';
 
@@ -97,6 +113,11 @@ BEGIN
             FROM unnest(v_dates) AS tweet_date
             WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
         END LOOP;
+        INSERT INTO _erased_authors
+        SELECT gone ->> 'user_id', array_agg((gone -> 'message_id')::bigint) FROM unnest(v_lost) AS gone
+        WHERE EXISTS (SELECT FROM _forgotten_users WHERE user_id = gone ->> 'user_id' OFFSET 0)
+        GROUP BY 1;
+        PERFORM _note_quoted_tweets(v_month.month::date, v_lost);
     END LOOP;
     PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     RETURN v_removed;
@@ -187,56 +208,4 @@ AS $$
     INSERT INTO _history (action, removed, detail)
     SELECT 'forget', p_removed, format('a load came upon forgotten tweets; rows removed: %s', p_removed)
     WHERE p_removed > 0;
-$$;
-
--- Takes out of the metrics the forgotten users that a refresh leaves, as their months are not in final_db.
-CREATE OR REPLACE FUNCTION _uncount_users()
-RETURNS void
-LANGUAGE plpgsql
-SET plan_cache_mode = force_custom_plan
-AS $$
-DECLARE
-    v_left text[];
-BEGIN
-    PERFORM _lock_metrics();
-    WITH gone AS (DELETE FROM users WHERE user_id IN (SELECT user_id FROM _forgotten_users) RETURNING user_id)
-    SELECT array_agg(user_id) INTO v_left FROM gone;
-    IF v_left IS NULL THEN
-        RETURN;
-    END IF;
-
-    DELETE FROM _unsettled_users WHERE user_id = ANY (v_left);
-    UPDATE _counted_users AS c SET (user_ids, tweets) = (
-        SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(n), '{}')
-        FROM unnest(c.user_ids, c.tweets) AS counted (id, n)
-        WHERE id <> ALL (v_left)
-    )
-    WHERE EXISTS (SELECT FROM unnest(c.user_ids) AS id WHERE id = ANY (v_left));
-END
-$$;
-
--- Empties the profiles that came from a request's tweets, where a refresh cannot since final_db lacks the month.
-CREATE OR REPLACE FUNCTION _blank_profiles(p_request integer)
-RETURNS void
-LANGUAGE plpgsql
-SET plan_cache_mode = force_custom_plan
-AS $$
-DECLARE
-    v_seconds timestamp[];
-BEGIN
-    PERFORM _lock_metrics();
-    v_seconds := ARRAY(
-        SELECT DISTINCT date_trunc('second', at)
-        FROM (SELECT id_time(unnest(ids)) FROM _erasures WHERE request = p_request) AS erased (at)
-        JOIN missing_months() AS m ON m.month = date_trunc('month', at)
-        -- A retired hour that is no longer stale was counted again from its files.
-        WHERE m.state <> 'retired' OR date_trunc('hour', at) IN (SELECT hour FROM _stale_hours)
-    );
-
-    -- Only the time tells whose latest tweet it was. Whoever shares that second is mended by the next count.
-    UPDATE users
-    SET (user_name, user_location, followers, friends, user_favorites, status, user_lang)
-        = (NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-    WHERE v_seconds <> '{}' AND date_trunc('second', last_seen) = ANY (v_seconds);
-END
 $$;

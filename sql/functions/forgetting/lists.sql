@@ -11,7 +11,7 @@ BEGIN
         PERFORM _unstage_tweets(
             ARRAY(SELECT message_id FROM _fed_by_forgotten_users(p_only_staged => TRUE)) || _forgotten_of_hour(p_hour)
         );
-        PERFORM _scrub_staged_faults();
+        PERFORM _scrub_staged_rejects();
     END IF;
 END
 $$;
@@ -97,9 +97,10 @@ BEGIN
 END
 $$;
 
--- The fed records of forgotten users, and the request that named each user.
+-- The fed records of forgotten users, and the request that named each user. It is not sure of a row from an
+-- export that has the double of a user's id, since only a file shows whether that was written as a float.
 CREATE OR REPLACE FUNCTION _fed_by_forgotten_users(p_only_staged boolean)
-RETURNS TABLE (message_id bigint, request integer)
+RETURNS TABLE (message_id bigint, request integer, is_sure boolean)
 LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan  -- A custom one would copy the sieve.
 AS $$
@@ -108,6 +109,8 @@ DECLARE
     v_last_place integer;
     v_ids bigint[];
     v_user_ids text[];
+    v_ranks integer[];
+    v_lines integer[];
     v_hour_number integer := (SELECT hour_number FROM pg_temp._staging);
     v_staged numeric := (SELECT sum(rows) FROM pg_temp._staged_files);
 BEGIN
@@ -120,11 +123,13 @@ BEGIN
 
     -- The view goes by an index, which pays only for a small part of the rows.
     IF p_only_staged AND v_staged * 4 < (SELECT sum(rows) FROM pg_temp._fed_files) THEN
-        SELECT array_agg(r.message_id), array_agg(r.user_id) INTO v_ids, v_user_ids
+        SELECT array_agg(r.message_id), array_agg(r.user_id), array_agg(r.file_rank), array_agg(r.line)
+        INTO v_ids, v_user_ids, v_ranks, v_lines
         FROM pg_temp._staged_tweets AS r
         WHERE get_bit(v_sieve, _sieve_place(r.user_id, v_last_place)) = 1;
     ELSE
-        SELECT array_agg(r.message_id), array_agg(r.user_id) INTO v_ids, v_user_ids
+        SELECT array_agg(r.message_id), array_agg(r.user_id), array_agg(r.file_rank), array_agg(r.line)
+        INTO v_ids, v_user_ids, v_ranks, v_lines
         FROM pg_temp._fed_rows AS r
         WHERE CASE
             WHEN get_bit(v_sieve, _sieve_place(r.user_id, v_last_place)) = 1
@@ -133,11 +138,23 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    SELECT suspect.id, u.request
-    FROM unnest(v_ids, v_user_ids) AS suspect (id, user_id), LATERAL (
-        SELECT f.request FROM _forgotten_users AS f WHERE f.user_id = suspect.user_id COLLATE "C" OFFSET 0
-    ) AS u;
+    SELECT suspect.id, u.request, u.is_exact OR suspect.line IS NOT NULL
+    FROM unnest(v_ids, v_user_ids, v_ranks, v_lines) AS suspect (id, user_id, file_rank, line),
+        LATERAL _listed_as(suspect.user_id) AS u
+    WHERE u.is_exact OR suspect.line IS NULL
+        OR (suspect.file_rank, suspect.line) IN (SELECT file_rank, unnest(rounded_user_lines) FROM pg_temp._fed_files);
 END
+$$;
+
+-- The forgotten users who have this id, or whose id a double turns into it.
+CREATE OR REPLACE FUNCTION _listed_as(p_user_id text)
+RETURNS TABLE (request integer, is_exact boolean)
+LANGUAGE sql STABLE
+AS $$
+    SELECT request, TRUE FROM _forgotten_users WHERE user_id = p_user_id COLLATE "C"
+    UNION ALL
+    SELECT request, FALSE FROM _forgotten_users WHERE as_double = p_user_id COLLATE "C"
+    OFFSET 0;
 $$;
 
 -- Where forgetting meets an import: takes what is forgotten out of the staged rows.
@@ -148,14 +165,21 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_gone bigint[];
+    v_doubtful bigint;
 BEGIN
     IF NOT _lock_forgotten() THEN
         RETURN;
     END IF;
-    PERFORM _ban_tweets(array_agg(message_id), p_request => NULL)
-    FROM pg_temp._old_rows AS r
-    WHERE EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = _plain_id(r.user_id) COLLATE "C" OFFSET 0)
-    HAVING count(*) > 0;
+    SELECT array_agg(message_id), count(*) FILTER (WHERE NOT is_sure) INTO v_gone, v_doubtful
+    FROM (
+        SELECT message_id, bool_or(is_exact OR user_id <> _plain_id(user_id)) AS is_sure
+        FROM pg_temp._old_rows, _listed_as(_plain_id(user_id))
+        GROUP BY message_id
+    ) AS listed;
+    PERFORM _ban_tweets(v_gone, p_request => NULL) WHERE v_gone IS NOT NULL;
+    IF v_doubtful > 0 THEN
+        RAISE WARNING 'rows left out on doubt, as their user_id may be a forgotten one, rounded: %', v_doubtful;
+    END IF;
 
     v_gone := _banned_among(ARRAY(SELECT message_id FROM pg_temp._old_rows));
     DELETE FROM pg_temp._old_rows WHERE message_id = ANY (v_gone);
@@ -226,8 +250,19 @@ BEGIN
 END
 $$;
 
+-- The delivered files that hold one of these forgotten tweets.
+CREATE OR REPLACE FUNCTION _files_with_forgotten(p_ids bigint[])
+RETURNS SETOF text
+LANGUAGE sql STABLE
+SET enable_seqscan = off  -- The table looks small, since long arrays lie elsewhere.
+AS $$
+    SELECT DISTINCT path
+    FROM unnest(p_ids) AS id,
+        LATERAL (SELECT path FROM _files WHERE forgotten > 0 AND forgotten_ids @> ARRAY[id] OFFSET 0) AS holder;
+$$;
+
 -- Puts users on the list, and makes its sieve anew. It needs _lock_forgotten alone.
-CREATE OR REPLACE FUNCTION _ban_users(p_spellings text[], p_request integer)
+CREATE OR REPLACE FUNCTION _ban_users(p_user_ids text[], p_request integer)
 RETURNS void
 LANGUAGE plpgsql
 SET work_mem = '64MB'
@@ -235,12 +270,12 @@ AS $$
 DECLARE
     v_bytes integer;
 BEGIN
-    INSERT INTO _forgotten_users
-    SELECT user_id, p_request FROM unnest(p_spellings) AS user_id ORDER BY user_id COLLATE "C"
+    INSERT INTO _forgotten_users (user_id, request)
+    SELECT user_id, p_request FROM unnest(p_user_ids) AS user_id ORDER BY user_id COLLATE "C"
     ON CONFLICT (user_id) DO UPDATE SET request = excluded.request;
 
     -- With 32 bits or more a user, at most 3% of other people's tweets get through the sieve.
-    v_bytes := (SELECT 2 ^ least(ceil(log(2, count(*) * 4 + 8)), 26) FROM _forgotten_users);
+    v_bytes := (SELECT 2 ^ least(ceil(log(2, (count(*) + count(as_double)) * 4 + 8)), 26) FROM _forgotten_users);
     DELETE FROM _user_sieve;
     INSERT INTO _user_sieve
     SELECT string_agg(int8send(coalesce(filled.bits, 0)), '' ORDER BY word)
@@ -248,7 +283,9 @@ BEGIN
     LEFT JOIN (
         -- get_bit counts from the lowest bit of the first byte, and int8send puts the highest byte first.
         SELECT place >> 6, bit_or(1::bigint << (place & 63 # 56))
-        FROM (SELECT _sieve_place(user_id, v_bytes * 8 - 1) FROM _forgotten_users) AS hashed (place)
+        FROM (
+            SELECT _sieve_place(unnest(ARRAY[user_id, as_double]), v_bytes * 8 - 1) FROM _forgotten_users
+        ) AS hashed (place)
         GROUP BY 1
     ) AS filled (word, bits) USING (word);
 END

@@ -150,7 +150,7 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT message_id), '{}'), coalesce(array_agg(DISTINCT file_id), '{}')
     INTO tweets, file_ids
     FROM _copies_of(CASE
-        WHEN p_are_users THEN _tweets_of_users(_user_spellings(p_ids::text[]), 0, 9223372036854775807) ELSE p_ids
+        WHEN p_are_users THEN _tweets_of_users(p_ids::text[], 0, 9223372036854775807) ELSE p_ids
     END);
     IF p_are_users THEN
         v_held := ARRAY(SELECT unnest(p_ids) INTERSECT SELECT unnest(_authors_of(tweets, p_ids)));
@@ -182,7 +182,7 @@ BEGIN
 END
 $$;
 
--- Those of these users who wrote one of these rows of final_db, and perhaps other numbers.
+-- Those of these users who wrote one of these rows of final_db or a retired tweet, and perhaps other numbers.
 CREATE OR REPLACE FUNCTION _authors_of(p_tweets bigint[], p_user_ids bigint[])
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
@@ -191,7 +191,12 @@ DECLARE
     v_authors text[];
 BEGIN
     SELECT array_agg(DISTINCT user_id) INTO v_authors FROM final_db WHERE message_id = ANY (p_tweets);
-    v_authors := ARRAY(SELECT _plain_id(unnest(v_authors)));
+    v_authors := ARRAY(SELECT _plain_id(unnest(v_authors))) || ARRAY(
+        SELECT user_id FROM _retired_authors AS a
+        WHERE month = ANY (ARRAY(SELECT month FROM _retired_months))
+            AND user_id = ANY (ARRAY(SELECT unnest(p_user_ids)::text))
+            AND NOT EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = a.user_id)
+    );
     RETURN ARRAY(
         SELECT id FROM unnest(p_user_ids) AS id
         WHERE id::text = ANY (v_authors) OR _rounded_id(id)::text = ANY (v_authors)

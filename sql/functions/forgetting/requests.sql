@@ -68,7 +68,7 @@ DECLARE
 BEGIN
     FOR v_part IN SELECT * FROM _requested_ids WHERE request = p_request ORDER BY part LOOP
         IF v_part.is_user THEN
-            PERFORM _ban_users(_user_spellings(v_part.ids::text[]), p_request);
+            PERFORM _ban_users(v_part.ids::text[], p_request);
         ELSE
             PERFORM _ban_tweets(v_part.ids, p_request);
         END IF;
@@ -116,22 +116,6 @@ BEGIN
 END
 $$;
 
--- What user_id may be for these users: the id, or the double that pandas made of it.
-CREATE OR REPLACE FUNCTION _user_spellings(p_user_ids text[])
-RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE
-SET work_mem = '64MB'
-AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT spelling::text
-        FROM (
-            SELECT DISTINCT unnest(ARRAY[id, _rounded_id(id)]) FROM unnest(p_user_ids::bigint[]) AS id
-        ) AS both_ways (spelling)
-    );
-END
-$$;
-
 -- It is 0 if only loads have left work, and NULL if there is none.
 CREATE OR REPLACE FUNCTION _newest_open_request()
 RETURNS integer
@@ -151,7 +135,7 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _newest_open_request TO geotweets_operator;
 
--- The first stage. What final_db shows of a user goes first, since reading every hour for the rest takes long.
+-- The first stage. What final_db shows of a user goes first, since reading files for the rest may take long.
 CREATE OR REPLACE FUNCTION _begin_erasure(p_job _jobs)
 RETURNS void
 LANGUAGE sql
@@ -193,14 +177,10 @@ BEGIN
     FOR v_request IN
         SELECT * FROM _requests_to_forget WHERE finished_at IS NULL AND request <= v_newest ORDER BY request FOR UPDATE
     LOOP
-        PERFORM _uncount_users() WHERE v_request.user_ids > 0;
-        PERFORM _blank_profiles(v_request.request) WHERE v_request.tweet_ids > 0 AND (SELECT track_changes FROM settings);
-        PERFORM _scrub_errors();
-
         INSERT INTO _holding_files
-        SELECT DISTINCT v_request.request, path
-        FROM (SELECT path, unnest(forgotten_ids) FROM _files) AS copies (path, id)
-        WHERE id IN (SELECT unnest(ids) FROM _erasures WHERE request = v_request.request);
+        SELECT v_request.request, _files_with_forgotten(ARRAY(
+            SELECT unnest(ids) FROM _erasures WHERE request = v_request.request
+        ));
 
         v_seen := coalesce(v_seen, (_survey_export_folder()).seen);
         v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
@@ -269,7 +249,7 @@ AS $$
     FROM (
         SELECT
             (SELECT count(*) FROM _requests_to_forget WHERE finished_at IS NULL),
-            (SELECT count(*) FROM _unsearched_hours),
+            (SELECT count(DISTINCT hour) FROM _unsearched_hours),
             (SELECT coalesce(sum(cardinality(ids)), 0) FROM _erasures WHERE removed IS NULL AND request IS NOT NULL),
             (SELECT count(DISTINCT hour) FROM _unscrubbed_hours)
     ) AS work (requests, unsearched, unerased, unscrubbed)

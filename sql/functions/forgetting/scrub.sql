@@ -1,4 +1,4 @@
--- The stage that takes what is forgotten out of the exports, the rejects and the errors.
+-- The stages that take what is forgotten out of the exports, the rejects, the metrics and the errors.
 
 CREATE OR REPLACE FUNCTION _queue_scrubbing(p_job _jobs)
 RETURNS void
@@ -9,24 +9,24 @@ DECLARE
     v_is_asked boolean := EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL);
     v_doubtful timestamp[];
 BEGIN
+    PERFORM _add_stages(p_job.job_id, '{_queue_analyzing}');
     IF NOT v_is_asked AND NOT EXISTS (SELECT FROM _unscrubbed_hours) THEN
         RETURN;
     END IF;
+    PERFORM _queue_rejects(ARRAY(SELECT user_id::bigint FROM _forgotten_users AS u WHERE u.request = r.request))
+    FROM _requests_to_forget AS r WHERE finished_at IS NULL AND user_ids > 0;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed while we list them.
     v_doubtful := ARRAY(SELECT _doubtful_exports());
 
     PERFORM _add_tasks(p_job.job_id, '_scrub_hour', ARRAY(
         SELECT ROW(NULL, hour, to_jsonb(hour IN (SELECT unnest(v_doubtful))), NULL)::_new_task
-        FROM (
-            SELECT hour FROM _unscrubbed_hours
-            UNION
-            SELECT unnest(v_doubtful) WHERE v_is_asked
-            UNION
-            SELECT hour FROM _files WHERE v_is_asked AND rejected + repaired > 0
-        ) AS due
+        FROM (SELECT hour FROM _unscrubbed_hours UNION SELECT unnest(v_doubtful) WHERE v_is_asked) AS due
         ORDER BY hour
     ));
-    PERFORM _add_stages(p_job.job_id, '{_queue_recount, _finish_recount}') FROM settings WHERE v_is_asked AND track_changes;
+    IF v_is_asked THEN
+        PERFORM _add_stages(p_job.job_id, '{_scrub_remains}');
+        PERFORM _add_stages(p_job.job_id, '{_queue_recount, _finish_recount}') FROM settings WHERE track_changes;
+    END IF;
 END
 $$;
 
@@ -60,17 +60,10 @@ DECLARE
     v_is_doubtful boolean := p_task.input::boolean;
     v_ids bigint[];
     v_started timestamptz;
+    v_rewritten bigint;
 BEGIN
     PERFORM _lock_hour(p_task.hour);
-    WITH blanked AS (
-        UPDATE _bad_records AS b SET detail = 'forgotten', raw = ''
-        FROM _files AS f
-        WHERE f.hour = p_task.hour AND b.file_id = f.file_id
-            AND CASE WHEN f.hour = p_task.hour AND b.file_id = f.file_id THEN _names_forgotten(b.raw) END
-        RETURNING f.path
-    )
-    INSERT INTO _holding_files
-    SELECT DISTINCT request, path FROM blanked, _requests_to_forget WHERE finished_at IS NULL;
+    PERFORM _scrub_rejects(p_task.hour);
 
     BEGIN
         WITH taken AS (DELETE FROM _unscrubbed_hours WHERE hour = p_task.hour RETURNING ids)
@@ -88,6 +81,10 @@ BEGIN
         PERFORM _filter_exports(p_task.hour, v_ids);
         UPDATE _hours SET filtered_during = tstzrange(v_started, greatest(v_started, clock_timestamp()))
         WHERE hour = p_task.hour AND NOT v_is_doubtful;
+
+        SELECT count(*) INTO v_rewritten FROM _export_files(ARRAY[p_task.hour]) WHERE written_at >= v_started;
+        UPDATE _requests_to_forget SET rewritten_exports = rewritten_exports + v_rewritten
+        WHERE request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY 1 FOR UPDATE);
         outcome := _erasure_outcome(p_task, format('the exports of %s are clean', _hour_label(p_task.hour)));
     EXCEPTION WHEN SQLSTATE 'GT004' THEN
         -- One file that cannot be rewritten must not keep the tweets in all the others.
@@ -116,7 +113,8 @@ BEGIN
     -- The ids go by a table and a pipe. A statement could reach the server's log, and a command `ps`.
     INSERT INTO pg_temp._program_output (line) SELECT unnest(p_ids);
     PERFORM _copy(
-        'pg_temp._program_output (line) TO', _program('filter_exports', _export_path(p_hour, '')), '', 'filter an export'
+        'pg_temp._program_output (line) TO', _program('filter_exports', _export_path(p_hour, '')), '',
+        'filter an export'
     );
     DELETE FROM pg_temp._program_output;
 EXCEPTION WHEN external_routine_exception OR internal_error THEN
@@ -125,88 +123,136 @@ EXCEPTION WHEN external_routine_exception OR internal_error THEN
 END
 $$;
 
--- Keeps what is forgotten out of the staged hour's rejects and errors.
-CREATE OR REPLACE FUNCTION _scrub_staged_faults()
+-- A stage, after the metrics are refreshed: takes out what that has left in them, and what errors quote.
+CREATE OR REPLACE FUNCTION _scrub_remains(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
+SET work_mem = '64MB'
 AS $$
 DECLARE
-    v_hour_number integer := (SELECT hour_number FROM pg_temp._staging);
+    v_request _requests_to_forget;
 BEGIN
-    UPDATE pg_temp._fed_rows SET report = report::jsonb || '{"detail": "forgotten", "raw": ""}'
-    WHERE message_id IS NULL AND CASE
-        WHEN hour_number = v_hour_number AND line IS NOT NULL
-            THEN _names_forgotten(decode(report::jsonb ->> 'raw', 'hex'))
-    END;
-    UPDATE pg_temp._staged_files SET damage = _without_values(damage)
-    WHERE damage IS NOT NULL AND _names_forgotten(convert_to(damage, 'UTF8'));
+    FOR v_request IN
+        SELECT * FROM _requests_to_forget
+        WHERE finished_at IS NULL AND request <= (p_job.memo -> 'newest_request')::integer
+        ORDER BY request
+    LOOP
+        PERFORM _uncount_users(ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request.request))
+        WHERE v_request.user_ids > 0;
+        PERFORM _blank_profiles(v_request.request) FROM settings WHERE track_changes;
+        IF v_request.erased_on_doubt > 0 THEN
+            RAISE NOTICE 'forgetting: tweets erased on doubt: %; their user id may be a listed one, rounded or named '
+                'by another copy, and no delivered file could tell', v_request.erased_on_doubt;
+        END IF;
+    END LOOP;
+    PERFORM _scrub_errors();
 END
 $$;
 
--- Takes what they quote out of the errors in history, hour_status and file_log.
+-- Takes out of the metrics the users that a refresh leaves, as their months are not in final_db.
+CREATE OR REPLACE FUNCTION _uncount_users(p_user_ids text[])
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_left text[];
+    v_spans tsmultirange;
+    v_span tsrange;
+BEGIN
+    PERFORM _lock_metrics();
+    WITH gone AS (DELETE FROM users WHERE user_id = ANY (p_user_ids) RETURNING *)
+    SELECT array_agg(user_id), range_agg(tsrange(
+        coalesce(date_trunc('hour', first_seen), '-infinity'), coalesce(last_seen, 'infinity'), '[]'
+    ))
+    INTO v_left, v_spans FROM gone;
+
+    DELETE FROM _unsettled_users WHERE user_id = ANY (v_left);
+    FOR v_span IN SELECT unnest(v_spans) LOOP
+        UPDATE _counted_users AS c SET (user_ids, tweets) = (
+            SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(n), '{}')
+            FROM unnest(c.user_ids, c.tweets) AS counted (id, n)
+            WHERE id <> ALL (v_left)
+        )
+        WHERE hour BETWEEN lower(v_span) AND upper(v_span)
+            AND EXISTS (SELECT FROM unnest(c.user_ids) AS id WHERE id = ANY (v_left));
+    END LOOP;
+END
+$$;
+
+-- Empties the profiles that came from a request's tweets, where a refresh cannot since final_db lacks the month.
+CREATE OR REPLACE FUNCTION _blank_profiles(p_request integer)
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_slack constant interval := interval '1 minute';  -- How far a tweet's time may be from that of its id.
+    v_ids bigint[];
+    v_hours timestamp[];
+    v_near users[];
+BEGIN
+    PERFORM _lock_metrics();
+    v_ids := ARRAY(
+        SELECT id
+        FROM (SELECT unnest(ids) FROM _erasures WHERE request = p_request) AS erased (id)
+        JOIN missing_months() AS m ON m.month = date_trunc('month', id_time(id))
+        -- A retired hour that is no longer stale was counted again from its files.
+        WHERE m.state <> 'retired' OR date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours)
+        ORDER BY id
+    );
+    IF v_ids = '{}' THEN
+        RETURN;
+    END IF;
+
+    v_hours := ARRAY(
+        SELECT DISTINCT date_trunc('hour', id_time(id) + unnest(ARRAY[-v_slack, v_slack])) FROM unnest(v_ids) AS id
+    );
+    v_near := ARRAY(
+        SELECT u
+        FROM (SELECT hour, unnest(user_ids) AS user_id FROM _counted_users WHERE hour = ANY (v_hours)) AS c,
+            LATERAL (SELECT u FROM users AS u WHERE u.user_id = c.user_id OFFSET 0) AS profile
+        WHERE date_trunc('hour', (u).last_seen) = hour
+    );
+    UPDATE users
+    SET (user_name, user_location, followers, friends, user_favorites, status, user_lang)
+        = (NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+    WHERE user_id = ANY (ARRAY(
+        SELECT u.user_id
+        FROM unnest(v_near) AS u
+        LEFT JOIN _tweets_naming(
+            ARRAY(SELECT user_id::text COLLATE "default" FROM unnest(v_near)),
+            first_id_at(id_time(v_ids[1]) - 2 * v_slack), first_id_at(id_time(v_ids[cardinality(v_ids)]) + 2 * v_slack)
+        ) AS t ON t.user_id = u.user_id AND t.origin IN ('stored', 'retired')
+            AND id_time(t.message_id) BETWEEN u.last_seen - v_slack AND u.last_seen + v_slack
+        GROUP BY u.user_id, u.last_seen
+        -- The notes on a retired month still have the erased tweet. Elsewhere only its second tells whose it was,
+        -- and so everyone is spared who has another tweet in that second.
+        HAVING max(t.message_id) IN (SELECT unnest(v_ids))
+            OR date_trunc('second', u.last_seen) IN (SELECT date_trunc('second', id_time(unnest(v_ids))))
+            AND bool_or(date_trunc('second', id_time(t.message_id)) = date_trunc('second', u.last_seen)) IS NOT TRUE
+    ));
+END
+$$;
+
+-- Takes what they quote out of all errors: the record behind a value is not stored, so nobody can tell whose it was.
 CREATE OR REPLACE FUNCTION _scrub_errors()
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    UPDATE _history SET detail = _without_values(detail)
-    WHERE state IN ('failed', 'held') AND detail <> _without_values(detail);
-    UPDATE _hours SET error = _without_values(error)
-    WHERE hour IN (SELECT hour FROM _hours WHERE error <> _without_values(error) ORDER BY hour FOR UPDATE);
+    PERFORM _note_quoting_tables(
+        '{_history, _hours}', array_agg(jsonb_build_object('detail', detail, 'error', detail))
+    )
+    FROM _history WHERE without_values IS NOT NULL;
+
     -- A cancelled run keeps its outcomes while its connection lasts. One that is ending has them locked.
-    UPDATE _tasks SET problem = _without_values(problem)
-    WHERE (job_id, task) IN (SELECT job_id, task FROM _tasks WHERE problem <> _without_values(problem) FOR UPDATE SKIP LOCKED);
-    -- The note on an accepted file repeats its error.
-    UPDATE _files SET notes = ARRAY(SELECT _without_values(unnest(notes)))
-    WHERE file_id IN (
-        SELECT file_id FROM _files
-        WHERE EXISTS (SELECT FROM unnest(notes) AS note WHERE note <> _without_values(note))
-        ORDER BY file_id
-        FOR NO KEY UPDATE
-    );
+    UPDATE _tasks AS t SET problem = _hour_news(h.hour, h.state, h.without_values)
+    FROM _history AS h
+    WHERE h.without_values IS NOT NULL AND h.hour = t.hour AND t.problem = _hour_news(h.hour, h.state, h.detail)
+        AND (job_id, task) IN (SELECT job_id, task FROM _tasks WHERE problem IS NOT NULL FOR UPDATE SKIP LOCKED);
+    UPDATE _history SET detail = without_values, without_values = NULL WHERE without_values IS NOT NULL;
+    UPDATE _hours SET error = without_values, without_values = NULL
+    WHERE hour = ANY (ARRAY(SELECT hour FROM _hours WHERE without_values IS NOT NULL ORDER BY hour FOR UPDATE));
 END
 $$;
-
--- Whether some bytes hold the whole id of a forgotten tweet or user.
-CREATE OR REPLACE FUNCTION _names_forgotten(p_raw bytea)
-RETURNS boolean
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    -- Neither the escapes of odd bytes nor dates and times are ids.
-    v_text text := regexp_replace(
-        encode(p_raw, 'escape'), '\\\\|\\[0-7]{3}|\m\d{4}-\d\d-\d\d\M|\m\d\d:\d\d:\d\d\M', ' ', 'g'
-    );
-    v_number text;
-    v_id text;
-BEGIN
-    FOR v_number IN SELECT (regexp_matches(v_text, '[0-9]+(?:[.][0-9]+)?(?:[eE][+]?[0-9]{1,2}\M)?', 'g'))[1] LOOP
-        v_id := _plain_id(v_number);
-        CONTINUE WHEN v_id !~ '^[0-9]{1,19}$';
-        CONTINUE WHEN v_id::numeric > 9223372036854775807;
-        IF EXISTS (SELECT FROM _forgotten_users WHERE user_id = v_id) OR EXISTS (
-            SELECT FROM _forgotten_tweets
-            WHERE bucket = _id_bucket(v_id::bigint) AND CASE
-                -- A record is rejected if its own id was rounded, and it is that tweet all the same.
-                WHEN v_number ~* 'e' THEN v_id::float8 = ANY (ids::float8[])
-                ELSE v_id::bigint = ANY (ids)
-            END
-        ) THEN
-            RETURN TRUE;
-        END IF;
-    END LOOP;
-    RETURN FALSE;
-END
-$$;
-
--- An hour's error, less the id or the piece of a record that it gives as an example.
-CREATE OR REPLACE FUNCTION _without_values(p_error text)
-RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
--- All of them: the record behind a quoted value is not stored, so nobody can tell whose it was.
-RETURN regexp_replace(
-    regexp_replace(
-        regexp_replace(p_error, '([(]first in line \d+): .*', '\1)'), '(, such as \d+|; it starts with .*)$', ''
-    ),
-    '(invalid input [^:]*): ".*"$', '\1'  -- From Postgres, where a site's own index or trigger casts a value.
-);

@@ -1,4 +1,5 @@
--- The stages that find the tweets of newly forgotten users: first in final_db, and then in the delivered files.
+-- The stages that find the tweets of newly forgotten users: first in the database, and then in those delivered
+-- files that must settle a doubt, or that hold what the database does not know.
 
 CREATE OR REPLACE FUNCTION _queue_row_search(p_job _jobs)
 RETURNS void
@@ -16,7 +17,7 @@ BEGIN
             FROM (
                 SELECT ids FROM _partitions()
                 UNION
-                SELECT int8range(lowest, highest, '[]') FROM missing_months(), _month_ids(month) WHERE state = 'detached'
+                SELECT int8range(lowest, highest, '[]') FROM missing_months(), _month_ids(month)
             ) AS months
             ORDER BY ids
         ));
@@ -24,60 +25,160 @@ BEGIN
 END
 $$;
 
--- A step: lists the tweets that one month has from the new users.
+-- A step: lists the tweets that one month has from the new users, and queues the files that must tell of others.
 CREATE OR REPLACE FUNCTION _search_partition(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
+SET work_mem = '64MB'
+SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_lowest bigint := (p_task.input -> 0)::bigint;
+    v_highest bigint := (p_task.input -> 1)::bigint;
     v_request integer;
-    v_ids bigint[];
+    v_sure bigint[];
+    v_doubtful bigint[];
+    v_user_ids text[];
 BEGIN
+    PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- The month is not retired while we look.
     FOR v_request IN SELECT request FROM _requests_to_forget WHERE user_ids > 0 AND NOT has_searched_final_db LOOP
-        v_ids := _tweets_of_users(
-            ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request), v_lowest, (p_task.input -> 1)::bigint
+        v_user_ids := ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request);
+        WITH leads AS (
+            SELECT * FROM _leads_to_users(v_user_ids, v_lowest, v_highest)
+        ), queued AS (
+            INSERT INTO _unsearched_hours (hour, request, file_id, suspects)
+            SELECT hour, v_request, file_id, array_agg(message_id) FROM leads JOIN _files USING (file_id)
+            GROUP BY hour, file_id
+        )
+        SELECT array_agg(message_id) FILTER (WHERE is_sure), array_agg(message_id) FILTER (WHERE NOT is_sure)
+        INTO v_sure, v_doubtful
+        FROM leads WHERE file_id IS NULL;
+        v_sure := v_sure || ARRAY(
+            SELECT id FROM _erased_authors, unnest(ids) AS id
+            WHERE user_id = ANY (v_user_ids) AND id BETWEEN v_lowest AND v_highest
         );
+
         PERFORM _lock_forgotten();
-        PERFORM _ban_tweets(v_ids, v_request);
+        PERFORM _ban_tweets(v_sure, v_request);
+        PERFORM _ban_on_doubt(v_doubtful, v_request);
     END LOOP;
     RETURN _erasure_outcome(p_task, 'searched final_db for ' || to_char(id_time(v_lowest), 'YYYY-MM'));
 END
 $$;
 
--- The tweets in a range of ids that the database has from these users.
-CREATE OR REPLACE FUNCTION _tweets_of_users(p_spellings text[], p_lowest bigint, p_highest bigint)
+-- The tweets in a range of ids that are, or may be, by these users.
+CREATE OR REPLACE FUNCTION _tweets_of_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
 RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-SET jit = off
-SET plan_cache_mode = force_custom_plan
+LANGUAGE sql STABLE
 AS $$
+    SELECT ARRAY(SELECT DISTINCT message_id FROM _leads_to_users(p_user_ids, p_lowest, p_highest));
+$$;
+
+-- The same, and how sure that is. Where a file can tell, there is a row for each such file.
+CREATE OR REPLACE FUNCTION _leads_to_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
+RETURNS TABLE (message_id bigint, is_sure boolean, file_id integer)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan
+SET enable_nestloop = off  -- Nothing tells how many tweets there are.
+AS $$
+#variable_conflict use_column
 DECLARE
-    v_spellings text[] := p_spellings;
-    v_ids bigint[];
-    v_detached name;
+    v_doubles text[] := ARRAY(
+        SELECT _rounded_id(id::bigint)::text FROM unnest(p_user_ids) AS id EXCEPT SELECT unnest(p_user_ids)
+    );
+    v_spellings text[] := p_user_ids || v_doubles;
 BEGIN
     -- An import keeps user_id as its table had it, which may be as pandas prints a double.
     IF EXISTS (SELECT FROM _imports) THEN
         v_spellings := v_spellings || ARRAY(
-            SELECT unnest(ARRAY[id || '.0', id::float8::text]) FROM unnest(p_spellings) AS id
+            SELECT unnest(ARRAY[id || '.0', id::float8::text]) FROM unnest(v_spellings) AS id
         );
     END IF;
-    SELECT array_agg(message_id) INTO v_ids
-    FROM final_db
-    WHERE message_id BETWEEN p_lowest AND p_highest AND user_id = ANY (v_spellings);
-    -- No file would tell of a row that was imported into a partition which is now detached.
-    FOR v_detached IN
-        SELECT _partition_name(month) FROM missing_months(id_time(p_lowest)::date, id_time(p_highest)::date)
+
+    RETURN QUERY
+    WITH named AS MATERIALIZED (
+        SELECT *, user_id = ANY (v_doubles) AS is_double FROM _tweets_naming(v_spellings, p_lowest, p_highest)
+    ), shown AS (
+        SELECT message_id FROM named WHERE NOT is_double AND origin IN ('stored', 'displaced')
+    ), unsure AS (
+        SELECT * FROM named WHERE NOT EXISTS (SELECT FROM shown WHERE shown.message_id = named.message_id)
+    ), holders AS (
+        SELECT c.message_id, f.*
+        FROM _copies_of(ARRAY(SELECT message_id FROM unsure)) AS c,
+            LATERAL (
+                SELECT file_id, feed, rounded_ids, loaded_at FROM _files WHERE file_id = c.file_id OFFSET 0
+            ) AS f
+    ), retired AS (
+        -- A file that was loaded later may have corrected the user.
+        SELECT message_id FROM unsure JOIN holders USING (message_id)
+        WHERE origin = 'retired' AND NOT is_double
+        GROUP BY message_id
+        HAVING max(loaded_at) < min(retired_at)
+    )
+    SELECT message_id, TRUE, NULL::integer FROM (TABLE shown UNION ALL TABLE retired) AS sure
+    UNION ALL
+    SELECT DISTINCT message_id, FALSE, file_id
+    FROM unsure JOIN holders USING (message_id)
+    WHERE feed <> 'import' AND (rounded_ids > 0 OR NOT is_double)
+        AND NOT EXISTS (SELECT FROM retired WHERE retired.message_id = unsure.message_id)
+    UNION ALL
+    -- No file tells how an imported user id was first written.
+    SELECT message_id, FALSE, NULL
+    FROM unsure LEFT JOIN holders USING (message_id)
+    WHERE origin IN ('stored', 'displaced')
+    GROUP BY message_id
+    HAVING bool_and(origin = 'displaced')
+        OR bool_or(feed IS NULL OR feed = 'import') AND bool_or(feed = 'sbg') IS NOT TRUE;
+END
+$$;
+
+-- Every place where the database ties a tweet in a range of ids to one of these values of user_id.
+CREATE OR REPLACE FUNCTION _tweets_naming(p_spellings text[], p_lowest bigint, p_highest bigint)
+RETURNS TABLE (message_id bigint, user_id text, origin text, retired_at timestamptz)
+LANGUAGE plpgsql STABLE
+SET jit = off
+SET plan_cache_mode = force_custom_plan
+SET enable_nestloop = on
+AS $$
+DECLARE
+    v_place record;
+BEGIN
+    FOR v_place IN
+        VALUES ('final_db'::name, 'stored'), ('_displaced_imports', 'displaced'), ('_disputed_authors', 'disputed')
+        UNION ALL
+        SELECT _partition_name(month), 'stored' FROM missing_months(id_time(p_lowest)::date, id_time(p_highest)::date)
         WHERE state = 'detached'
     LOOP
-        EXECUTE format('SELECT $1 || ARRAY(SELECT message_id FROM %I WHERE user_id = ANY ($2))', v_detached)
-        INTO v_ids USING v_ids, v_spellings;
+        RETURN QUERY EXECUTE format(
+            'SELECT message_id, user_id::text, %L::text, NULL::timestamptz FROM %I '
+            'WHERE message_id BETWEEN $2 AND $3 AND user_id = ANY ($1)', v_place.column2, v_place.column1
+        )
+        USING p_spellings, p_lowest, p_highest;
     END LOOP;
-    RETURN v_ids || ARRAY(
-        SELECT message_id FROM _displaced_imports
-        WHERE message_id BETWEEN p_lowest AND p_highest AND user_id = ANY (v_spellings)
-    );
+
+    FOR v_place IN
+        SELECT * FROM _retired_months, _month_ids(month) WHERE lowest <= p_highest AND highest >= p_lowest
+    LOOP
+        RETURN QUERY
+        SELECT id, a.user_id::text, 'retired', v_place.retired_at
+        FROM _retired_authors AS a, unnest(a.ids) AS id
+        WHERE a.month = v_place.month AND a.user_id = ANY (p_spellings) AND id BETWEEN p_lowest AND p_highest;
+    END LOOP;
+END
+$$;
+
+-- Lists tweets that may be by a forgotten user, where nothing can tell, and counts them for the receipt.
+CREATE OR REPLACE FUNCTION _ban_on_doubt(p_ids bigint[], p_request integer)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_new bigint[] := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT unnest(_banned_among(p_ids)));
+BEGIN
+    IF v_new <> '{}' THEN
+        PERFORM _ban_tweets(v_new, p_request);
+        UPDATE _requests_to_forget SET erased_on_doubt = erased_on_doubt + cardinality(v_new) WHERE request = p_request;
+    END IF;
 END
 $$;
 
@@ -97,20 +198,19 @@ BEGIN
 
     UPDATE _requests_to_forget SET has_queued_search = TRUE WHERE user_ids > 0 AND NOT has_queued_search;
     IF FOUND THEN
-        INSERT INTO _unsearched_hours
-        SELECT hour FROM _files WHERE hour IS NOT NULL UNION SELECT unnest(v_doubtful)
-        ON CONFLICT DO NOTHING;
+        INSERT INTO _unsearched_hours (hour) SELECT unnest(v_doubtful) UNION SELECT _hours_of_unknown_authors();
     END IF;
 
     -- Small hours share one start of the feeder.
     PERFORM _add_tasks(p_job.job_id, '_search_hours', ARRAY(
         SELECT ROW(
-            NULL, NULL, jsonb_agg(jsonb_build_object('hour', hour, 'is_doubtful', hour IN (SELECT unnest(v_doubtful)))), NULL
+            NULL, NULL,
+            jsonb_agg(jsonb_build_object('hour', hour, 'is_doubtful', hour IN (SELECT unnest(v_doubtful)))), NULL
         )::_new_task
         FROM (
-            SELECT hour, floor(sum(1000 + coalesce(sum(f.read), 0)) OVER (ORDER BY hour) / 200000) AS portion
-            FROM _unsearched_hours LEFT JOIN _files AS f USING (hour)
-            GROUP BY hour
+            SELECT hour, floor(sum(1000 + coalesce(read, 0)) OVER (ORDER BY hour) / 200000) AS portion
+            FROM (SELECT DISTINCT hour FROM _unsearched_hours) AS u,
+                LATERAL (SELECT sum(read) AS read FROM _files WHERE hour = u.hour) AS f
         ) AS weighed
         GROUP BY portion
         ORDER BY portion
@@ -118,31 +218,60 @@ BEGIN
 END
 $$;
 
--- A step: reads some hours, and lists their tweets by the new users.
+-- The hours with tweets whose authors neither final_db nor the notes have.
+CREATE OR REPLACE FUNCTION _hours_of_unknown_authors()
+RETURNS SETOF timestamp
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    RETURN QUERY
+    SELECT hour FROM _unnoted_hours WHERE NOT awaits_files
+    UNION
+    SELECT hour FROM _files
+    WHERE hour IS NOT NULL AND file_id = ANY (ARRAY(
+        SELECT unnest((_month_state(month)).file_ids) FROM missing_months() WHERE state NOT IN ('retired', 'detached')
+    ));
+
+    PERFORM _list_files(tsrange(min(hour), max(hour) + interval '1 hour'))
+    FROM _unnoted_hours WHERE awaits_files HAVING count(*) > 0;
+    IF FOUND THEN
+        RETURN QUERY
+        SELECT hour FROM _unnoted_hours JOIN _files AS f USING (hour) LEFT JOIN pg_temp._listing AS l USING (hour, path)
+        WHERE awaits_files
+        GROUP BY hour
+        HAVING count(l.size) = count(*);
+    END IF;
+EXCEPTION WHEN SQLSTATE 'GT004' THEN
+    RETURN;  -- The data folder is still away.
+END
+$$;
+
+-- A step: reads some hours, and lists their tweets by forgotten users.
 CREATE OR REPLACE FUNCTION _search_hours(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
 SET work_mem = '64MB'
 AS $$
 DECLARE
+    v_taken tid[];
     v_hours timestamp[];
+    v_lost timestamp[];
     v_hour timestamp;
     v_problem text;
-    v_unseen text;
 BEGIN
     PERFORM _lock_forgotten();
     -- Another call may be on the same hours. Then we wait, and find them done.
-    v_hours := ARRAY(
-        SELECT hour FROM _unsearched_hours
+    SELECT array_agg(ctid), array_agg(DISTINCT hour) INTO v_taken, v_hours
+    FROM (
+        SELECT ctid, hour FROM _unsearched_hours
         WHERE hour IN (SELECT i.hour FROM jsonb_to_recordset(p_task.input) AS i (hour timestamp))
-        ORDER BY hour
+        ORDER BY hour, ctid
         FOR UPDATE
-    );
-    IF v_hours = '{}' THEN
+    ) AS taken;
+    IF v_hours IS NULL THEN
         RETURN NULL;
     END IF;
 
-    -- A copy that lost is only in its file, and may name a user where the winner names another, or none.
     PERFORM _clear_staging();
     PERFORM _pull_files(jsonb_agg(wanted ORDER BY file_rank))
     FROM (
@@ -153,13 +282,19 @@ BEGIN
         WHERE hour = ANY (v_hours)
     ) AS wanted
     HAVING count(*) > 0;
+    PERFORM _unstage_altered_files();
 
     -- The files speak for the export, unless they are gone or changed.
-    FOR v_hour IN
-        SELECT i.hour FROM jsonb_to_recordset(p_task.input) AS i (hour timestamp, is_doubtful boolean) WHERE i.is_doubtful
-        UNION
+    v_lost := ARRAY(
         SELECT s.hour FROM pg_temp._fed_files AS s JOIN _files AS f USING (path)
-        WHERE s.error IS NOT NULL OR NOT _is_same_version((s.size, s.mtime_ns, s.checksum), (f.size, f.mtime_ns, f.checksum))
+        WHERE s.error IS NOT NULL
+            OR NOT _is_same_version((s.size, s.mtime_ns, s.checksum), (f.size, f.mtime_ns, f.checksum))
+    );
+    FOR v_hour IN
+        SELECT i.hour FROM jsonb_to_recordset(p_task.input) AS i (hour timestamp, is_doubtful boolean)
+        WHERE i.is_doubtful
+        UNION
+        SELECT unnest(v_lost)
     LOOP
         BEGIN
             PERFORM _feed_exports(v_hour);
@@ -168,37 +303,94 @@ BEGIN
             v_problem := SQLERRM;
         END;
     END LOOP;
-    v_unseen := _unseen_hours();
 
-    PERFORM _ban_tweets(array_agg(message_id), request)
-    FROM _fed_by_forgotten_users(p_only_staged => FALSE) JOIN _requests_to_forget USING (request)
-    WHERE finished_at IS NULL
-    GROUP BY request;
+    PERFORM _ban_fed_tweets(ARRAY(SELECT u FROM _unsearched_hours AS u WHERE ctid = ANY (v_taken)));
+    PERFORM _note_searched_hours(v_hours, v_lost);
     PERFORM _clear_staging();
 
-    DELETE FROM _unsearched_hours WHERE hour = ANY (v_hours);
-    IF v_unseen IS NOT NULL THEN
-        RAISE WARNING 'forgetting: %', v_unseen;
-    END IF;
+    DELETE FROM _unsearched_hours WHERE ctid = ANY (v_taken) AND hour = ANY (v_hours);
     RETURN _erasure_outcome(p_task, 'searched the files from ' || _hour_label(v_hours[1]), v_problem);
 END
 $$;
 
--- Words a warning if fed hours are retired and have neither readable files nor an export. Nothing stored names
--- the users of such an hour. Only its ids remain, by which subset finds the records.
-CREATE OR REPLACE FUNCTION _unseen_hours()
-RETURNS text
-LANGUAGE sql
+-- Lists the fed tweets of forgotten users, and on doubt those for which no file could be read.
+CREATE OR REPLACE FUNCTION _ban_fed_tweets(p_searches _unsearched_hours[])
+RETURNS void
+LANGUAGE plpgsql
+SET enable_nestloop = off  -- The staging has no statistics.
 AS $$
-    SELECT format(
-        'retired hours that have neither readable files nor an export: %s, from %s; '
-        'once their files are back, forget the users again', count(DISTINCT s.hour), _hour_label(min(s.hour))
-    )
-    FROM pg_temp._fed_files AS s JOIN _files AS f USING (path)
-    WHERE CASE
-        WHEN s.error IS NOT NULL AND f.kept + f.duplicate > 0
-            AND date_trunc('month', s.hour) IN (SELECT month FROM _retired_months)
-        THEN NOT EXISTS (SELECT FROM _export_files(ARRAY[s.hour]) WHERE is_export)
-    END
-    HAVING count(*) > 0;
+DECLARE
+    v_found record;
+BEGIN
+    FOR v_found IN
+        WITH found AS MATERIALIZED (
+            SELECT * FROM _fed_by_forgotten_users(p_only_staged => FALSE)
+        ), fed AS (
+            SELECT s.file_rank, s.error, f.file_id, f.rounded_ids
+            FROM pg_temp._fed_files AS s, LATERAL (SELECT * FROM _files WHERE path = s.path OFFSET 0) AS f
+        ), verdicts AS (
+            SELECT message_id, request, TRUE AS is_sure FROM found WHERE is_sure
+            UNION ALL
+            -- An export does not show how an id was written. Only a file that holds the tweet can clear it.
+            SELECT message_id, request, FALSE
+            FROM found
+            LEFT JOIN _copies_of(ARRAY(SELECT message_id FROM found WHERE NOT is_sure)) USING (message_id)
+            LEFT JOIN fed USING (file_id)
+            WHERE NOT is_sure AND (file_id IS NULL OR error IS NOT NULL AND rounded_ids > 0)
+            UNION ALL
+            -- A file that was merged again meanwhile has another id, and that merge went by the lists.
+            SELECT id, request, FALSE
+            FROM unnest(p_searches) JOIN fed USING (file_id), unnest(suspects) AS id
+            WHERE NOT EXISTS (
+                SELECT FROM pg_temp._fed_rows AS r WHERE r.message_id = id AND r.file_rank = fed.file_rank
+            )
+        )
+        -- Files that are back may show more of a user whose request is closed.
+        SELECT CASE WHEN finished_at IS NULL THEN request END AS request, is_sure, array_agg(message_id) AS ids
+        FROM verdicts JOIN _requests_to_forget USING (request)
+        GROUP BY 1, 2
+        ORDER BY is_sure DESC, 1
+    LOOP
+        IF v_found.is_sure THEN
+            PERFORM _ban_tweets(v_found.ids, v_found.request);
+        ELSE
+            PERFORM _ban_on_doubt(v_found.ids, v_found.request);
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- Spares the next search these hours, which were just fed, and warns of those that nothing could be read of.
+CREATE OR REPLACE FUNCTION _note_searched_hours(p_hours timestamp[], p_lost timestamp[])
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_unnoted timestamp[] := ARRAY(SELECT hour FROM _unnoted_hours WHERE hour = ANY (p_hours));
+    v_unseen timestamp[] := ARRAY(
+        SELECT DISTINCT s.hour
+        FROM pg_temp._fed_files AS s
+        JOIN _files AS f USING (path), _month_state(date_trunc('month', s.hour)::date) AS m
+        WHERE s.error IS NOT NULL AND CASE
+            WHEN s.error IS NOT NULL AND f.kept + f.duplicate > 0
+                AND m.state <> 'detached' AND (m.state <> 'retired' OR s.hour = ANY (v_unnoted))
+            THEN NOT EXISTS (SELECT FROM _export_files(ARRAY[s.hour]) WHERE is_export)
+        END
+        ORDER BY 1
+    );
+BEGIN
+    IF v_unseen <> '{}' THEN
+        RAISE WARNING 'forgetting: hours that have no rows, no readable files and no export: %, from %; '
+            'once their files are back, forget the users again', cardinality(v_unseen), _hour_label(v_unseen[1]);
+        INSERT INTO _unnoted_hours SELECT unnest(v_unseen) ON CONFLICT DO NOTHING;
+    END IF;
+    IF v_unnoted = '{}' THEN
+        RETURN;
+    ELSIF _note_fed_authors() THEN
+        -- A row that is locked is being settled by a merge.
+        v_unnoted := ARRAY(SELECT hour FROM _unnoted_hours WHERE hour = ANY (v_unnoted) FOR UPDATE SKIP LOCKED);
+        DELETE FROM _unnoted_hours WHERE hour = ANY (v_unnoted) AND hour <> ALL (p_lost);
+        UPDATE _unnoted_hours SET awaits_files = TRUE WHERE hour = ANY (v_unnoted) AND hour <> ALL (v_unseen);
+    END IF;
+END
 $$;

@@ -15,6 +15,7 @@ BEGIN
     IF v_count > 100 THEN
         ANALYZE pg_temp._changes (change, message_id);
     END IF;
+    PERFORM _note_disputed_authors();
     PERFORM _note_for_metrics(p_after_insert => v_inserted > 0);
     PERFORM _stamp_months(ARRAY(
         SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids WHERE v_inserted > 0

@@ -9,6 +9,7 @@ DECLARE
     v_hour _hours;
 BEGIN
     PERFORM _log_files(p_hour);
+    PERFORM _index_rejects(p_hour);
     DELETE FROM _hours WHERE hour = p_hour;
     INSERT INTO _hours (hour, state, max_rows, added, changed, removed, reprocessed, seconds, attempted_at, merged_at)
     SELECT
@@ -74,27 +75,42 @@ BEGIN
 END
 $$;
 
--- Records an hour as held, or for any other error as failed.
-CREATE OR REPLACE FUNCTION _log_failure(p_job _jobs, p_hour timestamp, p_code text, p_error text, p_hint text)
+-- Records an hour as held, or for any other error as failed. An error of ours that quotes a record repeats that
+-- part in its field COLUMN, which clients do not show, so that an erasure can take it out.
+CREATE OR REPLACE FUNCTION _log_failure(
+    p_job _jobs, p_hour timestamp, p_code text, p_error text, p_hint text, p_quoted text DEFAULT ''
+)
 RETURNS _outcome
 LANGUAGE plpgsql
 AS $$
 DECLARE
     v_state text := CASE p_code WHEN 'GT003' THEN 'held' ELSE 'failed' END;
     v_hint text := coalesce(nullif(p_hint, ''), 'Remove the cause, and run the hour again.');
+    v_without_values text := nullif(CASE
+        WHEN starts_with(p_code, 'GT') THEN replace(p_error, p_quoted, '')
+        -- These classes are about connections, constraints, rights, resources and locks.
+        WHEN left(p_code, 2) IN ('08', '23', '25', '40', '42', '53', '55', '57', '58') THEN p_error
+        -- A site's own index or trigger has failed on a row. Postgres sets a value off by punctuation.
+        WHEN starts_with(p_code, '22') THEN rtrim(substring(p_error FROM '^[[:alpha:] ]*'))
+        ELSE format('error %s, whose message may have quoted a tweet', p_code)
+    END, p_error);
 BEGIN
     -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
     IF EXISTS (SELECT FROM pg_temp._pending WHERE hour = p_hour AND reason <> 'export owed')
         OR EXISTS (SELECT FROM pg_temp._fed_files WHERE hour = p_hour AND _is_altered(path, (size, mtime_ns, checksum)))
         OR EXISTS (SELECT FROM _hours WHERE hour = p_hour AND error IS NOT NULL) THEN
-        INSERT INTO _hours (hour, state, error, hint, attempted_at)
-        VALUES (p_hour, v_state, p_error, v_hint, clock_timestamp())
+        INSERT INTO _hours (hour, state, error, without_values, hint, attempted_at)
+        VALUES (p_hour, v_state, p_error, v_without_values, v_hint, clock_timestamp())
         ON CONFLICT (hour) DO UPDATE
-        SET state = excluded.state, error = excluded.error, hint = excluded.hint, attempted_at = excluded.attempted_at;
+        SET state = excluded.state, error = excluded.error, without_values = excluded.without_values,
+            hint = excluded.hint, attempted_at = excluded.attempted_at;
     END IF;
 
-    INSERT INTO _history (action, hour, state, detail, hint, pid)
-    VALUES (CASE p_job.kind WHEN 'reprocess' THEN 'reprocess' ELSE 'run' END, p_hour, v_state, p_error, v_hint, p_job.pid);
+    INSERT INTO _history (action, hour, state, detail, without_values, hint, pid)
+    VALUES (
+        CASE p_job.kind WHEN 'reprocess' THEN 'reprocess' ELSE 'run' END, p_hour, v_state,
+        p_error, v_without_values, v_hint, p_job.pid
+    );
     RETURN ROW(
         CASE WHEN p_code IN ('GT002', 'GT003') THEN 'refused' ELSE 'failed' END::_task_state,
         _hour_news(p_hour, v_state, p_error), v_hint, NULL

@@ -35,7 +35,7 @@ BEGIN
                 HINT = 'Put the file back. To withdraw it, put back only its header, and reprocess.';
         ELSIF NOT p_reprocess THEN
             RAISE '% now lacks % of the tweets that it had, such as %', v_loss.path, v_loss.tweets, v_loss.example
-                USING ERRCODE = 'GT003',
+                USING ERRCODE = 'GT003', COLUMN = ', such as ' || v_loss.example,  -- See _log_failure.
                 HINT = format(
                     'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.', current_schema(), _hour_label(p_hour)
                 );

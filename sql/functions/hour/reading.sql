@@ -139,6 +139,7 @@ DECLARE
     v_file record;
     v_fault text;
     v_commonest text;
+    v_quoted text;
 BEGIN
     FOR v_file IN
         SELECT
@@ -162,13 +163,14 @@ BEGIN
         END);
         CONTINUE WHEN v_fault = '' OR v_file.is_accepted;
 
-        SELECT format('; commonest cause: %s (first in line %s: %s)', cause, line, detail)
-        INTO v_commonest
+        SELECT format('; commonest cause: %s (first in line %s: %s)', cause, line, detail), ': ' || detail
+        INTO v_commonest, v_quoted
         FROM pg_temp._staged_bad_records
         WHERE file_rank = v_file.file_rank AND cause <> 'record is cut'
         ORDER BY count(*) OVER (PARTITION BY cause) DESC, line
         LIMIT 1;
         RAISE '%: %', _for_client(v_file.path), _for_client(concat(v_fault, v_commonest)) USING
+            COLUMN = coalesce(_for_client(v_quoted), ''),  -- See _log_failure.
             ERRCODE = 'GT002',
             HINT = format(
                 'Replace the file, or CALL %I.accept_file(%L) to load what is readable.',
@@ -196,17 +198,18 @@ AS $$
 BEGIN
     -- The ids alone tell, and a bucket of them at a time stays in the processor's cache.
     WITH winners AS MATERIALIZED (
-        SELECT first_holder.file_rank, count(*) AS kept
+        SELECT first_holder.file_rank, count(*) AS kept, array_agg(id) FILTER (WHERE records > 1) AS repeated_ids
         FROM (SELECT DISTINCT bucket FROM pg_temp._staged_ids) AS b
         CROSS JOIN LATERAL (
-            SELECT min(file_rank) AS file_rank
+            SELECT id, min(file_rank) AS file_rank, count(*) AS records
             FROM (SELECT file_rank, unnest(ids) AS id FROM pg_temp._staged_ids WHERE bucket = b.bucket) AS copies
             GROUP BY id
         ) AS first_holder
         GROUP BY 1
     )
     UPDATE pg_temp._staged_files AS f
-    SET kept = coalesce((SELECT w.kept FROM winners AS w WHERE w.file_rank = f.file_rank), 0)
+    SET kept = coalesce((SELECT w.kept FROM winners AS w WHERE w.file_rank = f.file_rank), 0),
+        repeated_ids = (SELECT w.repeated_ids FROM winners AS w WHERE w.file_rank = f.file_rank)
     WHERE f.kept IS NULL;
 END
 $$;

@@ -131,6 +131,7 @@ DECLARE
     v_code text;
     v_error text;
     v_hint text;
+    v_quoted text;
     v_gone _feed[];
 BEGIN
     FOR v_try IN 1..3 LOOP
@@ -145,7 +146,8 @@ BEGIN
             RAISE;
         WHEN OTHERS THEN
             -- Whatever went wrong, it is undone, and must not stop the other hours.
-            GET STACKED DIAGNOSTICS v_code = RETURNED_SQLSTATE, v_error = MESSAGE_TEXT, v_hint = PG_EXCEPTION_HINT;
+            GET STACKED DIAGNOSTICS v_code = RETURNED_SQLSTATE, v_error = MESSAGE_TEXT, v_hint = PG_EXCEPTION_HINT,
+                v_quoted = COLUMN_NAME;
         END;
         EXIT WHEN v_code NOT IN ('GT002', 'GT003');
         CONTINUE WHEN _relist_if_changed(p_hour);
@@ -167,6 +169,6 @@ BEGIN
 
     -- Without a worker of the cluster, no other hour could load either.
     PERFORM _require_citus_workers(p_hour);
-    outcome := _log_failure(p_job, p_hour, v_code, v_error, v_hint);
+    outcome := _log_failure(p_job, p_hour, v_code, v_error, v_hint, v_quoted);
 END
 $$;

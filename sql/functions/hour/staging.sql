@@ -119,10 +119,12 @@ BEGIN
         gave_up boolean,
         rows bigint,
         kept bigint,
+        repeated_ids bigint[],  -- Those that it wins and that have further copies in the hour.
         forgotten_ids bigint[],
         rejected bigint,
         repaired bigint,
         rounded_ids bigint,
+        rounded_user_lines integer[],
         corrected_times bigint,
         notes text[],
         damage text,
@@ -130,6 +132,7 @@ BEGIN
         fed_at timestamptz,
         seconds real
     );
+    ALTER TABLE _fed_files ALTER repeated_ids SET STORAGE EXTERNAL;
     CREATE INDEX ON _fed_files (hour_number);
 
     CREATE TEMP TABLE _fed_ids (

@@ -175,6 +175,7 @@ AS $$
 DECLARE
     v_reach interval;
     v_near record;
+    v_searched tsmultirange;
     v_has_queued boolean := FALSE;
 BEGIN
     DELETE FROM _unsettled_users AS n WHERE NOT EXISTS (SELECT FROM users AS u WHERE u.user_id = n.user_id);
@@ -190,12 +191,18 @@ BEGIN
                 FROM (SELECT DISTINCT hour FROM _unsettled_users) AS left_hours
             )) AS hours
         LOOP
+            v_searched := multirange(v_near.hours);
+            IF (v_reach = '1 day') IS NOT TRUE AND cardinality(v_near.user_ids) <= 1000 THEN
+                v_searched := v_searched * _hours_that_may_have(v_near.user_ids COLLATE "default");
+            END IF;
             -- Nothing lies beyond the hour of a first or latest tweet, so one that is near it is the new one.
             WITH spans AS (
                 SELECT user_id, min(hour) AS first_hour, max(hour) AS last_hour
                 FROM (
-                    SELECT hour, unnest(user_ids) COLLATE "C" AS user_id FROM _counted_users
-                    WHERE hour >= lower(v_near.hours) AND hour < upper(v_near.hours)
+                    SELECT hour, unnest(user_ids) COLLATE "C" AS user_id
+                    FROM unnest(v_searched) AS part, LATERAL (
+                        SELECT * FROM _counted_users WHERE hour >= lower(part) AND hour < upper(part) OFFSET 0
+                    ) AS near
                 ) AS counted
                 WHERE user_id = ANY (v_near.user_ids)
                 GROUP BY user_id
@@ -213,6 +220,51 @@ BEGIN
         END LOOP;
     END LOOP;
     RETURN v_has_queued;
+END
+$$;
+
+-- The hours in which these users have tweets, and all those of which no index or note can tell.
+CREATE OR REPLACE FUNCTION _hours_that_may_have(p_user_ids text[])
+RETURNS tsmultirange
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_month record;
+    v_times timestamp[] := ARRAY(
+        SELECT epoch_time(tweet_date) FROM final_db
+        WHERE message_id >= first_id_at('2010-12-01') AND _is_off_time(message_id, tweet_date)
+            AND user_id = ANY (p_user_ids)
+    );
+    v_hours tsmultirange := tsmultirange();
+BEGIN
+    FOR v_month IN
+        SELECT date_trunc('month', id_time(lower(ids)))::date AS month, EXISTS (
+            SELECT FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
+            WHERE indrelid = partition AND attname = 'user_id' AND indisvalid AND indpred IS NULL
+        ) AS can_tell
+        FROM _partitions()
+        UNION ALL
+        SELECT month, state = 'retired' AND NOT EXISTS (
+            SELECT FROM _unnoted_hours WHERE hour >= lower(hours) AND hour < upper(hours)
+        )
+        FROM missing_months()
+    LOOP
+        IF first_id_at(v_month.month) = 0 THEN  -- Serial ids do not tell their time.
+            v_hours := v_hours + multirange(tsrange('-infinity', '2010-12-02'));
+        ELSIF v_month.can_tell THEN
+            v_times := v_times || ARRAY(
+                SELECT id_time(message_id) FROM _month_ids(v_month.month), _tweets_naming(p_user_ids, lowest, highest)
+            );
+        ELSE
+            v_hours := v_hours + multirange(tsrange(v_month.month - 1, v_month.month + interval '1 month 1 day'));
+        END IF;
+    END LOOP;
+    -- A tweet's time may be a minute from that of its id.
+    RETURN v_hours + (
+        SELECT coalesce(range_agg(tsrange(at - interval '61 minutes', at + interval '1 minute', '[]')), '{}')
+        FROM unnest(v_times) AS at
+    );
 END
 $$;
 

@@ -17,6 +17,7 @@ BEGIN
     LOOP
         INSERT INTO _retired_buckets SELECT * FROM _staged_buckets(v_retired.month) ON CONFLICT DO NOTHING;
         PERFORM _note_retired_for_metrics(p_buckets);
+        PERFORM _note_retired_authors(v_retired.month) WHERE p_purpose <> 'look';
         PERFORM _stamp_months(ARRAY[v_retired.lowest]);
         DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
         DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;

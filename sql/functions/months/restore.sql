@@ -34,6 +34,7 @@ BEGIN
         v_file_ids := ARRAY(SELECT _files_of_month(v_month));
         PERFORM _note_retired_for_metrics(ARRAY(SELECT bucket FROM _retired_buckets WHERE month = v_month));
         DELETE FROM _retired_months WHERE month = v_month;
+        DELETE FROM _retired_authors WHERE month = v_month;
         PERFORM _stamp_months(ARRAY[first_id_at(v_month)]);
         PERFORM _ensure_partitions(ARRAY[first_id_at(v_month)], p_may_refill => TRUE) WHERE v_file_ids <> '{}';
 

@@ -33,7 +33,9 @@ BEGIN
         UNION
         SELECT hour FROM pg_temp._pending WHERE hour <@ v_span
     ));
-    PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}', jsonb_build_object('month', v_month));
+    PERFORM _add_stages(
+        p_job.job_id, '{_note_retiring_authors, _drop_checked_month}', jsonb_build_object('month', v_month)
+    );
 END
 $$;
 
@@ -180,7 +182,7 @@ BEGIN
 
     v_partition := _partition_to_retire(v_month);
     IF _queue_unchecked_hours(p_job.job_id, v_month) THEN
-        PERFORM _add_stages(p_job.job_id, '{_drop_checked_month}');
+        PERFORM _add_stages(p_job.job_id, '{_note_retiring_authors, _drop_checked_month}');
         RETURN;
     END IF;
 

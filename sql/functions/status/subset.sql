@@ -1,4 +1,4 @@
--- What `geotweets subset` asks: where the answers to some tweets may be.
+-- What `geotweets subset` asks: where the answers to some tweets may be, and whether it may copy them.
 
 -- Where replies to these tweets may be. Only CGA marks a reply, so final_db cannot tell once Salzburg's copy wins.
 CREATE OR REPLACE FUNCTION _files_with_replies(p_ids bigint[], p_within interval)
@@ -59,3 +59,26 @@ BEGIN
 END
 $$;
 GRANT EXECUTE ON FUNCTION _subset_windows TO geotweets_reader;
+
+-- Fails if one of these tweets may be by a forgotten user without the archive knowing: its row is absent, and no
+-- search has read its file.
+CREATE OR REPLACE FUNCTION _refuse_unsearched_tweets(p_ids bigint[])
+RETURNS void
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_hour timestamp;
+BEGIN
+    SELECT min(hour) INTO v_hour
+    FROM _copies_of(p_ids) JOIN _files USING (file_id) JOIN _unnoted_hours USING (hour)
+    WHERE EXISTS (SELECT FROM _forgotten_users)
+        AND date_trunc('month', id_time(message_id)) IN (SELECT month FROM missing_months());
+    IF v_hour IS NOT NULL THEN
+        RAISE 'the files of % have yet to be searched for forgotten users', _hour_label(v_hour) USING
+            ERRCODE = 'object_not_in_prerequisite_state',
+            HINT = format('As an operator: CALL %I.reprocess_hour(%L).', current_schema(), _hour_label(v_hour));
+    END IF;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _refuse_unsearched_tweets TO geotweets_reader;

@@ -85,6 +85,7 @@ def _write_subset(
     # The files still hold forgotten tweets, of which the archive has no trace.
     traced = "SELECT DISTINCT id FROM unnest(%s) AS id, trace(id)"
     wanted = set(db.column(traced, list(asked | replies | quotes)))
+    db.execute("SELECT _refuse_unsearched_tweets(%s::bigint[])", list(wanted))
 
     def too_many_bad(count: int) -> bool:
         """Whether so many could fail the small file, whatever share the settings allow."""

@@ -6,12 +6,12 @@ import os
 import stat
 
 
-def create(path: str) -> io.BufferedWriter:
-    """A new file that all may read. Whatever had the name loses it, and is not touched."""
+def create(path: str, mode: int = 0o644) -> io.BufferedWriter:
+    """A new file, by default for all to read. What had the name loses it, and is not touched."""
     if os.path.lexists(path):
         os.remove(path)
     file = open(path, "xb")  # noqa: SIM115  It fails on a link that has come meanwhile.
-    os.fchmod(file.fileno(), 0o644)
+    os.fchmod(file.fileno(), mode)
     return file
 
 

@@ -1,0 +1,144 @@
+"""Where pieces of a tweet could stay: torn lines, errors, statistics and odd names of exports."""
+
+import os
+from datetime import timedelta
+
+import pytest
+
+from support.deliveries import deliver, hour, record, tweet, tweets
+from support.forgetting import exports_with, forget, forget_users, readable_with
+from support.outcomes import RUN_DAY, failure
+from support.retirement import RETIRE
+from support.servers import give_to_server
+
+QUOTING = """
+    SELECT DISTINCT tablename FROM pg_stats AS s
+    WHERE schemaname = 'geotweets' AND strpos(s::text, %s) + strpos(s::text, %s) > 0
+        AND tablename <> '_counted_places'
+"""
+
+
+def statistics_with(archive, text):
+    return [name for (name,) in archive.rows(QUOTING, text, text.encode().hex())]
+
+
+def analyzed(notices):
+    return [notice.split()[6] for notice in notices if "statistics" in notice]
+
+
+@pytest.mark.parametrize("is_loaded_first", [True, False])
+def test_every_line_of_a_torn_tweet_goes(archive, is_loaded_first):
+    def torn(number, word, user_id):
+        text = f"{word} one\n{word} two\n\n{word} three"
+        return record("sbg", tweet(number, "TEXT", user_id=user_id)).replace(b"TEXT", text.encode())
+
+    records = [torn(1, "secret", 7001), torn(2, "stays", 7002), torn(3, "secret", 7003), tweet(4)]
+    deliver(archive, "sbg", hour(0), records)
+
+    if is_loaded_first:
+        archive.call(RUN_DAY)
+        archive.call("ANALYZE")
+    forget(archive, 1)
+    forget_users(archive, 7003)
+    archive.call(RUN_DAY)
+
+    assert readable_with(archive, "secret") == statistics_with(archive, "secret") == []
+    assert archive.value("SELECT count(*) FROM rejects WHERE position('stays' IN raw) > 0") == 3
+
+
+def test_only_the_hours_whose_rejects_name_the_tweet_are_visited(archive):
+    for number in range(3):
+        deliver(archive, "sbg", hour(number), [tweet(number + 1, latitude="x"), tweet(9)])
+    deliver(archive, "sbg", hour(3), [tweet(1 << 30, latitude="x"), tweet(9)])
+    archive.call(RUN_DAY)
+
+    archive.call("SELECT _queue_rejects(ARRAY[first_id_at(%s) + (1 << 30)])", hour(0))
+
+    assert archive.rows("SELECT hour FROM _unscrubbed_hours") == [(hour(3),)]
+
+
+def test_an_error_loses_its_values_whatever_its_wording(archive):
+    archive.call("""
+        CREATE FUNCTION public.refuse() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RAISE ''no room for %'', NEW.tweet_text; END';
+        CREATE TRIGGER refuse AFTER INSERT ON final_db FOR EACH ROW EXECUTE FUNCTION public.refuse()
+    """)
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret")])
+    deliver(archive, "sbg", hour(1), [tweet(2, latitude="secret")])
+    failure(archive, RUN_DAY)
+    errors = "SELECT error FROM hour_status ORDER BY hour"
+    [(first,), (second,)] = archive.rows(errors)
+    assert first == "no room for secret" and second.endswith("(first in line 2: 'secret')")
+
+    forget(archive, 1)
+
+    assert readable_with(archive, "secret") == []
+    assert archive.rows(errors)[1] == (second.replace(": 'secret'", ""),)
+
+
+@pytest.mark.parametrize("case", ["others stay", "emptied", "retired"])
+def test_statistics_no_longer_quote_the_tweet(archive, case):
+    secret = tweets([1, 2], "secret words", user_id=7, user_name="secret", place="secret")
+    others = [tweet(n, f"stays {n}", user_id=n) for n in ([] if case == "emptied" else [3, 4])]
+    deliver(archive, "sbg", hour(0), secret + others)
+    for step in [
+        RUN_DAY,
+        "CALL refresh_metrics()",
+        "CALL index_months(p_words => TRUE)",
+        "ANALYZE",
+    ]:
+        archive.call(step)
+    assert {"final_db", "final_db_2020_09"} < set(statistics_with(archive, "secret"))
+    if case == "retired":
+        archive.call(RETIRE)
+
+    forget_users(archive, 7)
+
+    assert statistics_with(archive, "secret") == []
+    assert archive.value("SELECT count(*) FROM final_db") == (2 if case == "others stay" else 0)
+    assert archive.value("SELECT count(*) FROM users") == len(others)
+
+
+def test_only_a_table_that_quotes_the_tweet_is_analyzed(archive):
+    later = hour(0) + timedelta(days=31)
+    deliver(archive, "sbg", hour(0), [tweet(n, "common", place="city") for n in range(1, 1000)])
+    deliver(archive, "sbg", later, tweets([1, 2], at=later))
+    archive.call("CALL run_range('2020-09-11', '2020-10-12')")
+    archive.call("ANALYZE final_db_2020_09, final_db_2020_10")
+
+    assert analyzed(forget(archive, 2)) == []
+    assert analyzed(forget(archive, 1)) == ["final_db_2020_09"]  # The lowest id is a bound.
+
+
+def test_a_rewritten_export_keeps_its_mode_and_group(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
+    archive.call(RUN_DAY)
+    export = archive.output / "2020_09_11_00.csv"
+    export.chmod(0o640)
+    before = export.stat()
+
+    forget(archive, 1)
+
+    assert exports_with(archive, "secret") == []
+    assert (export.stat().st_mode, export.stat().st_gid) == (before.st_mode, before.st_gid)
+
+
+def test_planted_names_lead_no_write_elsewhere_and_stop_nothing(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
+    archive.call(RUN_DAY)
+    export = archive.output / "2020_09_11_00.csv"
+    (folder := archive.folder / "private").mkdir()
+    contents = {"rows": export.read_bytes().partition(b"\n")[2], "whole": export.read_bytes()}
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    give_to_server(archive.server, folder)
+    (archive.output / "2020_09_11_00.csv.stale").symlink_to(folder / "rows")
+    (archive.output / "2020_09_11_00.csv.extra").symlink_to(folder)
+    (archive.output / ".2020_09_11_00.draft").symlink_to(folder / "whole")
+    (archive.output / ".2020_09_11_00.filtered").symlink_to(folder / "whole")
+    os.mkfifo(archive.output / "2020_09_11_00.csv.gz.stale")
+
+    forget(archive, 1)
+
+    assert b"secret" not in export.read_bytes()
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == contents
