@@ -105,7 +105,8 @@ AS $$
             SELECT unnest(a.ids) FROM _retired_authors AS a WHERE (a.month, a.user_id) = (p_month, fed.user_id)
         ) AS rest (id)
     ) AS unknown (ids)
-    WHERE unknown.ids IS NOT NULL;
+    WHERE unknown.ids IS NOT NULL
+    ORDER BY fed.user_id;  -- So every look-up comes before the table grows.
 $$;
 
 -- For hours that were loaded without notes: notes the authors of all that was fed. False if final_db lacks a month
