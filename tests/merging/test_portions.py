@@ -26,3 +26,13 @@ def test_scattered_ids_take_a_statement_a_month(archive):
     deliver(archive, "sbg", hour(0), scattered[::2] + close[::2])
     archive.call("CALL reprocess(%s)", hour(0).date())
     assert_as_if_freshly_loaded(archive)
+
+
+def test_a_new_hour_wins_many_tweets_among_others_of_its_own(archive):
+    deliver(archive, "cga", hour(-5), tweets(range(0, 400, 2), "from CGA"))
+    deliver(archive, "sbg", hour(0), tweets(range(400)))
+
+    archive.call("CALL run_range(p_jobs => 1)")
+
+    assert archive.rows("SELECT added, changed FROM hour_status ORDER BY hour")[1] == (200, 200)
+    assert_as_if_freshly_loaded(archive)

@@ -71,7 +71,8 @@ BEGIN
         v_is_new := CASE WHEN v_is_new THEN NOT EXISTS (SELECT FROM _lost_ids(p_hour)) ELSE FALSE END;
     END IF;
     IF v_is_new THEN
-        PERFORM _compare_rows(array_agg(message_id)) FROM pg_temp._rivals WHERE we_win HAVING count(*) > 0;
+        PERFORM _compare_rows(array_agg(message_id), p_are_all => FALSE)
+        FROM pg_temp._rivals WHERE we_win HAVING count(*) > 0;
     ELSE
         PERFORM _compare_hour(p_hour);
     END IF;
@@ -156,7 +157,7 @@ BEGIN
         SELECT message_id FROM pg_temp._rivals WHERE is_imported OR NOT we_win
     ));
 
-    PERFORM _compare_rows(ARRAY(SELECT unnest(ids) FROM pg_temp._staged_ids));
+    PERFORM _compare_rows(ARRAY(SELECT unnest(ids) FROM pg_temp._staged_ids), p_are_all => TRUE);
 
     -- A successor that was imported has no file. It was set aside, unless it equals the row it lost to.
     INSERT INTO pg_temp._changes
@@ -166,8 +167,8 @@ BEGIN
 END
 $$;
 
--- Notes as changes the winning rows of merged_table, at and between these ids, that final_db lacks or has otherwise.
-CREATE OR REPLACE FUNCTION _compare_rows(p_ids bigint[])
+-- Notes as changes the winning rows of merged_table with these ids that final_db lacks or has otherwise.
+CREATE OR REPLACE FUNCTION _compare_rows(p_ids bigint[], p_are_all boolean)
 RETURNS void
 LANGUAGE plpgsql
 -- Both sides come in id order from an index, but new rows have no statistics to say that it pays.
@@ -190,14 +191,15 @@ BEGIN
             FROM pg_temp.merged_table AS m
             LEFT JOIN %s AS f ON f.message_id = m.message_id
                 AND f.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR f.message_id = ANY ($3))
-            WHERE m.message_id BETWEEN $1 AND $2 AND ($3 IS NULL OR m.message_id = ANY ($3))
+            WHERE m.message_id BETWEEN $1 AND $2 AND ($4 IS NULL OR m.message_id = ANY ($4))
                 AND (
                     ROW(m.*) IS DISTINCT FROM ROW(f.*)
                     -- 0 equals -0. Comparing bytes tells them apart, but is too slow for every row.
                     OR 0 IN (m.latitude, m.longitude, m.spatialerror) AND ROW(m.*)::final_db *<> ROW(f.*)::final_db
                 )
         $query$, v_stored)
-        USING v_portion.lowest, v_portion.highest, CASE WHEN NOT v_portion.is_dense THEN v_portion.ids END;
+        USING v_portion.lowest, v_portion.highest, CASE WHEN NOT v_portion.is_dense THEN v_portion.ids END,
+            CASE WHEN NOT (v_portion.is_dense AND p_are_all) THEN v_portion.ids END;
     END LOOP;
     DELETE FROM pg_temp._changes WHERE message_id IN (SELECT message_id FROM pg_temp._rivals WHERE NOT we_win);
 END
