@@ -23,7 +23,7 @@ def test_calls_and_loaders_at_once(archive, seed):
             near = [hour(number + step) for step in range(3)]
             for feed in ("sbg", "cga"):
                 records = [
-                    tweet(rng.randrange(12), at=rng.choice(near), user_id=rng.choice(USERS))
+                    tweet(rng.randrange(1, 13), at=rng.choice(near), user_id=rng.choice(USERS))
                     for _ in range(25)
                 ]
                 delivered.extend(records)
