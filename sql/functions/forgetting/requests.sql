@@ -88,9 +88,23 @@ SET work_mem = '16MB'
 AS $$
     SELECT array_agg(id)
     FROM (
-        SELECT id, (row_number() OVER (ORDER BY id) - 1) / CASE WHEN p_are_users THEN 250000 ELSE 100000 END
+        SELECT id, (row_number() OVER (ORDER BY id) - 1) / CASE WHEN p_are_users THEN 150000 ELSE 100000 END
         FROM (SELECT DISTINCT unnest(p_ids)) AS given (id)
     ) AS cut (id, part)
+    GROUP BY part;
+$$;
+
+-- The users whom a request was the last to name.
+CREATE OR REPLACE FUNCTION _users_in_parts(p_request integer)
+RETURNS SETOF text[]
+LANGUAGE sql STABLE
+SET enable_hashagg = off
+SET work_mem = '16MB'
+AS $$
+    SELECT array_agg(user_id) COLLATE "default"
+    FROM (
+        SELECT user_id, row_number() OVER () / 150000 FROM _forgotten_users WHERE request = p_request
+    ) AS cut (user_id, part)
     GROUP BY part;
 $$;
 

@@ -13,8 +13,8 @@ BEGIN
     IF NOT v_is_asked AND NOT EXISTS (SELECT FROM _unscrubbed_hours) THEN
         RETURN;
     END IF;
-    PERFORM _queue_rejects(ARRAY(SELECT user_id::bigint FROM _forgotten_users AS u WHERE u.request = r.request))
-    FROM _requests_to_forget AS r WHERE finished_at IS NULL AND user_ids > 0;
+    PERFORM _queue_rejects(part::bigint[])
+    FROM _requests_to_forget, _users_in_parts(request) AS part WHERE finished_at IS NULL AND user_ids > 0;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed while we list them.
     v_doubtful := ARRAY(SELECT _doubtful_exports());
 
@@ -137,8 +137,7 @@ BEGIN
         WHERE finished_at IS NULL AND request <= (p_job.memo -> 'newest_request')::integer
         ORDER BY request
     LOOP
-        PERFORM _uncount_users(ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request.request))
-        WHERE v_request.user_ids > 0;
+        PERFORM _uncount_users(part) FROM _users_in_parts(v_request.request) AS part;
         PERFORM _blank_profiles(v_request.request) FROM settings WHERE track_changes;
         IF v_request.erased_on_doubt > 0 THEN
             RAISE NOTICE 'forgetting: tweets erased on doubt: %; their user id may be a listed one, rounded or named '

@@ -29,7 +29,7 @@ $$;
 CREATE OR REPLACE FUNCTION _search_partition(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
-SET work_mem = '64MB'
+SET work_mem = '16MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
@@ -41,8 +41,10 @@ DECLARE
     v_user_ids text[];
 BEGIN
     PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- The month is not retired while we look.
-    FOR v_request IN SELECT request FROM _requests_to_forget WHERE user_ids > 0 AND NOT has_searched_final_db LOOP
-        v_user_ids := ARRAY(SELECT user_id FROM _forgotten_users WHERE request = v_request);
+    FOR v_request, v_user_ids IN
+        SELECT request, part FROM _requests_to_forget, _users_in_parts(request) AS part
+        WHERE user_ids > 0 AND NOT has_searched_final_db
+    LOOP
         WITH leads AS (
             SELECT * FROM _leads_to_users(v_user_ids, v_lowest, v_highest)
         ), queued AS (
