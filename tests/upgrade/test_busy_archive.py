@@ -118,3 +118,18 @@ def test_the_upgrade_writes_the_ledger_which_an_older_dump_takes_for_its_own(sto
 
     assert stored.rows("SELECT FROM final_db WHERE message_id = %s", tweet_id(2)) == []
     assert exports_with(stored, tweet_id(2)) == []
+
+
+def test_earlier_errors_lose_their_values_and_the_files_are_searched_once(stored):
+    error = "sbg/x.csv: bad; commonest cause: latitude is not a number (first in line 2: 'secret')"
+    stored.call("INSERT INTO _history (action, state, detail) VALUES ('run', 'failed', %s)", error)
+    stored.cli("install")
+    stored.call("CALL forget_tweets('{}')")
+
+    stored.call("CALL forget_users('{123}')")
+
+    errors = "SELECT DISTINCT detail FROM history WHERE detail LIKE 'sbg/x.csv%'"
+    assert stored.rows(errors) == [(error.replace(": 'secret'", ""),)]
+    unnoted = "SELECT DISTINCT to_char(hour, 'YYYY-MM') FROM _unnoted_hours WHERE NOT awaits_files"
+    absent = {month for month, state in missing(stored).items() if state != "retired"}
+    assert {month for (month,) in stored.rows(unnoted)} <= absent

@@ -109,10 +109,10 @@ AS $$
     ORDER BY fed.user_id;  -- So every look-up comes before the table grows.
 $$;
 
--- For hours that were loaded without notes: notes the authors of all that was fed. False if final_db lacks a month
--- of them that is not retired, so that there is nothing to compare with.
+-- For hours that were loaded without notes: notes the authors of all that was fed. Gives the hours that have tweets
+-- of a month which is neither in final_db nor retired, so that there is nothing to compare with.
 CREATE OR REPLACE FUNCTION _note_fed_authors()
-RETURNS boolean
+RETURNS SETOF timestamp
 LANGUAGE plpgsql
 SET enable_nestloop = off  -- The staging has no statistics.
 AS $$
@@ -132,7 +132,8 @@ BEGIN
         IF v_month.state = 'retired' THEN
             PERFORM _note_retired_authors(v_month.month);
         ELSIF v_month.state IS NOT NULL THEN
-            RETURN FALSE;
+            RETURN QUERY
+            SELECT hour FROM _files WHERE file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM _copies_of(v_month.ids)));
         ELSE
             PERFORM _add_disputed_authors(ARRAY(
                 SELECT ROW(fed.user_id, message_id)::_disputed_authors
@@ -143,7 +144,6 @@ BEGIN
             ));
         END IF;
     END LOOP;
-    RETURN TRUE;
 END
 $$;
 

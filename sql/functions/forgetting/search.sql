@@ -386,9 +386,8 @@ BEGIN
             'once their files are back, forget the users again', cardinality(v_unseen), _hour_label(v_unseen[1]);
         INSERT INTO _unnoted_hours SELECT unnest(v_unseen) ON CONFLICT DO NOTHING;
     END IF;
-    IF v_unnoted = '{}' THEN
-        RETURN;
-    ELSIF _note_fed_authors() THEN
+    IF v_unnoted <> '{}' THEN
+        v_unnoted := ARRAY(SELECT unnest(v_unnoted) EXCEPT SELECT _note_fed_authors());
         -- A row that is locked is being settled by a merge.
         v_unnoted := ARRAY(SELECT hour FROM _unnoted_hours WHERE hour = ANY (v_unnoted) FOR UPDATE SKIP LOCKED);
         DELETE FROM _unnoted_hours WHERE hour = ANY (v_unnoted) AND hour <> ALL (p_lost);
