@@ -134,7 +134,7 @@ OTHER_CONNECTIONS = """
 """
 SECONDS_LISTING = """
     SELECT coalesce(sum(total_time), 0) / 1000 FROM pg_stat_user_functions
-    WHERE funcname IN ('_list_files', '_survey_export_folder')
+    WHERE funcname IN ('_list_files', '_survey_export_folder', '_export_files')
 """
 
 

@@ -152,6 +152,7 @@ BEGIN
             row_number() OVER (PARTITION BY f.hour, c.message_id ORDER BY _precedence(f.feed, f.hour, f.path)) = 1
                 AS was_kept
         FROM _copies_of(p_ids) AS c JOIN _files AS f USING (file_id)
+        WHERE f.file_id = ANY (v_files)  -- Implied, here and below, but it keeps the planner from reading all files.
     ), queued AS (
         INSERT INTO _unscrubbed_hours
         SELECT hour, array_agg(message_id) FROM copies WHERE hour IS NOT NULL AND was_kept GROUP BY hour
@@ -165,7 +166,7 @@ BEGIN
             SELECT file_id, array_agg(message_id) AS ids, count(*) FILTER (WHERE was_kept) AS kept
             FROM copies WHERE hour IS NOT NULL GROUP BY file_id
         ) AS gone
-        WHERE f.file_id = gone.file_id
+        WHERE f.file_id = gone.file_id AND f.file_id = ANY (v_files)
     ), touched AS (
         SELECT file_id, bucket, count(*) AS records FROM copies GROUP BY file_id, bucket
     ), emptied AS (

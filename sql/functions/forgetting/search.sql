@@ -49,7 +49,8 @@ BEGIN
             SELECT * FROM _leads_to_users(v_user_ids, v_lowest, v_highest)
         ), queued AS (
             INSERT INTO _unsearched_hours (hour, request, file_id, suspects)
-            SELECT hour, v_request, file_id, array_agg(message_id) FROM leads JOIN _files USING (file_id)
+            SELECT hour, v_request, file_id, array_agg(message_id)
+            FROM leads, LATERAL (SELECT hour FROM _files WHERE file_id = leads.file_id OFFSET 0) AS f
             GROUP BY hour, file_id
         )
         SELECT array_agg(message_id) FILTER (WHERE is_sure), array_agg(message_id) FILTER (WHERE NOT is_sure)
@@ -289,8 +290,10 @@ BEGIN
     -- The files speak for the export, unless they are gone or changed.
     v_lost := ARRAY(
         SELECT s.hour FROM pg_temp._fed_files AS s JOIN _files AS f USING (path)
-        WHERE s.error IS NOT NULL
+        WHERE f.hour = ANY (v_hours) AND (
+            s.error IS NOT NULL
             OR NOT _is_same_version((s.size, s.mtime_ns, s.checksum), (f.size, f.mtime_ns, f.checksum))
+        )
     );
     FOR v_hour IN
         SELECT i.hour FROM jsonb_to_recordset(p_task.input) AS i (hour timestamp, is_doubtful boolean)

@@ -88,7 +88,7 @@ AS $$
     UNION ALL
     SELECT DISTINCT hour, 'damaged ' || feed, sbg_rows, cga_rows, NULL::bigint
     FROM _files JOIN calendar USING (hour)
-    WHERE hour <@ p_span AND is_damaged
+    WHERE hour >= lower(p_span) AND hour < upper(p_span) AND is_damaged
     UNION ALL
     SELECT hour, f.gap, sbg_rows, cga_rows, usual.median
     FROM

@@ -8,9 +8,11 @@ SET search_path FROM CURRENT
 AS $$
     -- The collector names a file by its local clock, which may be 14 hours off, and a minute early.
     SELECT DISTINCT f.path
-    FROM _subset_windows(p_ids, p_within) AS w
-    JOIN file_log AS f ON f.hour BETWEEN lower(w) - interval '15 hours' AND upper(w) + interval '15 hours'
-    WHERE f.feed = 'cga';
+    FROM _subset_windows(p_ids, p_within) AS w, LATERAL (
+        SELECT path FROM file_log
+        WHERE feed = 'cga' AND hour BETWEEN lower(w) - interval '15 hours' AND upper(w) + interval '15 hours'
+        OFFSET 0
+    ) AS f;
 $$;
 GRANT EXECUTE ON FUNCTION _files_with_replies TO geotweets_reader;
 

@@ -15,7 +15,8 @@ _BAD_FILES = {"altered file", "lost file", "unreadable"}
 _NOT_LOADED = "not loaded"
 _HOURS_CHECKED = """
     SELECT count(*) FROM (
-        SELECT hour FROM hour_status WHERE hour <@ _day_span(%s, %s)
+        SELECT hour FROM hour_status, _day_span(%s, %s) AS span
+        WHERE hour >= lower(span) AND hour < upper(span)
         UNION
         SELECT unnest(%s::timestamp[])
     ) AS checked
@@ -101,8 +102,9 @@ def _months(
 ) -> list[tuple[date | None, date | None]]:
     """The range in pieces, since one transaction over years would hold up vacuum for days."""
     starts = db.column(
-        "SELECT DISTINCT date_trunc('month', hour)::date FROM hour_status "
-        "WHERE hour <@ _day_span(%s, %s) ORDER BY 1",
+        "SELECT DISTINCT date_trunc('month', hour)::date "
+        "FROM hour_status, _day_span(%s, %s) AS span "
+        "WHERE hour >= lower(span) AND hour < upper(span) ORDER BY 1",
         first_day,
         last_day,
     )[1:]

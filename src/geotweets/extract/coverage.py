@@ -34,10 +34,11 @@ _MISSING_MONTHS = """
     FROM missing_months(%s, %s)
 """
 _HOURS = """
-    WITH hours AS (SELECT tsrange(%s, %s) * _day_span(NULL, NULL)),
+    WITH hours (span) AS (SELECT tsrange(%s, %s) * _day_span(NULL, NULL)),
     unloaded AS (
         SELECT hour, state FROM hour_status
-        WHERE state IN ('failed', 'held', 'partial') AND hour <@ (TABLE hours)
+        WHERE state IN ('failed', 'held', 'partial')
+            AND hour >= (SELECT lower(span) FROM hours) AND hour < (SELECT upper(span) FROM hours)
     )
     SELECT as_epoch(hour), state FROM unloaded
     UNION ALL
