@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION hourly_coverage()
+CREATE OR REPLACE FUNCTION hourly_coverage(p_first_day date DEFAULT NULL, p_last_day date DEFAULT NULL)
 RETURNS TABLE (hour timestamp, tweets bigint, sbg bigint, cga bigint, overlap bigint, problem text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -13,11 +13,13 @@ AS $$
             coalesce(sum(kept + duplicate) FILTER (WHERE feed = 'cga'), 0) AS cga,
             coalesce(sum(kept) FILTER (WHERE feed = 'cga'), 0) AS cga_only
         FROM file_log
+        WHERE hour >= coalesce(p_first_day, '-infinity') AND hour < coalesce(p_last_day + 1, 'infinity')
         GROUP BY hour
     ), counted AS (
         -- The logs know only the overlap within an hour, and nothing of imported tweets.
         SELECT hour, sum(tweets) AS tweets, coalesce(sum(tweets) FILTER (WHERE feed = 'cga'), 0) AS cga_only
         FROM hourly_counts
+        WHERE hour >= coalesce(p_first_day, '-infinity') AND hour < coalesce(p_last_day + 1, 'infinity')
         GROUP BY hour
     )
     SELECT
@@ -27,8 +29,9 @@ AS $$
         cga::bigint,
         (cga - least(coalesce(counted.cga_only, logged.cga_only), cga))::bigint,
         problems.problem
-    FROM logged FULL JOIN counted USING (hour) FULL JOIN _hour_problems(NULL, NULL) AS problems USING (hour)
-    LEFT JOIN missing_months() AS missing ON hour <@ missing.hours
+    FROM logged FULL JOIN counted USING (hour)
+    FULL JOIN _hour_problems(p_first_day, p_last_day) AS problems USING (hour)
+    LEFT JOIN missing_months(p_first_day, p_last_day) AS missing ON hour <@ missing.hours
     ORDER BY hour;
 $$;
 

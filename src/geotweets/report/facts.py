@@ -8,8 +8,7 @@ from .days import Days
 from .sampling import sample_of
 
 _HOURS = """
-    SELECT as_epoch(hour) AS time, tweets, sbg, cga, overlap, problem FROM hourly_coverage()
-    WHERE {within}
+    SELECT as_epoch(hour) AS time, tweets, sbg, cga, overlap, problem FROM hourly_coverage(%s, %s)
 """
 _MAP_CELLS = """
     SELECT floor(longitude) + 0.5 AS longitude, floor(latitude) + 0.5 AS latitude,
@@ -52,8 +51,10 @@ class Facts:
 def read_facts(db: Database, days: Days) -> Facts:
     [metrics] = db.rows("SELECT * FROM metrics_status")
     has_metrics = metrics["refreshed_at"] is not None
-    within = db.bind("hour <@ _day_span(%s, %s)", *days)
-    hours = db.rows(_HOURS.format(within=within))
+    within = db.bind(
+        "hour >= lower(_day_span(%s, %s)) AND hour < upper(_day_span(%s, %s))", *days, *days
+    )
+    hours = db.rows(_HOURS, *days)
     parts = {"within": within, "sample": sample_of(db, days, hours)}
     languages = _COUNTED_LANGUAGES if has_metrics else _SAMPLED_LANGUAGES
     caveats = [
