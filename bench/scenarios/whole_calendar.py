@@ -85,6 +85,7 @@ QUICK_STEPS = {
     "extract {scratch}/day.parquet --from {day} --to {day}": PART,
     "extract {scratch}/ids.csv --ids {ids}": PART,
     "extract {scratch}/all.parquet": ALL,
+    "report {scratch}/day.html --from {day} --to {day}": PART,
     "report {scratch}/report.html": ALL,
     "subset {ids} {scratch}/subset": PART,
     "SELECT * FROM preview_forget('{{{id}}}', '{{{user}}}')": PART,
@@ -173,7 +174,7 @@ def _compare(
             for step in steps:
                 for hours, archive in archives.items():
                     timing = _time(archive, step, values[hours])
-                    say(f"{hours:,} hours: {step}: {timing.seconds:.2f} s")
+                    say(f"{hours:,}: {step}: {timing.seconds:.3f} s, {timing.listing:.3f} listing")
                     timings.setdefault((step, hours), []).append(timing)
 
     for step, goal in steps.items():
