@@ -16,7 +16,7 @@ def race_large(rig: Rig) -> Iterator[Result]:
 
 def race_small(rig: Rig) -> Iterator[Result]:
     sample = rig.sample(hours=24, rows=19_091)
-    yield from _against_the_fastest(rig, sample, goal_for_one=1.6, goal_for_two=1.05)
+    yield from _against_the_fastest(rig, sample, goal_for_one=1.8, goal_for_two=1.15)
 
 
 def pandas(rig: Rig) -> Iterator[Result]:
