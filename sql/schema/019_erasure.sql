@@ -30,6 +30,11 @@ CREATE TABLE _quoting_tables (name text NOT NULL);
 ALTER TABLE _quoting_tables REPLICA IDENTITY FULL;
 COMMENT ON TABLE _quoting_tables IS 'Tables whose statistics quote something that was erased.';
 
+-- Their statistics would quote places and users, and no query needs them. Setting the type drops those that exist.
+ALTER TABLE _counted_places ALTER places TYPE text[], ALTER places SET STATISTICS 0;
+ALTER TABLE _counted_users ALTER user_ids TYPE text[], ALTER user_ids SET STATISTICS 0;
+ALTER TABLE _counted_users ALTER user_ids SET STORAGE EXTERNAL;  -- Setting the type has reset this.
+
 CREATE TABLE _unnoted_hours (hour timestamp PRIMARY KEY, awaits_files boolean NOT NULL DEFAULT FALSE);
 INSERT INTO _unnoted_hours (hour) SELECT DISTINCT hour FROM _files
 WHERE hour IS NOT NULL;

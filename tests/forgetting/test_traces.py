@@ -14,7 +14,6 @@ from support.servers import give_to_server
 QUOTING = """
     SELECT DISTINCT tablename FROM pg_stats AS s
     WHERE schemaname = 'geotweets' AND strpos(s::text, %s) + strpos(s::text, %s) > 0
-        AND tablename <> '_counted_places'
 """
 
 
