@@ -18,7 +18,7 @@ _MODULES = {
     "publish": "publishing",
     "set_aside": "publishing",
     "look": "export_folder",
-    "survey_folders": "export_folder",
+    "survey_folders": "surveying",
     "holding_exports": "export_folder",
     "mark": "export_folder",
     "make_ledger": "ledger",

@@ -19,19 +19,11 @@ NAMES = {
 }
 
 
-def survey_folders(folder: str, ledger_dir: str, archive: str) -> dict[str, object]:
-    """All that a run must know before it writes: the owner, the drafts and the ledger."""
-    from .ledger import survey
-
+def drafted_hours(folder: str) -> list[object]:
     # An hour that needs the folder will say what is wrong with it.
     names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
     drafts = (_describe(folder, name) for name in names if name.endswith(".draft"))
-    return {
-        "we": identity(archive),
-        "drafts": [each["hour"] for each in drafts if each],
-        "ledger": survey(ledger_dir),
-        **read_owner(folder),
-    }
+    return [each["hour"] for each in drafts if each]
 
 
 def holding_exports(present: str, *earlier: str) -> list[str]:
