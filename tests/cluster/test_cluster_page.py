@@ -71,6 +71,15 @@ def test_a_clients_encoding_garbles_no_tweet(archive):
         assert cursor.fetchall() == [("été",)]
 
 
+def test_a_preview_reads_any_user_id_in_any_clients_encoding(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id="東")])
+    deliver(archive, "cga", hour(0), [tweet(1, user_id=7)])
+    archive.call(RUN_DAY)
+    assert archive.value("SELECT user_id FROM final_db") == "東"
+    preview = "SELECT tweets FROM preview_forget(p_user_ids => '{7}')"
+    assert archive.psql(preview, env={"PGCLIENTENCODING": "EUC_JP"}).stdout == "1\n"
+
+
 def test_a_loader_takes_its_locks_on_the_coordinator(archive):
     change = "CREATE INDEX ON final_db (user_id)"
     concurrency.test_a_change_to_final_db_takes_its_turn_between_two_loaders(archive, change)
