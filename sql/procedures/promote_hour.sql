@@ -18,7 +18,9 @@ BEGIN
     PERFORM _require_export_folder() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job checks it as it starts.
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, v_reprocess);
-    v_files := (SELECT jsonb_agg(f) FROM (SELECT path, size, mtime_ns FROM pg_temp._staged_files WHERE NOT missing) AS f);
+    v_files := (
+        SELECT jsonb_agg(f) FROM (SELECT path, size, mtime_ns FROM pg_temp._staged_files WHERE NOT missing) AS f
+    );
     IF v_files IS NULL THEN
         PERFORM _settle_empty_hour(v_hour, v_reprocess);
         RETURN;

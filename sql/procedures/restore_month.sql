@@ -2,7 +2,9 @@ CREATE OR REPLACE PROCEDURE restore_month(p_month date, p_jobs integer DEFAULT N
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL @schema@._run_job(@schema@._open_job('restore', p_jobs, NULL, pg_catalog.jsonb_build_object('month', p_month)));
+    CALL @schema@._run_job(
+        @schema@._open_job('restore', p_jobs, NULL, pg_catalog.jsonb_build_object('month', p_month))
+    );
 END
 $$;
 

@@ -113,6 +113,8 @@ AS $$
     SELECT * FROM quarters WHERE is_dense
     UNION ALL
     SELECT min(id), max(id), array_agg(id), FALSE
-    FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM quarters, unnest(ids) AS id WHERE NOT is_dense) AS thin
+    FROM (
+        SELECT id, row_number() OVER (ORDER BY id) AS place FROM quarters, unnest(ids) AS id WHERE NOT is_dense
+    ) AS thin
     GROUP BY date_trunc('month', id_time(id)), place / 10000;
 $$;

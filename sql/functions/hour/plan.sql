@@ -37,7 +37,8 @@ BEGIN
             RAISE '% now lacks % of the tweets that it had, such as %', v_loss.path, v_loss.tweets, v_loss.example
                 USING ERRCODE = 'GT003', COLUMN = ', such as ' || v_loss.example,  -- See _log_failure.
                 HINT = format(
-                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.', current_schema(), _hour_label(p_hour)
+                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.',
+                    current_schema(), _hour_label(p_hour)
                 );
         END IF;
     END LOOP;

@@ -55,7 +55,8 @@ BEGIN
         PERFORM _queue_hours(p_job, '_load_task', v_hours);
         SET LOCAL enable_nestloop = off;  -- No statistics tell that a new job may have 100,000 tasks.
         UPDATE _tasks AS t
-        SET (db_bytes, export_bytes, db_growth, export_growth) = (e.db_bytes, e.export_bytes, e.db_growth, e.export_growth)
+        SET (db_bytes, export_bytes, db_growth, export_growth)
+            = (e.db_bytes, e.export_bytes, e.db_growth, e.export_growth)
         FROM _estimate_hours(v_hours) AS e
         WHERE (t.job_id, t.state, t.hour) = (p_job.job_id, 'waiting', e.hour);
     END IF;

@@ -69,8 +69,8 @@ BEGIN
     CREATE TEMP VIEW _pending AS
     SELECT l.hour, l.path, CASE
         -- A touched file has only a new mtime, and is unchanged after all if it still has its checksum.
-        WHEN f.checksum IS NOT NULL AND l.size = f.size AND h.max_rows IS NOT DISTINCT FROM (SELECT max_rows FROM settings)
-            THEN 'touched'
+        WHEN f.checksum IS NOT NULL AND l.size = f.size
+            AND h.max_rows IS NOT DISTINCT FROM (SELECT max_rows FROM settings) THEN 'touched'
         ELSE 'changed'
     END AS reason
     FROM pg_temp._listing AS l
@@ -96,7 +96,8 @@ BEGIN
 
     -- The files of the hours that hashing may show to be unchanged.
     CREATE TEMP VIEW _touched_files AS
-    SELECT hour, unnest(array_agg(path)) AS path FROM pg_temp._pending GROUP BY hour HAVING bool_and(reason = 'touched');
+    SELECT hour, unnest(array_agg(path)) AS path FROM pg_temp._pending
+    GROUP BY hour HAVING bool_and(reason = 'touched');
 
     -- What the feeder delivered. A row is a tweet, a report or padding.
     CREATE TEMP TABLE _fed_rows (

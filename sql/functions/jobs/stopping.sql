@@ -125,7 +125,9 @@ AS $$
         FROM pg_database AS d
         CROSS JOIN pg_class AS c
         CROSS JOIN LATERAL (
-            VALUES (1, 'final_db', coalesce(nullif(c.reltablespace, 0), d.dattablespace)), (2, 'staging', d.dattablespace)
+            VALUES
+                (1, 'final_db', coalesce(nullif(c.reltablespace, 0), d.dattablespace)),
+                (2, 'staging', d.dattablespace)
         ) AS stored (place, what, tablespace)
         JOIN pg_tablespace AS t ON t.oid = stored.tablespace
         WHERE d.datname = current_database() AND c.oid = coalesce(p_rows, 'final_db'::regclass)

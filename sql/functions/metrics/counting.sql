@@ -113,7 +113,8 @@ BEGIN
         AND (u.first_seen = n.first_seen OR u.first_seen < least(n.first_hour, n.first_seen))
         AND (
             u.last_seen >= greatest(n.last_hour + interval '1 hour', n.last_seen)
-            OR (u.last_seen, u.user_name, u.user_location, u.followers, u.friends, u.user_favorites, u.status, u.user_lang)
+            OR
+            (u.last_seen, u.user_name, u.user_location, u.followers, u.friends, u.user_favorites, u.status, u.user_lang)
             IS NOT DISTINCT FROM
             (n.last_seen, n.user_name, n.user_location, n.followers, n.friends, n.user_favorites, n.status, n.user_lang)
         )

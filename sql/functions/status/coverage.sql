@@ -28,7 +28,8 @@ AS $$
         SELECT hour, state, 1 FROM _hour_states WHERE hour >= lower(span) AND hour < upper(span) AND state <> 'done'
         UNION ALL
         SELECT generate_series(
-            greatest(lower(hours), lower(span), '2006-01-01'), least(upper(hours), upper(span)) - interval '1 hour', '1 hour'
+            greatest(lower(hours), lower(span), '2006-01-01'),
+            least(upper(hours), upper(span)) - interval '1 hour', '1 hour'
         ), state, 2
         FROM missing_months(p_first_day, p_last_day)
         UNION ALL
