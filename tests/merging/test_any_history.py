@@ -119,7 +119,7 @@ class History:
 
     def back_up_or_go_back(self):
         """The files and the exports stay as they are, and so are ahead of a restored database."""
-        if ON_CLUSTER:
+        if ON_CLUSTER:  # It is restored by other steps, which tests/cluster follows.
             return
         if self.backup is None:
             self.backup = backups.dump(self.archive), set(self.retired)
