@@ -6,12 +6,14 @@ AS $$
 DECLARE
     v_job bigint := @schema@._open_job('forget', p_jobs);
     v_request integer;
+    v_requests integer[];
 BEGIN
     COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     v_request := @schema@._ask_to_forget(p_ids, NULL, p_reference);
+    v_requests := @schema@._requests_of_call(v_request, pg_catalog.cardinality(p_ids));
     CALL @schema@._run_job(v_job);
-    PERFORM @schema@._give_receipt(v_request);
+    PERFORM @schema@._give_receipts(v_requests);
 END
 $$;
 

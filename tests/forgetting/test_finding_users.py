@@ -66,6 +66,7 @@ def test_an_imported_double_goes_on_doubt(archive):
     for number, user_id in [(1, NEIGHBOUR), (2, AS_FLOAT), (3, 42)]:
         archive.call(row, tweet_id(number), hour(0), user_id)
     archive.call("CALL import_table('public.old')")
+    archive.call("SET extra_float_digits = 0")  # The caller's settings must not change the match.
 
     forget_users(archive, USER)
 

@@ -9,6 +9,7 @@ from support.deliveries import DAY, deliver, file_name, hour, tweet, tweet_id
 from support.forgetting import exports_with, forget, ledger_files
 from support.outcomes import RUN_DAY, exports, failure, texts
 from support.pgbouncer import pgbouncer
+from support.retirement import RETIRE
 
 
 @pytest.fixture
@@ -190,3 +191,48 @@ def test_another_schema_starts_with_the_lists_and_is_named_while_it_has_the_twee
         loaded.call(f"CALL trial.{call}")
         loaded.call(f"CALL {call}")
     assert texts(loaded).keys() == {3, 4}
+
+
+@pytest.mark.parametrize("is_command", [True, False])
+def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, is_command):
+    deliver(archive, "sbg", hour(0), [tweet(1), tweet(9001)])
+    archive.call(RUN_DAY)
+    for number in (0, 9001):  # The first is what a double makes of tweet 1.
+        archive.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(number)])
+
+    if is_command:
+        done = archive.cli("forget", check=False)
+    else:
+        done = archive.psql("CALL forget_tweets('{}')", check=False)
+
+    assert done.returncode == 1 and "still has: entry 1 of request 1\n" in done.stderr
+    assert (done.stdout + done.stderr).count("rows erased") == 2
+    assert texts(archive).keys() == {1}
+
+
+def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id_and_in_another_schema(archive):
+    user = 1304208029905850369
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=user), tweet(2)])
+    folders = "--data-dir", archive.data, "--output-dir", archive.folder / "trial"
+    archive.cli("--schema", "trial", "install", *folders)
+    archive.call(f"CALL trial.run_day('{DAY}', 1)")
+    archive.call(RETIRE.replace("CALL ", "CALL trial."))
+
+    assert "still has: entry 1" in failure(
+        archive, "CALL trial.forget_users('{1304208029905850400}')"
+    )
+    call = f"forget_users('{{{user}}}')"
+    assert "schema trial still holds the tweets" in failure(archive, f"CALL {call}")
+    archive.call(f"CALL trial.{call}")
+    archive.call(f"CALL {call}")
+
+
+def test_the_receipt_tells_how_to_reach_the_exports_of_rows_that_were_deleted_by_hand(loaded):
+    loaded.call("DELETE FROM final_db WHERE user_id = '7001'")
+
+    [*_, receipt] = loaded.call("CALL forget_users('{7001}')")
+
+    assert "deleted by hand: reprocess the hours that `verify` names" in receipt
+    for (at,) in loaded.rows("SELECT DISTINCT hour FROM verify()"):
+        loaded.call("CALL reprocess_hour(%s)", at)
+    assert exports_with(loaded, tweet_id(2)) == [] and 2 not in texts(loaded)

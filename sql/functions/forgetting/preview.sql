@@ -191,17 +191,24 @@ DECLARE
     v_authors text[];
 BEGIN
     SELECT array_agg(DISTINCT user_id) INTO v_authors FROM final_db WHERE message_id = ANY (p_tweets);
-    v_authors := ARRAY(SELECT _plain_id(unnest(v_authors))) || ARRAY(
-        SELECT user_id FROM _retired_authors AS a
-        WHERE month = ANY (ARRAY(SELECT month FROM _retired_months))
-            AND user_id = ANY (ARRAY(SELECT unnest(p_user_ids)::text))
-            AND NOT EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = a.user_id)
-    );
+    v_authors := ARRAY(SELECT _plain_id(unnest(v_authors))) || _retired_users_among(p_user_ids::text[]);
     RETURN ARRAY(
         SELECT id FROM unnest(p_user_ids) AS id
         WHERE id::text = ANY (v_authors) OR _rounded_id(id)::text = ANY (v_authors)
     );
 END
+$$;
+
+-- Those of these users who still have tweets in a retired month.
+CREATE OR REPLACE FUNCTION _retired_users_among(p_user_ids text[])
+RETURNS text[]
+LANGUAGE sql STABLE
+AS $$
+    SELECT ARRAY(
+        SELECT user_id COLLATE "default" FROM _retired_authors AS a
+        WHERE month = ANY (ARRAY(SELECT month FROM _retired_months)) AND user_id = ANY (p_user_ids)
+            AND NOT EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = a.user_id)
+    );
 $$;
 
 -- The suspects that rounding makes of an id which the archive has, and which is not itself among those given.
@@ -244,7 +251,7 @@ BEGIN
 END
 $$;
 
--- The users in final_db that could have been rounded to these. Each number is a look-up in every month, so only
+-- The archive's users that could have been rounded to these. Each number is a look-up in every month, so only
 -- 100,000 are tried: first those around the ids that end in zeros.
 CREATE OR REPLACE FUNCTION _users_near(p_ids bigint[])
 RETURNS bigint[]
@@ -263,7 +270,7 @@ DECLARE
     v_users text[];
 BEGIN
     SELECT array_agg(DISTINCT user_id) INTO v_users FROM final_db WHERE user_id = ANY (v_numbers);
-    RETURN v_users::bigint[];
+    RETURN (v_users || _retired_users_among(v_numbers))::bigint[];
 END
 $$;
 

@@ -1,18 +1,34 @@
 -- How a call that forgets ends: with the receipt in words, and in an error if tweets that were meant may remain.
 
-CREATE OR REPLACE FUNCTION _give_receipt(p_request integer)
+-- The requests that a call answers for: its own, or without a list all that it is about to finish.
+CREATE OR REPLACE FUNCTION _requests_of_call(p_request integer, p_ids_given integer)
+RETURNS integer[]
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT ARRAY(
+        SELECT request FROM _requests_to_forget
+        WHERE request = p_request OR coalesce(p_ids_given, 0) = 0 AND request < p_request AND finished_at IS NULL
+        ORDER BY request
+    );
+$$;
+GRANT EXECUTE ON FUNCTION _requests_of_call TO geotweets_operator;
+
+CREATE OR REPLACE FUNCTION _give_receipts(p_requests integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
+DECLARE
+    v_request integer;
 BEGIN
-    IF p_request > 0 THEN
-        RAISE NOTICE '%', _for_client(_receipt_text(p_request));
-        PERFORM _fail_if_tweets_remain(p_request);
-    END IF;
+    FOREACH v_request IN ARRAY p_requests LOOP
+        RAISE NOTICE '%', _for_client(_receipt_text(v_request));
+    END LOOP;
+    PERFORM _fail_if_tweets_remain(p_requests);
 END
 $$;
-GRANT EXECUTE ON FUNCTION _give_receipt TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _give_receipts TO geotweets_operator;
 
 CREATE OR REPLACE FUNCTION _receipt_text(p_request integer)
 RETURNS text
@@ -46,6 +62,9 @@ AS $$
         ),
         '  earlier exports    ' || nullif(array_to_string(earlier_output_dirs, ', '), ''),
         '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
+        CASE WHEN user_ids > 0 THEN
+            '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
+        END,
         '  as always          backups, WAL, dead rows until a vacuum, extracts and other copies'
     )
     FROM jsonb_to_record(forget_receipt(p_request)) AS (
@@ -58,16 +77,18 @@ $$;
 GRANT EXECUTE ON FUNCTION _receipt_text TO geotweets_operator;
 
 -- A caller who read the lists from files gives the places of the rounded ids there.
-CREATE OR REPLACE FUNCTION _fail_if_tweets_remain(p_request integer, p_places text[] DEFAULT NULL)
+CREATE OR REPLACE FUNCTION _fail_if_tweets_remain(p_requests integer[], p_places text[] DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_facts jsonb := (SELECT facts FROM _requests_to_forget WHERE request = p_request);
+    v_facts jsonb[] := ARRAY(SELECT facts FROM _requests_to_forget WHERE request = ANY (p_requests));
     v_places text[] := coalesce(p_places, ARRAY(
-        SELECT 'entry ' || place
-        FROM jsonb_array_elements_text((v_facts -> 'rounded_entries') || (v_facts -> 'rounded_user_entries')) AS place
+        SELECT concat('entry ', place, CASE WHEN cardinality(p_requests) > 1 THEN ' of request ' || request END)
+        FROM _requests_to_forget,
+            jsonb_array_elements_text((facts -> 'rounded_entries') || (facts -> 'rounded_user_entries')) AS place
+        WHERE request = ANY (p_requests)
     ));
     v_problem text;
     v_hint text;
@@ -85,7 +106,8 @@ BEGIN
         SELECT
             format('schema %s still holds the tweets', name),
             format('Forget them there too, with `geotweets --schema %s forget`, or drop its data.', name)
-        FROM jsonb_array_elements_text(v_facts -> 'other_schemas') AS name
+        FROM unnest(v_facts) AS facts, jsonb_array_elements_text(facts -> 'other_schemas') AS name
+        GROUP BY name
     ) AS problems (problem, hint);
     IF v_problem IS NOT NULL THEN
         RAISE USING ERRCODE = 'GT001', MESSAGE = _for_client(v_problem), HINT = v_hint;

@@ -30,6 +30,16 @@ BEGIN
             IF v_part.is_user THEN
                 EXECUTE format('SELECT TRUE FROM %I.final_db WHERE user_id = ANY ($1) LIMIT 1', v_schema)
                 INTO v_holds USING v_part.ids::text[];
+                -- The notes on a retired month keep a user who was forgotten there.
+                IF v_holds IS NULL AND to_regclass(format('%I._retired_authors', v_schema)) IS NOT NULL THEN
+                    EXECUTE format(
+                        'SELECT TRUE FROM %1$I._retired_authors AS a '
+                        'WHERE month = ANY (ARRAY(SELECT month FROM %1$I._retired_months)) AND user_id = ANY ($1) '
+                        'AND NOT EXISTS (SELECT FROM %1$I._forgotten_users AS f WHERE f.user_id = a.user_id) LIMIT 1',
+                        v_schema
+                    )
+                    INTO v_holds USING v_part.ids::text[];
+                END IF;
             ELSE
                 -- The provenance also knows the tweets that are only in exports. In 0.1.0 it had another name.
                 EXECUTE format(

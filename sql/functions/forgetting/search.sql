@@ -83,6 +83,7 @@ RETURNS TABLE (message_id bigint, is_sure boolean, file_id integer)
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_custom_plan
 SET enable_nestloop = off  -- Nothing tells how many tweets there are.
+SET extra_float_digits = 1
 AS $$
 #variable_conflict use_column
 DECLARE

@@ -87,15 +87,17 @@ def forget(
     request = _ask(db, f"_make_request({_GIVEN}, %s)", tweets, users, reference)
     if request is None:
         raise click.UsageError("Give --ids or --users, with ids. No earlier call is unfinished.")
+    ids_given = sum(len(each.ids) for each in (tweets, users) if each)
+    requests = db.value("SELECT _requests_of_call(%s, %s)", request, ids_given)
     finish_erasing(db, jobs)
     if request == 0:
         _show({}, "Erased what earlier loads had left.", as_json)
         return
     receipt = db.value("SELECT forget_receipt(%s)", request)
-    has_lists = any(len(each.ids) for each in (tweets, users) if each)
-    places = _place_rounded(receipt, tweets, users) if has_lists else None
-    _show(receipt, db.value("SELECT _receipt_text(%s)", request), as_json)
-    _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", request, places)
+    places = _place_rounded(receipt, tweets, users) if ids_given else None
+    texts = (db.value("SELECT _receipt_text(%s)", each) for each in requests)
+    _show(receipt, "\n".join(texts), as_json)
+    _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", requests, places)
 
 
 def finish_erasing(db: Database, jobs: int | None) -> None:
