@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from support.backups import RESTORES, dump, restore
 from support.deliveries import deliver, hour, tweet, tweet_id
 from support.forgetting import assert_settled, exports_with, forget_users
 from support.outcomes import RUN_DAY, texts
@@ -58,6 +59,23 @@ def test_without_its_file_a_double_goes_only_if_that_had_rounded_ids(archive, is
 
     assert traced(archive) == {1, 3}
     assert archive.value(ON_DOUBT) == 1 and "tweets erased on doubt: 1;" in str(notices)
+
+
+@RESTORES
+def test_a_replay_asks_the_files_about_a_double_in_an_export_that_is_ahead(archive):
+    backup = dump(archive)
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=NEIGHBOUR), tweet(2, user_id=AS_FLOAT)])
+    archive.call(RUN_DAY)
+    archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])  # It leaves the export as it is.
+    restore(archive, backup)
+    archive.call("CALL take_over_exports()")
+
+    forget_users(archive)
+
+    assert exports_with(archive, tweet_id(1)) and not exports_with(archive, tweet_id(2))
+    assert archive.value(ON_DOUBT) == 0
+    archive.call(RUN_DAY)
+    assert texts(archive).keys() == {1}
 
 
 def test_an_imported_double_goes_on_doubt(archive):

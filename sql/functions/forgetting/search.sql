@@ -310,12 +310,46 @@ BEGIN
         END;
     END LOOP;
 
+    PERFORM _feed_unloaded_files() WHERE p_task.input @> '[{"is_doubtful": true}]';
     PERFORM _ban_fed_tweets(ARRAY(SELECT u FROM _unsearched_hours AS u WHERE ctid = ANY (v_taken)));
     PERFORM _note_searched_hours(v_hours, v_lost);
     PERFORM _clear_staging();
 
     DELETE FROM _unsearched_hours WHERE ctid = ANY (v_taken) AND hour = ANY (v_hours);
     RETURN _erasure_outcome(p_task, 'searched the files from ' || _hour_label(v_hours[1]), v_problem);
+END
+$$;
+
+-- After a restore or a rebuild, exports have tweets that are not loaded. If one of those has the double of a
+-- forgotten user's id, this feeds the files of its time, which tell whether that id was written as a float.
+CREATE OR REPLACE FUNCTION _feed_unloaded_files()
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_unsure bigint[] := ARRAY(SELECT message_id FROM _fed_by_forgotten_users(FALSE) WHERE NOT is_sure);
+    v_hours timestamp[] := ARRAY(
+        SELECT DISTINCT date_trunc('hour', id_time(id)) + make_interval(hours => generate_series(-1, 1))
+        FROM (SELECT unnest(v_unsure) EXCEPT SELECT message_id FROM _copies_of(v_unsure)) AS unloaded (id)
+        ORDER BY 1
+    );
+BEGIN
+    IF v_hours = '{}' THEN
+        RETURN;
+    END IF;
+    PERFORM _list_files(tsrange(v_hours[1], v_hours[cardinality(v_hours)] + interval '1 hour'));
+    PERFORM _pull_files(jsonb_agg(wanted ORDER BY file_rank))
+    FROM (
+        SELECT
+            _hour_number(hour) AS hour_number,
+            (SELECT count(*) FROM pg_temp._fed_files) + row_number() OVER (ORDER BY path) AS file_rank,
+            path, feed, hour, size, (SELECT max_rows FROM settings)
+        FROM pg_temp._listing AS l
+        WHERE hour = ANY (v_hours) AND NOT EXISTS (SELECT FROM _files AS f WHERE f.path = l.path)
+    ) AS wanted
+    HAVING count(*) > 0;
+EXCEPTION WHEN SQLSTATE 'GT004' THEN
+    RETURN;  -- The data folder is away, so the doubt remains.
 END
 $$;
 
@@ -342,7 +376,12 @@ BEGIN
             FROM found
             LEFT JOIN _copies_of(ARRAY(SELECT message_id FROM found WHERE NOT is_sure)) USING (message_id)
             LEFT JOIN fed USING (file_id)
-            WHERE NOT is_sure AND (file_id IS NULL OR error IS NOT NULL AND rounded_ids > 0)
+            WHERE NOT is_sure AND CASE
+                WHEN file_id IS NOT NULL THEN error IS NOT NULL AND rounded_ids > 0
+                ELSE NOT EXISTS (
+                    SELECT FROM pg_temp._fed_rows AS r WHERE r.message_id = found.message_id AND r.line IS NOT NULL
+                )
+            END
             UNION ALL
             -- A file that was merged again meanwhile has another id, and that merge went by the lists.
             SELECT id, request, FALSE
