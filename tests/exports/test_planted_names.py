@@ -109,10 +109,13 @@ def test_as_the_name_of_an_extra_export(archive, kind, plant):
 
 def test_as_the_mark_and_its_temporary_name(archive, kind, plant):
     plant(MARK)
-    assert Call(archive, RUN_DAY).error() is None
-    assert_is_export(archive.output / EXPORT)
+    error = Call(archive, RUN_DAY).error()
 
-    if kind != "folder":
+    if kind == "folder":  # No mark can take its place, and an unmarked folder gets no export.
+        assert "has lost its mark" in str(error) and not (archive.output / EXPORT).exists()
+    else:
+        assert error is None
+        assert_is_export(archive.output / EXPORT)
         plant(f"{MARK}.{os.getpid()}")
         export_folder.mark(str(archive.output), "we", "us")
         assert_is_export(archive.output / MARK)

@@ -14,7 +14,6 @@ import pytest
 
 import reference
 from support import backups
-from support.cluster import ON_CLUSTER
 from support.deliveries import deliver, file_name, tweet, tweet_id
 from support.metrics import assert_metrics_count
 from support.outcomes import exports, states
@@ -119,7 +118,8 @@ class History:
 
     def back_up_or_go_back(self):
         """The files and the exports stay as they are, and so are ahead of a restored database."""
-        if ON_CLUSTER:  # It is restored by other steps, which tests/cluster follows.
+        # A cluster is restored by other steps, which tests/cluster follows.
+        if self.archive.value("SELECT _is_distributed()"):
             return
         if self.backup is None:
             self.backup = backups.dump(self.archive), set(self.retired)

@@ -1,5 +1,6 @@
 """The server stops at once in the middle of upkeep. Nothing is lost, and the next call ends it."""
 
+import os
 import shutil
 from contextlib import closing, contextmanager
 
@@ -37,8 +38,15 @@ def crash(archive, sql, jobs, halt):
     archive.disconnect()
 
 
+def halted_in_a_search(archive):
+    """An export with another mtime than its merge gave it is searched for the user."""
+    export = archive.output / "2020_09_11_01.csv"
+    os.utime(export, (0, 0))
+    return halted_at_opening(export)
+
+
 HALTS = {
-    "searching": lambda a: halted_at_opening(a.data / file_name("sbg", hour(1))),
+    "searching": halted_in_a_search,
     "erasing": lambda a: halted_by(a, "SELECT FROM _files FOR SHARE"),
     "filtering": lambda a: halted_at_opening(a.output / "2020_09_11_01.csv"),
     "counting": lambda a: halted_by(a, "LOCK TABLE hourly_counts IN SHARE MODE"),
