@@ -104,7 +104,7 @@ class _Race:
                 FROM tweets, unnest(string_split(tweet_text, ' ')) AS t (word)
                 WHERE month < 3 AND word IN (SELECT unnest($1)) ORDER BY 1
             """
-            expected = self.duck.execute(query, [words]).to_arrow_table()[0]
+            expected = self.duck.sql(query, params=[words]).to_arrow_table()[0]
             require(found[name]["message_id"].sort().equals(expected), f"The {name} differ.")
         return within("No index: a long list", seconds, 2)
 
