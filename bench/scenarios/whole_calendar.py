@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -104,6 +105,7 @@ LONG_STEPS = {
     "CALL restore_month('{month}-01')": PART,
     "CALL retire_month('{month}-01')": PART,
     "restore {month}": PART,
+    "CALL reprocess('2023-02-01', '2023-02-28')": PART,
     "CALL index_months()": PART,
     "verify --checksums": ALL,
     "CALL refresh_metrics(p_recount => TRUE)": ALL,
@@ -114,7 +116,7 @@ LONG_STEPS = {
     "SELECT * FROM compare('copy', '{day}', '{day}')": PART,
     "--schema copy uninstall --drop-data --yes": ALL,
 }
-REREADING_STEPS = {"verify": ALL, "CALL reprocess('2010-01-01', '{day}')": ALL}
+REREADING_STEPS = {"verify": ALL}
 # What a night or a monitor waits for, in seconds on the whole.
 LIMITS = {"CALL run_day('{day}')": 1, "CALL run_range()": 5, "status": 2, "doctor": 2}
 # These archives are old, and lack their retired months.
@@ -167,10 +169,10 @@ def _compare(
         archives = {n: stack.enter_context(kept_archive(rig, n)) for n in dict.fromkeys(lengths)}
         public_names = archives[lengths[0]].value(PUBLIC_NAMES)
         for _ in range(rounds):
-            values = {
-                hours: _round(archive, stack.enter_context(rig.folder()), delivers)
-                for hours, archive in archives.items()
-            }
+            values = {}
+            for hours, archive in archives.items():
+                scratch = stack.enter_context(replace(rig, server=archive.server).folder())
+                values[hours] = _round(archive, scratch, delivers)
             for step in steps:
                 for hours, archive in archives.items():
                     timing = _time(archive, step, values[hours])
