@@ -27,7 +27,7 @@ BEGIN
     END LOOP;
     RETURN QUERY SELECT * FROM _check_retired_files();
     RETURN QUERY SELECT * FROM _check_disks();
-    RETURN QUERY SELECT * FROM _check_workers();
+    RETURN QUERY SELECT * FROM _check_runners();
     PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
 EXCEPTION
     WHEN SQLSTATE 'GT099' THEN
@@ -45,5 +45,5 @@ END
 $$;
 
 COMMENT ON FUNCTION doctor IS
-'Checks the roles, the months, the feeder, the folders, the disks and the workers, and names each fix.';
+'Checks the roles, the months, the feeder, the folders, the disks and the runners, and names each fix.';
 GRANT EXECUTE ON FUNCTION doctor TO geotweets_operator;

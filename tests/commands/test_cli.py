@@ -142,7 +142,7 @@ def test_ctrl_c_ends_the_calls_on_the_server(delivered):
         subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as cli,
         closing(blocker),
     ):
-        wait_until(lambda: delivered.value(calls) == 3)  # The caller and two workers.
+        wait_until(lambda: delivered.value(calls) == 3)  # The caller and two runners.
         cli.send_signal(signal.SIGINT)
         assert cli.stderr.read().endswith("Interrupted.\n")
     assert cli.returncode == 130

@@ -93,7 +93,7 @@ def test_a_copy_triggers_nothing_in_an_hour_whose_other_file_was_moved_away(load
     assert untouched(loaded) == before
 
 
-def test_workers_share_the_hashing(archive):
+def test_runners_share_the_hashing(archive):
     for number in range(501):
         deliver(archive, "cga", hour(0), [], f"cga/{number}_2020_09_11_00.csv")
     archive.call(RUN_DAY)

@@ -27,7 +27,7 @@ def test_an_operator_gets_a_clean_bill(archive, new_role):
         lines = [line for line in lines if not re.search("Citus worker|worker disk", line[:21])]
     assert [line[:21].split(None, 1)[1].strip() for line in lines] == [
         *("connection", "server", "schema", "roles", "locks", "feeder", "data folder"),
-        *("output folder", "database disk", "output disk", "workers", "pg_cron"),
+        *("output folder", "database disk", "output disk", "runners", "pg_cron"),
     ]
 
 

@@ -100,10 +100,10 @@ def one_minute(server, open_archive):
 
 
 @pytest.mark.parametrize("mode", ["sound", "in_background"])
-def test_one_job_loads_the_lookback_as_an_operator_and_with_workers(one_minute, mode):
+def test_one_job_loads_the_lookback_as_an_operator_and_with_runners(one_minute, mode):
     archive = getattr(one_minute, mode)
-    by_workers = "SELECT who, backend <> pid FROM _hours JOIN history USING (hour)"
-    assert archive.rows(by_workers) == [("geotweets_cron", True)] * 2
+    by_runners = "SELECT who, backend <> pid FROM _hours JOIN history USING (hour)"
+    assert archive.rows(by_runners) == [("geotweets_cron", True)] * 2
     assert texts(archive) == ["13 days ago", "2 days ago"]
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 2
     users = from_pg_cron(archive, "DISTINCT username", "cron.job_run_details")

@@ -19,7 +19,7 @@ from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded
 from support.reaper import programs_of, reaping_server
 from support.servers import reachable_folder
 
-WORKERS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'geotweets worker'"
+RUNNERS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'geotweets runner'"
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def reaped():
 
 def assert_nothing_is_left(archive):
     assert programs_of(archive.server) == []
-    assert archive.value(WORKERS) == 0
+    assert archive.value(RUNNERS) == 0
     assert list(archive.output.glob(".*draft")) == []
     log = archive.server.log.read_text()
     assert "Traceback" not in log
@@ -58,7 +58,7 @@ def test_a_call_is_stopped_while_its_feeder_is_stuck(reaped, jobs, how):
 
 
 @pytest.mark.parametrize("how", ["cancel", "terminate", "timeout"])
-def test_a_call_is_stopped_while_a_worker_holds_a_draft(reaped, how):
+def test_a_call_is_stopped_while_a_runner_holds_a_draft(reaped, how):
     with halted_before_logging(reaped, hour(0)):
         if how == "timeout":
             reaped.call("ALTER DATABASE postgres SET statement_timeout = '3s'")

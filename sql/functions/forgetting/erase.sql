@@ -10,7 +10,7 @@ BEGIN
     IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
         PERFORM _lock_forgotten(p_alone => TRUE);
         PERFORM _add_tasks(p_job.job_id, '_erase_portion', ARRAY(
-            -- What loads have left is nearly always no work, and not worth starting workers for.
+            -- What loads have left is nearly always no work, and not worth starting runners for.
             SELECT ROW(CASE WHEN request IS NULL THEN -(erasure / 1000) END, NULL, to_jsonb(erasure), NULL)::_new_task
             FROM _erasures
             WHERE removed IS NULL

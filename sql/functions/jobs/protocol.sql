@@ -70,10 +70,10 @@ BEGIN
         COMMIT AND CHAIN;
         EXIT WHEN v_now.is_closed;
         CONTINUE WHEN NOT v_now.has_tasks;
-        -- In rounds, because we hold a snapshot while the workers run.
+        -- In rounds, because we hold a snapshot while the runners run.
         LOOP
             BEGIN
-                v_has_more := @schema@._run_workers(p_job);
+                v_has_more := @schema@._run_runners(p_job);
             EXCEPTION WHEN OTHERS OR query_canceled THEN
                 GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
                 CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
@@ -281,7 +281,7 @@ BEGIN
     ELSIF v_job.version <> (SELECT version FROM settings) THEN
         RAISE 'geotweets was upgraded while this call ran' USING ERRCODE = 'GT001', HINT = 'Call it again.';
     ELSIF v_job.is_scheduled THEN
-        -- Nobody reads pg_cron's notices, and its background worker stalls once 64 kB of them are unread.
+        -- Nobody reads pg_cron's notices, and its background process stalls once 64 kB of them are unread.
         SET LOCAL client_min_messages = error;
     END IF;
     PERFORM _prepare_staging();

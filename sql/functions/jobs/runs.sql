@@ -63,7 +63,7 @@ END
 $$;
 GRANT EXECUTE ON PROCEDURE _commit_error TO geotweets_operator;
 
--- Records the error that ends a run. That of a worker is left to the caller, who gets it next.
+-- Records the error that ends a run. That of a runner is left to the caller, who gets it next.
 CREATE OR REPLACE FUNCTION _log_error(p_job bigint, p_code text, p_message text, p_hint text)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER

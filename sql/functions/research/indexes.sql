@@ -158,7 +158,7 @@ AS $$
     FROM
         current_setting('max_connections') AS setting,
         LATERAL (SELECT setting::integer + current_setting('max_prepared_transactions')::integer) AS c (connections),
-        -- Each of its parallel workers holds the same locks.
+        -- Each process of a parallel query holds the same locks.
         LATERAL (
             SELECT greatest(count(*), 1) * (1 + current_setting('max_parallel_workers_per_gather')::integer)
             FROM _partitions() AS p, LATERAL (

@@ -132,13 +132,13 @@ AS $$
 $$;
 
 -- A part of doctor: a call can share its work.
-CREATE OR REPLACE FUNCTION _check_workers()
+CREATE OR REPLACE FUNCTION _check_runners()
 RETURNS TABLE (subject text, ok boolean, detail text, fix text)
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
     SELECT
-        'workers',
+        'runners',
         problem IS NULL,
         coalesce('the server cannot connect to itself: ' || problem, format('up to %s connections a call', jobs)),
         CASE WHEN problem IS NOT NULL THEN format(

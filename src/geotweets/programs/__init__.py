@@ -12,8 +12,8 @@ from ..feeder import __version__
 _MODULES = {
     "feeder": "feeding",
     "checksums": "hashing",
-    "workers": "workers",
-    "reach": "workers",
+    "runners": "runners",
+    "reach": "runners",
     "draft": "drafting",
     "publish": "publishing",
     "set_aside": "publishing",

@@ -1,7 +1,7 @@
--- The further connections of a job. The caller starts programs/workers.py, which connects back and calls _work.
+-- Runners are the further connections of a job. programs/runners.py opens them, and each calls _work.
 
 -- Has other connections do a round of tasks. False if the rest is the caller's.
-CREATE OR REPLACE FUNCTION _run_workers(p_job bigint)
+CREATE OR REPLACE FUNCTION _run_runners(p_job bigint)
 RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -11,11 +11,11 @@ DECLARE
     v_command text;
     v_problem text;
 BEGIN
-    -- The deadlock detector cannot see that we wait for the workers, so we must hold no lock meanwhile.
+    -- The deadlock detector cannot see that we wait for the runners, so we must hold no lock meanwhile.
     BEGIN
         v_job := _own_job(p_job);
         IF v_job.connections > 1 AND v_job.stopped_because IS NULL THEN
-            v_command := _workers_command(v_job);
+            v_command := _runners_command(v_job);
         END IF;
         PERFORM _roll_back();
     EXCEPTION WHEN SQLSTATE 'GT099' THEN
@@ -34,28 +34,28 @@ BEGIN
         RETURN TRUE;
     END IF;
 
-    RAISE WARNING 'working on one connection, as no workers can be started: %', _for_client(v_problem)
+    RAISE WARNING 'working on one connection, as no runners can be started: %', _for_client(v_problem)
         USING HINT = '`geotweets doctor` gives the fix.';
-    -- A worker may outlive its program for a moment. It must not take tasks with it when it goes.
+    -- A runner may outlive its program for a moment. It must not take tasks with it when it goes.
     UPDATE _jobs SET connections = 1 WHERE job_id = p_job;
     UPDATE _tasks SET state = 'waiting' WHERE job_id = p_job AND state = 'taken';
     RETURN FALSE;
 END
 $$;
-GRANT EXECUTE ON FUNCTION _run_workers TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _run_runners TO geotweets_operator;
 
--- Starts workers with the caller's rights and limits. NULL if one connection will do.
-CREATE OR REPLACE FUNCTION _workers_command(p_job _jobs)
+-- Starts runners with the caller's rights and limits. NULL if one connection will do.
+CREATE OR REPLACE FUNCTION _runners_command(p_job _jobs)
 RETURNS text
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_workers integer := least(
+    v_runners integer := least(
         p_job.connections,
         (SELECT count(DISTINCT batch) FROM _tasks WHERE job_id = p_job.job_id AND state = 'waiting'),
         _free_connections()
     );
-    -- statement_timeout is not among them: it ends the caller's wait, and so the workers.
+    -- statement_timeout is not among them: it ends the caller's wait, and so the runners.
     v_limits jsonb := (
         SELECT jsonb_object_agg(name, current_setting(name))
         FROM unnest(ARRAY[
@@ -65,14 +65,14 @@ DECLARE
     );
 BEGIN
     -- Role 10 is the superuser that initdb made, whom the server's OS user can usually connect as.
-    RETURN CASE WHEN v_workers > 1 THEN _program(
-        'workers', current_database(), pg_get_userbyid(10), session_user, current_setting('role'), v_limits::text,
-        current_schema(), p_job.job_id::text, v_workers::text
+    RETURN CASE WHEN v_runners > 1 THEN _program(
+        'runners', current_database(), pg_get_userbyid(10), session_user, current_setting('role'), v_limits::text,
+        current_schema(), p_job.job_id::text, v_runners::text
     ) END;
 END
 $$;
 
--- How many more connections the caller may open. Workers connect as a superuser, whom the server would not limit.
+-- How many more connections the caller may open. Runners connect as a superuser, whom the server would not limit.
 CREATE OR REPLACE FUNCTION _free_connections()
 RETURNS integer
 LANGUAGE sql
@@ -95,7 +95,7 @@ AS $$
     WHERE r.rolname = session_user AND d.datname = current_database();
 $$;
 
--- Passes on a worker's notice or error at once. True if no worker could connect.
+-- Passes on a runner's notice or error at once. True if no runner could connect.
 CREATE OR REPLACE FUNCTION _relay(p_line text)
 RETURNS boolean
 LANGUAGE plpgsql

@@ -15,9 +15,9 @@ from support.outcomes import assert_as_if_freshly_loaded, failure, states
 from support.servers import throwaway_server
 
 SHARED = f"CALL run_day('{DAY}', 2)"
-WORKERS = """
+RUNNERS = """
     SELECT pid FROM pg_stat_activity
-    WHERE application_name = 'geotweets worker' AND datname = current_database()
+    WHERE application_name = 'geotweets runner' AND datname = current_database()
 """
 # Notes what each connection that logs an hour is, and has.
 WITNESS = """
@@ -45,7 +45,7 @@ def delivered(archive):
     return deliver_hours(archive)
 
 
-def test_workers_give_the_same_rows_exports_notices_and_error(delivered):
+def test_runners_give_the_same_rows_exports_notices_and_error(delivered):
     write(delivered.data / file_name("sbg", hour(5)), b"not gzip")
 
     done = delivered.psql(SHARED, check=False)
@@ -58,7 +58,7 @@ def test_workers_give_the_same_rows_exports_notices_and_error(delivered):
     assert lines[5] == "ERROR:  1 hour is unfinished:"
     assert_as_if_freshly_loaded(delivered)
     assert delivered.value("SELECT count(DISTINCT pid) FROM history WHERE hour IS NOT NULL") == 1
-    assert delivered.rows(WORKERS) == delivered.rows("TABLE _jobs") == []
+    assert delivered.rows(RUNNERS) == delivered.rows("TABLE _jobs") == []
 
 
 def test_each_notice_comes_as_its_hour_ends_and_the_caller_holds_no_lock(delivered):
@@ -84,7 +84,7 @@ def test_each_notice_comes_as_its_hour_ends_and_the_caller_holds_no_lock(deliver
     assert locks == [[]]
 
 
-def test_a_worker_is_the_caller_in_its_role_and_has_none_of_its_settings(delivered, new_role):
+def test_a_runner_is_the_caller_in_its_role_and_has_none_of_its_settings(delivered, new_role):
     operator = new_role("geotweets_operator")
     person = new_role(operator)
     delivered.call(f"ALTER ROLE {person} SET my.setting = 'of the role'")
@@ -100,7 +100,7 @@ def test_a_worker_is_the_caller_in_its_role_and_has_none_of_its_settings(deliver
     assert delivered.rows("SELECT DISTINCT who FROM history WHERE hour IS NOT NULL") == [(person,)]
 
 
-def test_a_worker_has_the_limits_of_the_callers_role_and_untranslated_notices(delivered, new_role):
+def test_a_runner_has_the_limits_of_the_callers_role_and_untranslated_notices(delivered, new_role):
     operator = new_role("geotweets_operator")
     delivered.call(f"ALTER ROLE {operator} SET temp_file_limit = '77MB'")
     delivered.call(f"ALTER DATABASE {delivered.name} SET lc_messages = 'C.UTF-8'")
@@ -122,7 +122,7 @@ def test_nobody_else_can_work_on_a_call(delivered, new_role):
         for role in ("geotweets_reader", "geotweets_operator"):
             cursor = delivered.connect(new_role(role)).cursor()
             for statement in (
-                f"SELECT _run_workers({number})",
+                f"SELECT _run_runners({number})",
                 f"CALL _work({number}, 1)",
                 f"SELECT _take_batch({number})",
                 f"SELECT _do_task({number}, 1)",
@@ -135,7 +135,7 @@ def test_nobody_else_can_work_on_a_call(delivered, new_role):
     assert call.error() is None
 
 
-def test_one_hour_or_none_takes_no_worker(archive):
+def test_one_hour_or_none_takes_no_runner(archive):
     archive.call(WITNESS)
     deliver_hours(archive, 1).call(SHARED)
 
@@ -150,7 +150,7 @@ def test_inside_a_transaction_the_call_fails_first(delivered):
     assert "at least one job" in failure(delivered, f"CALL run_day('{DAY}', 0)")
 
 
-def test_install_takes_its_turn_between_the_hours_of_workers(delivered):
+def test_install_takes_its_turn_between_the_hours_of_runners(delivered):
     with halted_before_logging(delivered, hour(0)):
         call = Call(delivered, SHARED)
         wait_until((delivered.output / ".2020_09_11_00.draft").exists)
@@ -160,15 +160,15 @@ def test_install_takes_its_turn_between_the_hours_of_workers(delivered):
     assert_as_if_freshly_loaded(delivered)
 
 
-def test_a_worker_that_is_terminated_ends_the_call_in_an_error(delivered):
+def test_a_runner_that_is_terminated_ends_the_call_in_an_error(delivered):
     with halted_before_logging(delivered, hour(0)):
         call = Call(delivered, SHARED)
         wait_until((delivered.output / ".2020_09_11_00.draft").exists)
         delivered.call("SELECT pg_terminate_backend(pid) FROM running_hours")
 
         message = call.error().diag.message_primary
-    assert "a worker was lost" in message and "CONTEXT" not in message
-    assert delivered.rows(WORKERS) == []
+    assert "a runner was lost" in message and "CONTEXT" not in message
+    assert delivered.rows(RUNNERS) == []
     delivered.call(SHARED)
     assert_as_if_freshly_loaded(delivered)
 
@@ -210,22 +210,22 @@ def test_history_keeps_a_failure_after_it_is_mended(archive):
     assert {each["who"] for each in entries} == {"postgres"}
 
 
-def test_workers_connect_by_peer_and_the_call_works_alone_where_they_cannot(folder):
+def test_runners_connect_by_peer_and_the_call_works_alone_where_they_cannot(folder):
     with throwaway_server() as server:
         archive = deliver_hours(Archive(server, "postgres", folder))
         with Database(archive.dsn) as db:
             install(db, InstallOptions(archive.data, archive.output, jobs=2))
         archive.call("SET search_path = geotweets")
         archive.call(WITNESS)
-        workers = "SELECT ok, fix FROM doctor() WHERE subject = 'workers'"
+        runners = "SELECT ok, fix FROM doctor() WHERE subject = 'runners'"
 
         def authenticate(method):
             (server.data_dir / "pg_hba.conf").write_text(f"local all all {method}\n")
             archive.call("SELECT pg_reload_conf()")
 
         authenticate("scram-sha-256")
-        wait_until(lambda: not archive.rows(workers)[0][0])
-        assert "pg_hba.conf" in archive.rows(workers)[0][1]
+        wait_until(lambda: not archive.rows(runners)[0][0])
+        assert "pg_hba.conf" in archive.rows(runners)[0][1]
         warnings = [each for each in archive.call(SHARED) if each.startswith("WARNING")]
         assert len(warnings) == 1 and "working on one connection" in warnings[0]
         assert_as_if_freshly_loaded(archive)
@@ -235,14 +235,14 @@ def test_workers_connect_by_peer_and_the_call_works_alone_where_they_cannot(fold
         os_user = pwd.getpwuid(owner or 65534).pw_name
         (server.data_dir / "pg_ident.conf").write_text(f"server {os_user} postgres\n")
         authenticate("peer map=server")
-        wait_until(lambda: archive.rows(workers)[0][0])
+        wait_until(lambda: archive.rows(runners)[0][0])
         archive.call("TRUNCATE public.seen")
         archive.call(f"CALL reprocess('{DAY}')")
         assert archive.value("SELECT bool_and(pid <> pg_backend_pid()) FROM public.seen")
         archive.disconnect()
 
 
-def test_workers_count_toward_the_callers_connection_limit(delivered, new_role):
+def test_runners_count_toward_the_callers_connection_limit(delivered, new_role):
     operator = new_role("geotweets_operator")
     delivered.call(f"ALTER ROLE {operator} CONNECTION LIMIT 3")
 
@@ -252,12 +252,12 @@ def test_workers_count_toward_the_callers_connection_limit(delivered, new_role):
     assert_as_if_freshly_loaded(delivered)
 
 
-def test_a_worker_that_outlives_its_program_takes_no_more_hours(delivered):
+def test_a_runner_that_outlives_its_program_takes_no_more_hours(delivered):
     """It would die with them at its next notice, and the call would succeed without them."""
     number = delivered.value("SELECT _open_job('run', 2, _day_span(%s, %s))", DAY, DAY)
     delivered.call("SELECT _advance_job(%s), _advance_job(%s)", number, number)
     delivered.call("UPDATE settings SET feeder_command = 'false'::text || feeder_command")
-    assert not delivered.value("SELECT _run_workers(%s)", number)
+    assert not delivered.value("SELECT _run_runners(%s)", number)
     delivered.call("UPDATE settings SET feeder_command = feeder_command[2:]")
 
     survivor = delivered.connect().cursor()

@@ -1,7 +1,7 @@
 """Connects back to the server that started it, so that one CALL can work on several cores.
 
 Each connection starts as a superuser, drops to the caller, and makes one fixed call. Their notices
-go to stdout as lines of JSON, which _relay in sql/functions/jobs/workers.sql passes on.
+go to stdout as lines of JSON, which _relay in sql/functions/jobs/runners.sql passes on.
 """
 
 import json
@@ -39,7 +39,7 @@ _SETTINGS = {
 Message = dict[str, str | None]
 
 
-def workers(
+def runners(
     database: str,
     superuser: str,
     user: str,
@@ -54,38 +54,38 @@ def workers(
         signal.signal(number, lambda received, _: signals.append(received))
     try:
         with ExitStack() as cleanup:
-            team: list[_Worker] = []
+            team: list[_Runner] = []
             try:
                 while len(team) < int(count):
-                    team.append(_Worker(database, superuser))
+                    team.append(_Runner(database, superuser))
                     cleanup.callback(team[-1].close)
             except psycopg2.OperationalError as error:
                 if not team:
                     _send({"level": "UNREACHABLE", "message": _in_one_line(error)})
                     return
             cleanup.callback(_cancel, team)
-            for worker in team:
-                worker.start(user, role, limits, schema, int(job))
+            for runner in team:
+                runner.start(user, role, limits, schema, int(job))
             _relay(team, signals)
     except psycopg2.Error as error:
         cause = str(error).partition("\n")[0]
-        message = error.diag.message_primary or f"a worker was lost: {cause}"
+        message = error.diag.message_primary or f"a runner was lost: {cause}"
         code, hint = error.pgcode or "08006", error.diag.message_hint
         _send({"level": "ERROR", "message": message, "code": code, "hint": hint})
     if signals:
-        _send({"level": "ERROR", "message": "the workers were stopped", "code": "57014"})
+        _send({"level": "ERROR", "message": "the runners were stopped", "code": "57014"})
 
 
 def reach(database: str, superuser: str) -> Message:
-    """Whether workers could connect."""
+    """Whether runners could connect."""
     try:
-        _Worker(database, superuser).close()
+        _Runner(database, superuser).close()
     except psycopg2.OperationalError as error:
         return {"problem": _in_one_line(error)}
     return {"problem": None}
 
 
-class _Worker:
+class _Runner:
     def __init__(self, database: str, superuser: str) -> None:
         for name in [name for name in os.environ if name.startswith("PG")]:
             del os.environ[name]
@@ -97,7 +97,7 @@ class _Worker:
             dbname=database,
             user=superuser,
             options=" ".join(f"-c {name}={value}" for name, value in _SETTINGS.items()),
-            application_name="geotweets worker",
+            application_name="geotweets runner",
             client_encoding="UTF8",
             async_=True,
         )
@@ -141,30 +141,30 @@ class _Worker:
                     pass
 
 
-def _relay(team: list[_Worker], signals: list[int]) -> None:
-    while not signals and (busy := [worker for worker in team if worker.is_busy]):
+def _relay(team: list[_Runner], signals: list[int]) -> None:
+    while not signals and (busy := [runner for runner in team if runner.is_busy]):
         if not (ready := select.select(busy, [], [], 0.2)[0]):
             _send()
-        for worker in ready:
+        for runner in ready:
             try:
-                worker.advance()
+                runner.advance()
             finally:
-                _send(*map(_message_of, worker.notices))
-                worker.notices.clear()
+                _send(*map(_message_of, runner.notices))
+                runner.notices.clear()
 
 
-def _cancel(team: list[_Worker]) -> None:
+def _cancel(team: list[_Runner]) -> None:
     # A cancel that arrives before its call has begun is lost, so it is repeated.
     again_at = 0.0
-    while busy := [worker for worker in team if worker.is_busy]:
+    while busy := [runner for runner in team if runner.is_busy]:
         if time.monotonic() > again_at:
             again_at = time.monotonic() + 2
-            for worker in busy:
+            for runner in busy:
                 with suppress(psycopg2.Error):
-                    worker.connection.cancel()
-        for worker in select.select(busy, [], [], 0.2)[0]:
+                    runner.connection.cancel()
+        for runner in select.select(busy, [], [], 0.2)[0]:
             with suppress(psycopg2.Error):
-                worker.advance()
+                runner.advance()
 
 
 def _message_of(notice: str) -> Message:
