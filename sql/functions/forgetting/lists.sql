@@ -44,11 +44,7 @@ RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    v_buckets bigint[] := ARRAY(
-        SELECT bucket FROM pg_temp._staged_ids
-        UNION
-        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
-    );
+    v_buckets bigint[] := _buckets_of_hour(p_hour);
 BEGIN
     RETURN ARRAY(SELECT unnest(ids) FROM _forgotten_tweets WHERE bucket = ANY (v_buckets))
         || ARRAY(SELECT unnest(forgotten_ids) FROM pg_temp._staged_files);

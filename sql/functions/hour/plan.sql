@@ -52,13 +52,7 @@ RETURNS boolean
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_buckets bigint[] := ARRAY(
-        SELECT bucket FROM pg_temp._staged_ids
-        UNION
-        SELECT _id_bucket(unnest(forgotten_ids)) FROM pg_temp._staged_files
-        UNION
-        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
-    );
+    v_buckets bigint[] := _buckets_of_hour(p_hour);
     v_is_new boolean := p_purpose <> 'look';
 BEGIN
     PERFORM _lock_buckets(v_buckets);
@@ -78,6 +72,22 @@ BEGIN
         PERFORM _compare_hour(p_hour);
     END IF;
     RETURN v_is_new;
+END
+$$;
+
+-- The buckets of the ids that the staged hour has or had.
+CREATE OR REPLACE FUNCTION _buckets_of_hour(p_hour timestamp)
+RETURNS bigint[]
+LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT bucket FROM pg_temp._staged_ids
+        UNION
+        SELECT _id_bucket(unnest(forgotten_ids)) FROM pg_temp._staged_files
+        UNION
+        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
+    );
 END
 $$;
 
