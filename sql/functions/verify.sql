@@ -2,17 +2,12 @@ CREATE OR REPLACE FUNCTION verify(
     p_first_day date DEFAULT NULL, p_last_day date DEFAULT NULL, p_checksums boolean DEFAULT FALSE
 )
 RETURNS TABLE (hour timestamp, problem text, subject text, detail text)
-LANGUAGE plpgsql SECURITY DEFINER
+LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-DECLARE
-    v_job _jobs := _audit_alone(
-        'verify', _day_span(p_first_day, p_last_day), jsonb_build_object('checksums', p_checksums)
-    );
-BEGIN
-    RETURN QUERY SELECT * FROM _verify_findings(v_job);
-    PERFORM _close_job();
-END
+    SELECT *
+    FROM _audit_alone('verify', _day_span(p_first_day, p_last_day), jsonb_build_object('checksums', p_checksums))
+        AS (hour timestamp, problem text, subject text, detail text);
 $$;
 
 COMMENT ON FUNCTION verify IS 'Reads the files again, and names where logs, exports or final_db differ from them.';

@@ -1,15 +1,13 @@
 -- What verify compares for one hour: its files with the listing, the logs, the export and final_db.
 
 -- Reads one hour again, and compares it with all that was made from it.
-CREATE OR REPLACE FUNCTION _hour_findings(p_hour timestamp, p_listed_at timestamptz)
+CREATE OR REPLACE FUNCTION _hour_findings(p_hour timestamp)
 RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE plpgsql
 AS $$
 DECLARE
     v_found jsonb[];
 BEGIN
-    -- The listing dates from the start of the check, so any sign of a change calls for a new one.
-    PERFORM _list_files(_hour_span(p_hour)) FROM _hours WHERE hour = p_hour AND merged_at >= p_listed_at;
     v_found := ARRAY(SELECT to_jsonb(f) FROM _listing_findings(_hour_span(p_hour)) AS f);
     IF EXISTS (SELECT FROM pg_temp._listing JOIN _files USING (hour, path) WHERE hour = p_hour) THEN
         PERFORM _stage_hour(p_hour);
@@ -23,11 +21,11 @@ BEGIN
     -- Only the files that were loaded can tell what else is wrong.
     IF v_found = '{}' AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
         CALL merge_hour(p_hour);
-        PERFORM _erase_dropped_tweets(p_hour);  -- As a merge would, and so the logs count them as the staging does.
-        -- In this order, since the last adds rows of other hours to the staging.
-        v_found := ARRAY(SELECT to_jsonb(f) FROM _log_findings(p_hour) AS f);
-        v_found := v_found || ARRAY(SELECT to_jsonb(f) FROM _export_findings(p_hour) AS f);
+        -- In this order: the plan behind _row_findings adds rows of other hours to the staging. It also ends an
+        -- unfinished erasure, so that the logs count forgotten tweets as the staging does.
+        v_found := ARRAY(SELECT to_jsonb(f) FROM _export_findings(p_hour) AS f);
         v_found := v_found || ARRAY(SELECT to_jsonb(f) FROM _row_findings(p_hour) AS f);
+        v_found := v_found || ARRAY(SELECT to_jsonb(f) FROM _log_findings(p_hour) AS f);
     END IF;
     RETURN QUERY SELECT f ->> 'problem', f ->> 'subject', f ->> 'detail' FROM unnest(v_found) AS f;
 EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN

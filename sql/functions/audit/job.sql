@@ -63,7 +63,7 @@ BEGIN
 END
 $$;
 
--- A step: notes the findings of one hour.
+-- A step, also of retire_month: looks at one hour under its lock, and then undoes all that this did.
 CREATE OR REPLACE FUNCTION _audit_hour(p_task _tasks, OUT outcome _outcome)
 LANGUAGE plpgsql
 SET work_mem = '64MB'
@@ -73,15 +73,20 @@ DECLARE
     v_job _jobs := _current_job();
     v_found jsonb[];
 BEGIN
-    PERFORM _stage_batch(v_job, p_task);
+    PERFORM _stage_batch(v_job, p_task) WHERE p_task.input IS NOT NULL;
     BEGIN
         PERFORM _lock_hour(p_task.hour);
-        IF v_job.kind = 'preview' THEN
-            v_found := ARRAY[_preview_hour(p_task.hour)];
-        ELSE
-            v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(p_task.hour, v_job.started_at) AS f);
-            outcome.news := _hour_label(p_task.hour) || ' checked';
-        END IF;
+        -- The listing dates from the start of the job, so a merge since then calls for a new one.
+        PERFORM _list_files(_hour_span(hour)) FROM _hours WHERE hour = p_task.hour AND merged_at >= v_job.started_at;
+        CASE v_job.kind
+            WHEN 'preview' THEN
+                v_found := ARRAY[_preview_hour(p_task.hour)];
+            WHEN 'verify' THEN
+                v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(p_task.hour) AS f);
+                outcome.news := _hour_label(p_task.hour) || ' checked';
+            WHEN 'retire' THEN
+                outcome := _vouch_for_hour(p_task, (v_job.memo ->> 'month')::date);
+        END CASE;
         PERFORM _roll_back();
     EXCEPTION WHEN SQLSTATE 'GT099' THEN
         INSERT INTO _findings
@@ -121,9 +126,10 @@ BEGIN
 END
 $$;
 
--- For the functions verify and preview_reprocess: does every task in the caller's transaction.
+-- For the functions verify and preview_reprocess: does a whole job, and gives its findings. It cannot use _work,
+-- since a function may not commit.
 CREATE OR REPLACE FUNCTION _audit_alone(p_kind text, p_span tsrange, p_arguments jsonb DEFAULT '{}')
-RETURNS _jobs
+RETURNS SETOF record
 LANGUAGE plpgsql
 SET jit = off
 AS $$
@@ -143,7 +149,8 @@ BEGIN
             RAISE NOTICE '%', v_notice;
         END LOOP;
     END LOOP;
-    RETURN v_job;
+    RETURN QUERY EXECUTE format('SELECT * FROM %I($1)', '_' || p_kind || '_findings') USING v_job;
+    PERFORM _close_job();
 END
 $$;
 

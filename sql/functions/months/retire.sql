@@ -28,7 +28,7 @@ BEGIN
         SELECT ROW(NULL, NULL, to_jsonb(v_month + days), NULL)::_new_task
         FROM generate_series(0, upper(v_span)::date - v_month - 1) AS days
     ));
-    PERFORM _queue_hours(p_job, '_vouch_for_hour', ARRAY(
+    PERFORM _queue_hours(p_job, '_audit_hour', ARRAY(
         SELECT hour FROM _files WHERE file_id = ANY (v_file_ids)
         UNION
         SELECT hour FROM pg_temp._pending WHERE hour <@ v_span
@@ -113,52 +113,39 @@ BEGIN
 END
 $$;
 
--- A step: reads an hour again, and fails unless that gives the month's rows. Its output is what it saw.
-CREATE OR REPLACE FUNCTION _vouch_for_hour(p_task _tasks, OUT outcome _outcome)
+-- For the step _audit_hour: reads an hour again, and fails unless that gives the month's rows. Outputs what it saw.
+CREATE OR REPLACE FUNCTION _vouch_for_hour(p_task _tasks, p_month date, OUT outcome _outcome)
 LANGUAGE plpgsql
-SET work_mem = '64MB'
-SET extra_float_digits = 1
 AS $$
 DECLARE
-    v_job _jobs := _current_job();
-    v_month date := (v_job.memo ->> 'month')::date;
     v_hint text;
 BEGIN
-    PERFORM _stage_batch(v_job, p_task) WHERE p_task.input IS NOT NULL;
-    BEGIN
-        PERFORM _lock_hour(p_task.hour);
-        IF p_task.input IS NULL OR (SELECT merged_at FROM _hours WHERE hour = p_task.hour) >= v_job.started_at THEN
-            PERFORM _list_files(_hour_span(p_task.hour));
-        END IF;
-        CALL merge_hour(p_task.hour);
-        PERFORM _refuse_losses(p_task.hour, p_reprocess => FALSE);
+    PERFORM _list_files(_hour_span(p_task.hour)) WHERE p_task.input IS NULL;
+    CALL merge_hour(p_task.hour);
+    PERFORM _refuse_losses(p_task.hour, p_reprocess => FALSE);
 
-        outcome.output := jsonb_build_object(
-            'file_ids', ARRAY(SELECT file_id FROM _files WHERE hour = p_task.hour),
-            'files', ARRAY(
-                SELECT jsonb_build_object('path', path, 'size', size, 'mtime_ns', mtime_ns)
-                FROM pg_temp._staged_files WHERE NOT missing
-            ),
-            'buckets', ARRAY(SELECT b FROM _staged_buckets(v_month) AS b)
-        );
-        PERFORM _refuse_retirement(
-            v_month,
-            format('the files of %s do not give the stored tweet %s: %s', _hour_label(p_task.hour), subject, detail),
-            format(
-                'If the files are right, CALL %I.reprocess_hour(%L). `geotweets verify` lists every difference.',
-                current_schema(), _hour_label(p_task.hour)
-            )
+    outcome.output := jsonb_build_object(
+        'file_ids', ARRAY(SELECT file_id FROM _files WHERE hour = p_task.hour),
+        'files', ARRAY(
+            SELECT jsonb_build_object('path', path, 'size', size, 'mtime_ns', mtime_ns)
+            FROM pg_temp._staged_files WHERE NOT missing
+        ),
+        'buckets', ARRAY(SELECT b FROM _staged_buckets(p_month) AS b)
+    );
+    PERFORM _refuse_retirement(
+        p_month,
+        format('the files of %s do not give the stored tweet %s: %s', _hour_label(p_task.hour), subject, detail),
+        format(
+            'If the files are right, CALL %I.reprocess_hour(%L). `geotweets verify` lists every difference.',
+            current_schema(), _hour_label(p_task.hour)
         )
-        FROM _row_findings(p_task.hour), _month_ids(v_month)
-        WHERE subject::bigint BETWEEN lowest AND highest;
-        PERFORM _roll_back();
-    EXCEPTION
-        WHEN SQLSTATE 'GT099' THEN
-            outcome.news := format('%s checked (%s)', _hour_label(p_task.hour), p_task.progress);
-        WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
-            GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-            PERFORM _refuse_retirement(v_month, SQLERRM, v_hint);
-    END;
+    )
+    FROM _row_findings(p_task.hour), _month_ids(p_month)
+    WHERE subject::bigint BETWEEN lowest AND highest;
+    outcome.news := format('%s checked (%s)', _hour_label(p_task.hour), p_task.progress);
+EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
+    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+    PERFORM _refuse_retirement(p_month, SQLERRM, v_hint);
 END
 $$;
 
@@ -232,7 +219,7 @@ RETURNS boolean
 LANGUAGE sql
 AS $$
     -- A file that is merged again gets another id.
-    SELECT _add_tasks(p_job, '_vouch_for_hour', ARRAY(
+    SELECT _add_tasks(p_job, '_audit_hour', ARRAY(
         SELECT DISTINCT ROW(NULL, hour, NULL, NULL)::_new_task FROM _files WHERE file_id IN (
             SELECT _files_of_month(p_month)
             EXCEPT
