@@ -192,10 +192,18 @@ class Database:
         self.execute("ROLLBACK TO rehearsal; RELEASE rehearsal")
 
     @contextmanager
-    def live_notices(self, listener: Callable[[str], None]) -> Iterator[None]:
+    def live_notices(
+        self, listener: Callable[[str], None], on_warning: Callable[[str], None] | None = None
+    ) -> Iterator[None]:
         """Pass on each notice as it comes, while its statement still runs."""
         kept = self.connection.notices
-        self.connection.notices = SimpleNamespace(append=lambda raw: listener(notice_text(raw)))  # type: ignore[assignment]
+        listeners = {self._word_for_notice(): listener} if on_warning else {}
+
+        def pass_on(raw: str) -> None:
+            severity, _, text = raw.partition(":  ")  # Detail and hint are further lines.
+            listeners.get(severity, on_warning or listener)(text.strip())
+
+        self.connection.notices = SimpleNamespace(append=pass_on)  # type: ignore[assignment]
         try:
             yield
         finally:
@@ -244,6 +252,11 @@ class Database:
             set_wait_callback(None)
         return result
 
+    def _word_for_notice(self) -> str:
+        """psycopg2 tells a severity only in the server's language, so this asks for an example."""
+        self.execute("DO $$ BEGIN RAISE NOTICE 'an example'; END $$")
+        return self.connection.notices.pop().partition(":  ")[0]
+
     def _set(self, scope: str) -> str:
         settings = [f"{name} = '{value}'" for name, value in self._settings.items()]
         path = f"search_path = {self._search_path}"
@@ -256,11 +269,6 @@ class Database:
         if not self._is_pooled:
             self._send(self._set("SESSION"))
         return not self._is_pooled
-
-
-def notice_text(raw: str) -> str:
-    """A notice without the severity that libpq puts first. Detail and hint are further lines."""
-    return raw.partition(":  ")[2].strip()
 
 
 def check_schema_name(schema: str) -> None:

@@ -193,3 +193,15 @@ def test_a_table_of_the_callers_is_not_replaced_by_findings(loaded):
     with pytest.raises(DuplicateTable, match="geotweets needs the name"):
         loaded.call("CALL run_verify()")
     assert loaded.value("TABLE verify_findings") == "mine"
+
+
+def test_warnings_reach_a_log_and_progress_does_not(loaded):
+    loaded.call("""
+        CREATE FUNCTION public.warn() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE WARNING 'of one line';
+            RAISE NOTICE E'of two\\nlines';
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER warn AFTER INSERT ON _findings EXECUTE FUNCTION public.warn()
+    """)
+    assert set(loaded.cli("verify", "-j", 2).stderr.splitlines()) == {"of one line"}

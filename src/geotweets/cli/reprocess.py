@@ -46,7 +46,7 @@ def reprocess(
     else:
         routine = db.bind("reprocess(%s, %s)", first_day, last_day)
         statement = db.bind("CALL reprocess(%s, %s, %s)", first_day, last_day, jobs)
-        hours = db.bind("hour::date BETWEEN %s AND %s", first_day, last_day)
+        hours = db.bind("hour >= %s AND hour < %s + 1", first_day, last_day)
 
     def plan() -> list[Row]:
         return db.rows(f"SELECT hour, bytes FROM hour_status WHERE {hours}")

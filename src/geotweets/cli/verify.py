@@ -46,7 +46,7 @@ def verify(
     """
     options.check_day_order(first_day, last_day)
     db = target.connect()
-    with db.live_notices(_show_progress):
+    with db.live_notices(_show_progress, on_warning=say):
         findings = _findings(db, first_day, last_day, checksums, jobs)
     new_hours = [row["hour"] for row in findings if row["problem"] == _NOT_LOADED]
     hours = db.value(_HOURS_CHECKED, first_day, last_day, new_hours)
@@ -65,10 +65,8 @@ def verify(
 
 
 def _show_progress(notice: str) -> None:
-    """A notice of one line lasts only until the next. One with a hint asks for something."""
-    if "\n" in notice:
-        say(notice)
-    elif sys.stderr.isatty():
+    """Each line lasts only until the next."""
+    if sys.stderr.isatty():
         click.echo(f"{notice}\x1b[K\r", nl=False, err=True)
 
 
@@ -80,7 +78,8 @@ def _findings(
         return db.rows("TABLE pg_temp.verify_findings ORDER BY hour, subject, problem, detail")
     months = _months(db, first_day, last_day)
     query = "SELECT * FROM verify(%s, %s, %s)"
-    return [row for month in months for row in db.rows(query, *month, checksums)]
+    rows = [row for month in months for row in db.rows(query, *month, checksums)]
+    return list({tuple(row.values()): row for row in rows}.values())  # Some hold for every month.
 
 
 def _fix(findings: list[Row], command: str) -> str:
