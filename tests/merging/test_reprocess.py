@@ -5,7 +5,9 @@ import json
 import pytest
 
 from support.deliveries import DAY, deliver, file_name, hour, tweet, tweets
+from support.forgetting import forget_users
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, failure, lasting, states, texts
+from support.rot import rot_gzip
 
 REPROCESS_HOUR = "CALL reprocess_hour('2020-09-11 00:00')"
 PREVIEW = "SELECT hour, added, changed, removed, error FROM preview_reprocess('2020-09-11')"
@@ -136,6 +138,47 @@ def test_a_changed_file_that_is_bad_succeeds_no_row(archive):
     assert "have another copy in" in failure(archive, "CALL reprocess('2020-09-11')")
 
     assert texts(archive) == {1: "sbg", 2: "sbg"}
+
+
+def test_a_rotten_file_without_a_logged_checksum_costs_no_tweet(withdrawn):
+    withdrawn.call("UPDATE _files SET checksum = NULL")  # As 0.1.0 logged them.
+    rot_gzip(withdrawn.data / file_name("sbg", hour(1)))
+    before = lasting(withdrawn)
+
+    assert file_name("sbg", hour(1)) in failure(withdrawn, REPROCESS_HOUR)
+    assert lasting(withdrawn) == before
+
+
+def test_a_changed_file_brings_in_no_tweet_of_a_forgotten_user(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "sbg")])
+    deliver(archive, "cga", hour(1), [tweet(1, "cga")])
+    archive.call(RUN_DAY)
+    forget_users(archive, 7)
+    deliver(archive, "sbg", hour(0), [])
+    deliver(archive, "cga", hour(1), [tweet(1, "forgotten", user_id=7)])
+    deliver(archive, "sbg", hour(1), [b"torn\n"])
+
+    failure(archive, "CALL reprocess('2020-09-11', p_jobs => 1)")
+    assert texts(archive) == {1: "sbg"}
+
+    deliver(archive, "sbg", hour(1), [])
+    archive.call("CALL reprocess_hour(%s)", hour(1))
+    archive.call(REPROCESS_HOUR)
+    assert texts(archive) == {}
+
+
+def test_an_export_that_was_set_aside_is_never_replaced(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call(RUN_DAY)
+    archive.call("INSERT INTO final_db (message_id) SELECT message_id + 1 FROM final_db")
+    for name in ("05.csv", "05.csv.extra", "06.csv"):
+        (archive.output / f"2020_09_11_{name}").write_text(name)
+
+    assert "05.csv.extra" in failure(archive, "CALL reprocess('2020-09-11')")
+
+    kept = {path.name[11:]: path.read_text() for path in archive.output.glob("*_0[56].*")}
+    assert kept == {"05.csv": "05.csv", "05.csv.extra": "05.csv.extra", "06.csv.extra": "06.csv"}
+    assert set(texts(archive)) == {1}
 
 
 def test_an_hour_whose_changed_file_stood_in_is_unfinished_until_it_is_merged(archive):

@@ -72,8 +72,12 @@ BEGIN
         CONTINUE WHEN NOT _lock_hour(v_export.hour, p_wait => FALSE)
             OR EXISTS (SELECT FROM _files WHERE hour = v_export.hour);
         CONTINUE WHEN v_export.path NOT IN (SELECT path FROM _export_files(ARRAY[v_export.hour]));  -- Gone meanwhile.
-        PERFORM _run_program(_program('set_aside', v_export.path), 'rename an extra export');
-        RAISE NOTICE 'renamed % to *.extra: its hour has no files', _for_client(v_export.path);
+        BEGIN
+            PERFORM _run_program(_program('set_aside', v_export.path), 'rename an extra export');
+            RAISE NOTICE 'renamed % to *.extra: its hour has no files', _for_client(v_export.path);
+        EXCEPTION WHEN SQLSTATE 'GT004' THEN
+            PERFORM _note_problem(p_job.job_id, SQLERRM, 'Remove the cause, and reprocess again.');
+        END;
     END LOOP;
 END
 $$;

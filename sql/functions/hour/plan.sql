@@ -37,7 +37,7 @@ BEGIN
             RAISE '% now lacks % of the tweets that it had, such as %', v_loss.path, v_loss.tweets, v_loss.example
                 USING ERRCODE = 'GT003', COLUMN = ', such as ' || v_loss.example,  -- See _log_failure.
                 HINT = format(
-                    'Restore the file, or CALL %I.reprocess_hour(%L) to remove them.',
+                    'Put the whole file back, or CALL %I.reprocess_hour(%L) to remove them.',
                     current_schema(), _hour_label(p_hour)
                 );
         END IF;
@@ -300,6 +300,7 @@ BEGIN
     ELSIF _is_same_version(
         (v_staged.size, v_staged.mtime_ns, v_staged.checksum), (v_logged.size, v_logged.mtime_ns, v_logged.checksum)
     ) THEN
+        PERFORM _refuse_bad_files() WHERE v_logged.checksum IS NULL;  -- Without one, only damage shows rot.
         RETURN TRUE;
     END IF;
 
@@ -310,6 +311,10 @@ BEGIN
         WHERE job_id = v_job.job_id AND hour = v_logged.hour AND (state < 'done' OR v_job.kind IN ('preview', 'verify'))
     ) THEN
         RETURN FALSE;
+    ELSIF EXISTS (
+        SELECT FROM _fed_by_forgotten_users(p_only_staged => TRUE) JOIN pg_temp._rivals USING (message_id)
+    ) THEN
+        RETURN FALSE;  -- A copy now names a forgotten user, and its own hour will erase that tweet.
     END IF;
     PERFORM _refuse_bad_files();
     UPDATE _files SET mtime_ns = NULL, checksum = NULL WHERE file_id = p_file_id;  -- See _pending.

@@ -34,8 +34,11 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
 
 def set_aside(export: str) -> None:
     """Rename an export to *.extra. mv would put it into a folder that such a name links to."""
-    _refuse_folders(f"{export}.extra")
-    os.replace(export, f"{export}.extra")
+    extra = f"{export}.extra"
+    _refuse_folders(extra)
+    if os.path.isfile(extra) and not os.path.islink(extra) and os.stat(extra).st_nlink == 1:
+        raise FileExistsError(errno.EEXIST, "it would replace this earlier one", extra)
+    os.replace(export, extra)
     sync(os.path.dirname(export))
 
 
