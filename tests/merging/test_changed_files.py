@@ -120,6 +120,19 @@ def test_a_file_that_changes_while_it_is_read_is_read_again(archive):
     assert archive.value("SELECT mtime_ns FROM file_log") == 1
 
 
+def test_a_warning_of_python_does_not_hide_that_a_file_has_changed(archive):
+    warn = ["sh", "-c", 'echo a warning >&2; exec "$0" "$@"']
+    archive.call("UPDATE settings SET feeder_command = %s || feeder_command", warn)
+    deliver(archive, "sbg", hour(0), [tweet(1, "stale")])
+
+    with halted_before_logging(archive, hour(0)):
+        call = Call(archive, RUN_DAY).wait_until_blocked()
+        deliver(archive, "sbg", hour(0), [tweet(1, "fresh")])
+
+    assert call.error() is None
+    assert_as_if_freshly_loaded(archive)
+
+
 @pytest.mark.parametrize("export_format", ["csv", "off"])
 @pytest.mark.parametrize("at_first", ["sound", "cut"])
 def test_a_file_that_changes_between_its_reading_and_its_turn_is_read_again(

@@ -86,11 +86,11 @@ BEGIN
                 ELSE format('publish %s.%s', v_stem, p_action)
             END
         );
-        IF starts_with(v_changed, v_data_dir) THEN
-            RETURN substr(v_changed, length(v_data_dir) + 1);
-        END IF;
+        -- Python may have printed warnings before the path.
+        v_changed := nullif(split_part(chr(10) || v_changed, chr(10) || v_data_dir, 2), '');
+        EXIT WHEN v_changed IS NOT NULL;
     END LOOP;
-    RETURN NULL;
+    RETURN v_changed;
 END
 $$;
 
