@@ -109,6 +109,9 @@ def test_a_gzipped_export_has_the_same_rows_and_always_the_same_bytes(delivered)
         ("CALL reprocess_hour(NULL)", "not a whole hour"),
         ("CALL reprocess(NULL)", "needs a day"),
         ("CALL run_range('2020-09-12', '2020-09-11')", "first day is after the last"),
+        ("CALL run_day('0020-09-11')", "days before 1970"),
+        ("CALL reprocess('1969-12-31')", "days before 1970"),
+        ("CALL reprocess_hour('20200-09-11')", "after 9998"),
         ("CALL accept_file('sbg/2020_9_11_05.csv.gz')", "no feed file"),
     ],
 )

@@ -42,6 +42,8 @@ AS $$
 BEGIN
     IF p_first_day > p_last_day THEN
         RAISE 'the first day is after the last' USING ERRCODE = 'invalid_parameter_value';
+    ELSIF p_last_day < '1970-01-01' OR p_first_day > '9999-12-30' THEN
+        RAISE 'no archive has days before 1970 or after 9998' USING ERRCODE = 'invalid_parameter_value';
     END IF;
     -- greatest and least skip a NULL, and both ends stay within what the feeder can spell.
     RETURN tsrange(greatest(p_first_day, '1970-01-01'), least(p_last_day, '9999-12-30') + 1);
@@ -65,7 +67,7 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _reprocess_span TO geotweets_operator;
 
--- One hour as a range. Refuses a time that is not on the hour.
+-- One hour as a range. Refuses a time that is not on the hour, and a day that _day_span refuses.
 CREATE OR REPLACE FUNCTION _hour_span(p_hour timestamp)
 RETURNS tsrange
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
@@ -76,7 +78,7 @@ BEGIN
         RAISE '% is not a whole hour', p_hour
             USING ERRCODE = 'invalid_parameter_value', HINT = 'Write it as ''2020-09-11 05:00''.';
     END IF;
-    RETURN tsrange(p_hour, p_hour + interval '1 hour');
+    RETURN tsrange(p_hour, p_hour + interval '1 hour') * _day_span(p_hour::date, p_hour::date);
 END
 $$;
 GRANT EXECUTE ON FUNCTION _hour_span TO geotweets_reader;
@@ -93,4 +95,3 @@ CREATE OR REPLACE FUNCTION _hour_number(p_hour timestamp)
 RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (as_epoch(p_hour) / 3600000)::integer;
-GRANT EXECUTE ON FUNCTION _hour_number TO geotweets_reader;
