@@ -5,9 +5,8 @@ import gzip
 import pytest
 
 from support.archive import CASES, geotweets
-from support.deliveries import contents, tweets, write
-
-ALLOW_HALF = "--max-bad-percent=50"
+from support.deliveries import contents, deliver, hour, tweets, write
+from support.outcomes import RUN_DAY, failure, states
 
 
 def test_inspect_shows_rows_bad_records_and_counts():
@@ -28,12 +27,21 @@ def test_inspect_fails_on_a_cut_file_and_counts_the_rows_that_would_load(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("sound", "torn", "options", "code"),
-    [(0, 1, [], 1), (1, 10, [], 0), (1, 11, [], 1), (209, 11, [], 0), (11, 11, [ALLOW_HALF], 0)],
+    ("percent", "cases"),
+    [
+        (None, {(0, 1): True, (1, 10): False, (1, 11): True, (208, 11): True, (209, 11): False}),
+        (50, {(10, 11): True, (11, 11): False}),
+    ],
 )
-def test_inspect_fails_when_the_hour_would(tmp_path, sound, torn, options, code):
-    data = contents("sbg", tweets(range(sound))) + b"torn\n" * torn
+def test_inspect_fails_just_when_the_hour_does(archive, percent, cases):
+    """inspect needs no server, so it has its own copy of the rule and of its default."""
+    options = [f"--max-bad-percent={percent}"] if percent else []
+    archive.call("UPDATE settings SET max_bad_percent = coalesce(%s, max_bad_percent)", percent)
+    for number, ((sound, torn), fails) in enumerate(cases.items()):
+        path = deliver(archive, "sbg", hour(number), [*tweets(range(sound)), *[b"torn\n"] * torn])
+        result = geotweets("inspect", path, *options, check=False)
+        assert (result.returncode, "error: " in result.stdout) == (fails, fails)
 
-    result = geotweets("inspect", write(tmp_path / "2020_9_11_00.csv", data), *options, check=False)
-
-    assert (result.returncode, "error: " in result.stdout) == (code, bool(code))
+    failure(archive, RUN_DAY)
+    failed = [state == "failed" for _, state in sorted(states(archive).items())]
+    assert failed == list(cases.values())

@@ -68,7 +68,7 @@ def inspect(file: str, feed: str | None, limit: int, max_bad_percent: float) -> 
 
 
 def _fault_in(tally: Counter[str], max_bad_percent: float) -> str | None:
-    """As the server judges a file by its counts."""
+    """A copy of the rule in _refuse_bad_files, as there may be no server to ask."""
     read, bad = tally["rows"] + tally["rejected"], tally["rejected"] + tally["repaired"]
     if read and not tally["rows"]:
         return f"none of its {read:,} records is readable"
