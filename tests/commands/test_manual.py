@@ -1,4 +1,4 @@
-"""The manual and the schema agree on what is public."""
+"""The manual names all that is public, and its links lead somewhere."""
 
 import re
 
@@ -32,3 +32,18 @@ def test_every_name_without_an_underscore_is_in_the_manual(archive):
     assert {"final_db", "run_day"} <= public
     lacking = ", ".join(sorted(public - names_in_the_manual()))
     assert not lacking, f"Describe these in docs/, or start them with an underscore: {lacking}"
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_every_link_has_its_target():
+    pages = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *CHECKOUT.glob("docs/*.md")]
+    for page in pages:
+        for link in re.findall(r"\]\((?!https:)(.*?)\)", page.read_text(encoding="utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            assert target.is_file(), f"{page.name}: {link}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
