@@ -37,6 +37,14 @@ FORGET = """
 FORGET_TWEETS = FORGET.format(type="bigint", column="message_id", procedure="forget_tweets")
 FORGET_USERS = FORGET.format(type="text", column="user_id", procedure="forget_users")
 KEPT = "SELECT count(*) FROM final_db"
+# A share of 2% is less than two runs differ, so the server times the steps.
+TRACK_FUNCTIONS = """
+    DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET track_functions = pl', current_database());
+    END $$
+"""
+SECONDS_IN = """
+    SELECT sum(total_time) / 1000 FROM pg_stat_user_functions WHERE funcname = ANY (%(names)s)
+"""
 # Earlier hours as the logs and the metrics have them, each with a reject and a hundred users.
 LENGTHEN = """
     CREATE TEMP TABLE earlier AS
@@ -89,8 +97,11 @@ def forgetting(rig: Rig) -> Iterator[Result]:
 def forgetting_one(rig: Rig) -> Iterator[Result]:
     sample = rig.sample(hours=12)
     with rig.installed(rig.data_dir(sample)) as database:
+        database.execute(TRACK_FUNCTIONS)
         loading = database.seconds_for(RUN_DAY)
         database.execute("CALL index_months()")
+        promoting = database.value(SECONDS_IN, names=["promote_hour"])
+        noting = database.value(SECONDS_IN, names=["_note_disputed_authors", "_index_rejects"])
         users = database.value(SOME_USERS, n=rig.repeats)
         loaded = database.value(KEPT)
         [one] = rig.medians({"one user": partial(_forget_next, database, "users", users)})
@@ -100,6 +111,11 @@ def forgetting_one(rig: Rig) -> Iterator[Result]:
         f"Forgetting a user of {erased / rig.repeats:.0f} tweets in {sample.hours} indexed hours",
         {"one user": one, "their load": loading},
         0.1,
+    )
+    yield within(
+        "What a load notes for later erasures",
+        {"the hours": promoting, "without those steps": promoting - noting},
+        1.02,
     )
 
     hours = rig.scaled(3000)

@@ -87,7 +87,7 @@ def test_statistics_no_longer_quote_the_tweet(archive, case):
         "ANALYZE",
     ]:
         archive.call(step)
-    assert {"final_db", "final_db_2020_09"} < set(statistics_with(archive, "secret"))
+    assert "final_db_2020_09" in statistics_with(archive, "secret")
     if case == "retired":
         archive.call(RETIRE)
 
@@ -107,6 +107,17 @@ def test_only_a_table_that_quotes_the_tweet_is_analyzed(archive):
 
     assert analyzed(forget(archive, 2)) == []
     assert analyzed(forget(archive, 1)) == ["final_db_2020_09"]  # The lowest id is a bound.
+
+
+def test_a_quoted_place_does_not_make_an_erasure_analyze_every_month(archive):
+    towns = [tweet(n, "common", place=f"town {n:03}") for n in range(1, 1000)]
+    towns[1] = tweet(2, "common", place="a secret town")
+    deliver(archive, "sbg", hour(0), towns)
+    archive.call(RUN_DAY)
+    archive.call("ANALYZE")
+
+    assert analyzed(forget(archive, 2)) == ["final_db_2020_09"]
+    assert statistics_with(archive, "secret") == []
 
 
 def test_a_rewritten_export_keeps_its_mode_and_group(archive):

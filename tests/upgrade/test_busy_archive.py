@@ -133,3 +133,15 @@ def test_earlier_errors_lose_their_values_and_the_files_are_searched_once(stored
     unnoted = "SELECT DISTINCT to_char(hour, 'YYYY-MM') FROM _unnoted_hours WHERE NOT awaits_files"
     absent = {month for month, state in missing(stored).items() if state != "retired"}
     assert {month for (month,) in stored.rows(unnoted)} <= absent
+
+
+def test_statistics_that_nothing_would_renew_are_gone(stored):
+    columns = "SELECT array_agg(attname::text) FROM pg_stats WHERE tablename = %s"
+    stored.call("ANALYZE final_db")
+    assert "tweet_text" in stored.value(columns, "final_db")
+
+    stored.cli("install")
+
+    assert "tweet_text" not in stored.value(columns, "final_db")
+    assert "user_id" in stored.value(columns, "final_db")
+    assert "tweet_text" in stored.value(columns, "final_db_2020_09")
