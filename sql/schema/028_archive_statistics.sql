@@ -1,5 +1,6 @@
 -- An erasure analyzes each table whose statistics quote it, and ANALYZE of final_db visits every month. Many tweets
 -- share these values, so that would follow most erasures. The months keep their own statistics of them.
+SELECT set_config('citus.enable_ddl_propagation', 'off', TRUE);  -- Citus cannot pass this on.
 ALTER TABLE ONLY final_db
 ALTER tweet_text SET STATISTICS 0,
 ALTER tags SET STATISTICS 0,
