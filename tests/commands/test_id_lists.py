@@ -192,7 +192,7 @@ class Endless(io.RawIOBase):
 )
 def test_an_endless_list_is_refused(monkeypatch, start, piece, message):
     monkeypatch.setattr(id_lists, "MAX_IDS", 1000)
-    monkeypatch.setattr(id_lists, "MAX_LINES", 1000)
+    monkeypatch.setattr(id_lists.text, "MAX_LINES", 1000)
     with pytest.raises(GeotweetsError, match=message):
         read_list(io.BufferedReader(Endless(start, piece)), TWEETS)
 
