@@ -11,7 +11,7 @@ BEGIN
     COMMIT;  -- Inside a transaction block, this fails before anything is done.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     v_request := @schema@._ask_to_forget(NULL, p_user_ids, p_reference);
-    v_requests := @schema@._requests_of_call(v_request, pg_catalog.cardinality(p_user_ids));
+    v_requests := @schema@._requests_of_call(v_request);
     CALL @schema@._run_job(v_job);
     PERFORM @schema@._give_receipts(v_requests);
 END

@@ -211,9 +211,9 @@ def test_forget_previews_compliance_results_by_reason_and_erases_only_the_delete
 
     preview = archive.cli("forget", "--ids", path, "--dry-run").stdout
     as_json = archive.cli("forget", "--ids", path, "--dry-run", "--json").stdout
-    archive.cli("forget", "--ids", path, "--yes")
+    unasked = archive.cli("forget", "--ids", path, "--yes").stderr
 
     assert "by reason: 2 protected, 1 scrub_geo" in preview and "may return" in preview
-    assert "with the action 'rehydrate': 1" in preview
+    assert all("with the action 'rehydrate': 1" in shown for shown in (preview, unasked))
     assert json.loads(as_json)["reasons"] == {"protected": 2, "scrub_geo": 1}
     assert texts(archive).keys() == {3}

@@ -302,6 +302,8 @@ def test_a_detached_month_loses_them_too(archive):
     ("call", "message"),
     [
         ("forget_users('{42,someone}')", "entry 2 of the list is no user id"),
+        ("forget_tweets('{7,NULL}')", "entry 2 of the list is no tweet id"),
+        ("forget_tweets('{7}', p_reference => chr(10))", "a reference is one line"),
         ("forget_users('{NULL}')", "entry 1 of the list is no user id"),
         ("forget_users('{9999999999999999999}')", "entry 1 of the list is no user id"),
         (f"forget_tweets('{{{tweet_id(1)},0}}')", "entry 2 of the list is no tweet id"),

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from support.archive import geotweets
-from support.deliveries import DAY, deliver, file_name, hour, tweet, tweet_id
-from support.forgetting import exports_with, forget, ledger_files
+from support.deliveries import DAY, deliver, file_name, hour, record, tweet, tweet_id
+from support.forgetting import exports_with, forget, forget_users, ledger_files
 from support.outcomes import RUN_DAY, exports, failure, texts
 from support.pgbouncer import pgbouncer
 from support.retirement import RETIRE
@@ -54,7 +54,7 @@ def test_it_erases_both_lists_and_names_the_files_without_logging_an_id(loaded):
     assert "rows erased        2" in done.stdout and "delivered files    2" in done.stdout
     holders = loaded.cli("forget", "--files", 1).stdout.splitlines()
     assert holders == [file_name("cga", hour(1)), file_name("sbg", hour(0))]
-    assert (again["removed"], again["files"]) == (0, [file_name("sbg", hour(0))])
+    assert (again["removed"], again["files"]) == (0, holders)
     log = loaded.server.log.read_text()
     assert "_make_request(" in log
     assert str(tweet_id(271828)) not in log and "31415926535" not in log
@@ -72,6 +72,7 @@ def test_without_a_list_it_ends_an_earlier_call(loaded):
     assert loaded.cli("forget", check=False).returncode == 2
     loaded.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
 
+    assert "is unfinished" in loaded.cli("forget", "--files", 1, check=False).stderr
     assert "rows erased        1" in loaded.cli("forget").stdout
 
     assert 1 not in texts(loaded)
@@ -135,8 +136,10 @@ def test_a_rounded_id_is_named_and_fails_the_call_but_the_rest_is_erased(archive
 
     assert done.returncode == 1 and "still has: line 1 of --ids\n" in done.stderr
     assert list(texts(archive).values()) == ["neighbour"]
-    assert "still has: entry 2\n" in failure(archive, "CALL forget_tweets(%s)", [7, rounded])
-    assert "still has: entry 1\n" in failure(archive, "CALL forget_users(%s)", [str(rounded)])
+    assert "still has: entry 2 of request 2\n" in failure(
+        archive, "CALL forget_tweets(%s)", [7, rounded]
+    )
+    assert "still has: entry 1 of" in failure(archive, "CALL forget_users(%s)", [str(rounded)])
     assert list(texts(archive).values()) == ["neighbour"]
     archive.call("CALL forget_tweets(%s)", [rounded, true_id])
     assert texts(archive) == {}
@@ -174,11 +177,90 @@ def test_an_earlier_output_folder_is_named_while_it_holds_exports(loaded):
     assert "earlier exports" not in forget(loaded, 1)[-1]
     assert exports_with(loaded, tweet_id(1)) == []
 
+    def unchecked():
+        is_shown = f"unmounted or unreadable: {earlier}\n" in forget(loaded, 1)[-1]
+        return is_shown and loaded.value("SELECT forget_receipt()")["unchecked_output_dirs"]
+
+    assert not unchecked()
+    earlier.chmod(0)
+    assert unchecked() == [str(earlier)]
+    earlier.chmod(0o755)
+    earlier.rename(loaded.folder / "unmounted")
+    assert unchecked()
+    earlier.mkdir()
+    assert unchecked()
+    (earlier / ".geotweets-owner").touch()
+    assert not unchecked()
+
+
+def test_a_repeated_request_names_every_file_that_holds_the_user(loaded):
+    torn = record("sbg", tweet(7, "TEXT", user_id=7001)).replace(b"TEXT", b"a\nb")
+    deliver(loaded, "cga", hour(3), [tweet(3, user_id=7001)])  # a losing copy
+    loaded.call(RUN_DAY)
+    forget(loaded, 5)
+    forget_users(loaded, 7001)
+    deliver(loaded, "sbg", hour(4), [tweet(6, user_id=7001)])
+    deliver(loaded, "sbg", hour(5), [torn, tweet(8)])
+    deliver(loaded, "sbg", hour(6), [tweet(9)])
+    loaded.call(RUN_DAY)
+
+    holders = [file_name("cga", hour(3)), *(file_name("sbg", hour(n)) for n in (0, 4, 5))]
+    for earlier in (2, 3):
+        assert f"those requests too: {earlier}\n" in forget_users(loaded, 7001)[-1]
+        assert loaded.value("SELECT forget_receipt()")["files"] == holders
+
+
+def test_a_sound_id_that_is_given_many_times_is_not_taken_for_a_rounded_list(archive):
+    receipt = forget_users(archive, *[783214783214783000] * 20)[-1]
+    assert "user ids           1 given" in receipt
+
+
+def install_trial(archive):
+    folders = "--data-dir", archive.data, "--output-dir", archive.folder / "trial"
+    return archive.cli("--schema", "trial", "install", *folders)
+
+
+def test_another_schema_is_named_wherever_it_alone_has_them(archive):
+    install_trial(archive)
+    big = 1173682087946698241
+    torn = record("sbg", tweet(5, "TEXT", user_id=7005)).replace(b"TEXT", b"a\nb")
+    float_id = tweet(3, user_id=f"{float(big):.16e}")
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=7001), tweet(2), float_id, torn])
+    deliver(archive, "cga", hour(1), [tweet(2, user_id=7002)])
+    deliver(archive, "sbg", hour(2), [record("sbg", tweet(6, latitude="north")), tweet(7)])
+    archive.call(f"CALL trial.run_day('{DAY}', 1)")
+    archive.call("ALTER TABLE trial.final_db DETACH PARTITION trial.final_db_2020_09")
+
+    forget_users(archive, 7003)
+    forget(archive, 8)
+    users = (f"forget_users('{{{each}}}')" for each in (7001, 7002, big, 7005))
+    for call in (*users, f"forget_tweets('{{{tweet_id(6)}}}')"):
+        assert "schema trial still holds the tweets" in failure(archive, f"CALL {call}"), call
+        archive.call(f"CALL trial.{call}")
+        archive.call(f"CALL {call}")
+
+
+def test_whatever_finishes_a_request_names_another_schema(loaded):
+    install_trial(loaded)
+    loaded.call(f"CALL trial.run_day('{DAY}', 1)")
+    ask, holds = "SELECT _ask_to_forget(%s, NULL)", "schema trial still holds the tweets of request"
+
+    loaded.call(ask, [tweet_id(1)])
+    assert f"{holds} 1\n" in failure(loaded, RUN_DAY)
+    loaded.call(RUN_DAY)
+
+    loaded.call(ask, [tweet_id(2)])
+    assert f"{holds} 2\n" in failure(loaded, "CALL forget_tweets('{7}')")
+
+    loaded.call(f"BEGIN; {ask}; ROLLBACK", [tweet_id(3)])
+    installed = loaded.cli("install", check=False)
+    assert installed.returncode == 1 and holds in installed.stderr
+    assert texts(loaded).keys() == {4, 5}
+
 
 def test_another_schema_starts_with_the_lists_and_is_named_while_it_has_the_tweets(loaded):
     forget(loaded, 5)
-    folders = "--data-dir", loaded.data, "--output-dir", loaded.folder / "trial"
-    installed = loaded.cli("--schema", "trial", "install", *folders)
+    installed = install_trial(loaded)
     loaded.call(f"CALL trial.run_day('{DAY}', 1)")
     in_trial = "SELECT count(*) FROM trial.final_db"
     assert "forgotten tweets and users of schema geotweets" in installed.stdout
@@ -213,8 +295,7 @@ def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, i
 def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id_and_in_another_schema(archive):
     user = 1304208029905850369
     deliver(archive, "sbg", hour(0), [tweet(1, user_id=user), tweet(2)])
-    folders = "--data-dir", archive.data, "--output-dir", archive.folder / "trial"
-    archive.cli("--schema", "trial", "install", *folders)
+    install_trial(archive)
     archive.call(f"CALL trial.run_day('{DAY}', 1)")
     archive.call(RETIRE.replace("CALL ", "CALL trial."))
 

@@ -1,6 +1,7 @@
-"""The ledger keeps requests outside the database, so that no restore or rebuild undoes them."""
+"""The ledger keeps requests outside the database, so that no recovery or rebuild undoes them."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -145,8 +146,53 @@ def test_a_ledger_that_others_could_write_or_a_damaged_file_is_never_replayed(lo
     real.rename(ledger(loaded))
 
     file.write_text(file.read_text().replace(str(tweet_id(1)), str(tweet_id(3))))
-    assert f"{file}: it is damaged" in failure(loaded, RUN_DAY)
-    assert len(texts(loaded)) == 4
+    message = failure(loaded, RUN_DAY)
+    assert "the ledger has damaged files" in message and str(file) in message
+    assert len(texts(loaded)) == 4 and alert_codes(loaded) == {"undone_erasure"}
+
+
+def test_a_damaged_file_is_noticed_and_written_again_while_the_database_has_its_request(loaded):
+    forget(loaded, 1)
+    forget_users(loaded, 7001)
+    before = {file: file.read_bytes() for file in ledger_files(loaded)}
+    first, second = before
+    first.touch()
+    assert alert_codes(loaded) == set()
+
+    for damaged in (before[first][:-5], b"", b"[]\n"):
+        first.write_bytes(damaged)
+        assert alert_codes(loaded) == {"no_ledger"}
+    cut_off_request(loaded, 9)  # Nor does the damage hold up a replay.
+    loaded.call(RUN_DAY)
+    assert first.read_bytes() == before[first]
+
+    mtime = second.stat().st_mtime
+    second.write_bytes(before[second][:-2] + b"7\n")
+    os.utime(second, (mtime, mtime))  # as when it rots
+    verified = loaded.cli("verify", "--checksums", "--json", check=False)
+    [finding] = json.loads(verified.stdout)["findings"]
+    assert (finding["problem"], finding["subject"]) == ("altered file", str(second))
+    second.unlink()
+    loaded.call(RUN_DAY)
+    assert {file: file.read_bytes() for file in before} == before
+    assert_settled(loaded)
+
+
+@pytest.mark.one_server("it installs anew")
+def test_a_rebuild_that_cannot_read_the_ledger_says_so(loaded):
+    forget(loaded, 1, 2)
+    loaded.disconnect()
+    loaded.cli("uninstall", "--drop-data", "--yes")
+    ledger(loaded).chmod(0)  # as if it were another user's
+
+    folders = "--data-dir", loaded.data, "--output-dir", loaded.output
+    installed = loaded.cli("install", *folders, "--overwrite-exports")
+
+    assert "may be lost" in installed.stdout and "lost_requests" in alert_codes(loaded)
+    ledger(loaded).chmod(0o700)
+    loaded.call(TAKE_OVER)
+    loaded.call(RUN_DAY)
+    assert_gone(loaded)
 
 
 @pytest.mark.parametrize("step", ["run_day", "promote_hour", "export_hour"])
@@ -186,12 +232,14 @@ def test_a_new_folder_gets_a_copy_and_an_older_backup_finds_it(loaded, option):
         len(ledger_files(loaded, new if option == "--ledger-dir" else new / ledger(loaded).name))
         == 2
     )
+    shutil.copy(loaded.output / "2020_09_11_00.csv", new)
 
     restore(loaded, backup)
     loaded.call(TAKE_OVER)
-    forget(loaded)
+    receipt = forget(loaded)[-1]
 
     assert_gone(loaded)
+    assert (f"earlier exports    {new}" in receipt) == (option == "--output-dir")
 
 
 @RESTORES
@@ -211,10 +259,10 @@ def test_a_copy_with_its_own_output_folder_leaves_the_originals_ledger(loaded):
     assert mark.read_text() == original
 
 
-def test_without_a_private_ledger_all_works_but_says_that_a_restore_would_undo_it(loaded):
+def test_without_a_private_ledger_all_works_but_says_that_a_recovery_would_undo_it(loaded):
     ledger(loaded).chmod(0o777)
 
-    assert "a restore would undo the erasure" in forget(loaded, 1, 2)[-1]
+    assert "a recovery would undo it" in forget(loaded, 1, 2)[-1]
     loaded.call(RUN_DAY)
     assert (
         "ledger is open"

@@ -162,7 +162,7 @@ AS $$
     FROM _findings, jsonb_to_record(finding) AS f (hour timestamp, problem text, subject text, detail text)
     WHERE job_id = p_job.job_id
     UNION ALL
-    SELECT NULL, 'undone erasure', ledger_file, detail FROM _undone_erasures()
+    SELECT NULL, * FROM _ledger_findings(p_job)
     UNION ALL
     SELECT hour, 'extra export', path, 'its hour has no files' FROM _extra_exports(p_job)
     WHERE NOT p_job.arguments @> '{"checksums": true}'

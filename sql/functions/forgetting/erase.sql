@@ -113,10 +113,6 @@ BEGIN
             FROM unnest(v_dates) AS tweet_date
             WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
         END LOOP;
-        INSERT INTO _erased_authors
-        SELECT gone ->> 'user_id', array_agg((gone -> 'message_id')::bigint) FROM unnest(v_lost) AS gone
-        WHERE EXISTS (SELECT FROM _forgotten_users WHERE user_id = gone ->> 'user_id' OFFSET 0)
-        GROUP BY 1;
         PERFORM _note_quoted_tweets(v_month.month::date, v_lost);
     END LOOP;
     PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));

@@ -1,4 +1,4 @@
--- The ledger keeps each request to forget outside the database, so that a restored backup cannot undo it. A request
+-- The ledger keeps each request to forget outside the database, so that recovering a backup cannot undo it. A request
 -- that only the ledger has is replayed, and one that only the database has is written again. programs/ledger.py
 -- handles the files. An argument p_seen is what _survey_export_folder saw.
 
@@ -15,15 +15,14 @@ LANGUAGE sql
 RETURN to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYYMMDD"T"HH24MISS"Z-"')
 || replace(gen_random_uuid()::text, '-', '');
 
--- The requests that a restore would undo.
+-- The requests whose file is missing or damaged, and which a recovery would therefore undo.
 CREATE OR REPLACE FUNCTION _unwritten_requests(p_seen jsonb)
 RETURNS SETOF integer
 LANGUAGE sql STABLE
 AS $$
     SELECT request FROM _requests_to_forget
-    WHERE ledger_file IS NOT NULL AND ledger_file NOT IN (
-        SELECT jsonb_array_elements_text(p_seen #> '{ledger,requests}') WHERE p_seen #>> '{ledger,problem}' IS NULL
-    )
+    WHERE ledger_file IS NOT NULL
+        AND ledger_file NOT IN (SELECT jsonb_array_elements_text(p_seen #> '{ledger,sound_requests}'))
     ORDER BY request;
 $$;
 
@@ -101,16 +100,21 @@ AS $$
         WHERE l.problem IS NOT NULL
         UNION ALL
         SELECT
+            'the ledger has damaged files',
+            'Put back a sound copy of each. If there is none, remove the file and make that request again.'
+        WHERE header ? 'is_damaged'
+        UNION ALL
+        SELECT
             'the ledger has requests of another archive',
             'Only an empty archive adopts them. Move the files out of the ledger. If one applies here too, '
             'carry it out: tail -n +2 FILE | geotweets forget --ids - --yes, and likewise with --users.'
         FROM settings
-        WHERE l.problem IS NULL AND header ->> 'archive_id' IS DISTINCT FROM archive_id::text
+        WHERE header ? 'sha256' AND header ->> 'archive_id' IS DISTINCT FROM archive_id::text
             AND EXISTS (SELECT FROM _files)
     ) AS refusal (problem, fix) ON TRUE
     WHERE NOT EXISTS (SELECT FROM _requests_to_forget AS r WHERE r.ledger_file = name)
-        -- To leave a ledger that is refused is one way out.
-        AND (refusal.problem IS NULL OR l.folder = _ledger_dir() OR l.folder NOT IN (
+        -- A ledger that is refused stops nothing once the archive moves to another.
+        AND (refusal.problem IS NULL OR header ? 'is_damaged' OR l.folder = _ledger_dir() OR l.folder NOT IN (
             SELECT ledger_dir FROM _export_claim WHERE ledger_dir IS NOT NULL
         ))
     ORDER BY name, refusal.problem NULLS FIRST;
@@ -174,7 +178,7 @@ AS $$
     WHERE request = p_request;
 $$;
 
--- Before new marks are written: warns if the old ones are gone, since a restored database knows no later request.
+-- Before new marks are written: warns if the old ones are gone, since a recovered backup knows no later request.
 CREATE OR REPLACE FUNCTION _note_lost_ledger(p_seen jsonb, p_ledgers jsonb, p_is_takeover boolean)
 RETURNS void
 LANGUAGE plpgsql
@@ -185,7 +189,11 @@ DECLARE
 BEGIN
     IF v_claim.output_dir = (SELECT output_dir FROM settings) AND p_seen ->> 'owner' IS NULL THEN
         v_lost := format('%s has no mark', v_claim.output_dir);
-    ELSIF p_is_takeover OR v_claim.owner <> p_seen ->> 'we' THEN
+    ELSIF NOT p_is_takeover AND v_claim.owner = p_seen ->> 'we' THEN
+        NULL;  -- The same database carries on, so it has every request.
+    ELSIF p_seen @> '{"ledger": {"is_unreadable": true}}' THEN
+        v_lost := p_seen #>> '{ledger,problem}';
+    ELSE
         v_lost := (
             SELECT min(coalesce(problem, folder || ' has no mark'))
             FROM jsonb_to_recordset(p_ledgers) AS (folder text, problem text, owner text)
@@ -197,7 +205,7 @@ BEGIN
         RAISE WARNING 'the ledger was not found (%), so later requests to forget may be lost', v_lost
             USING HINT = '`geotweets status` says what to do.';
         INSERT INTO _export_claim (output_dir, owner, lost_owner)
-        SELECT output_dir, p_seen ->> 'we', coalesce(v_claim.owner, p_seen ->> 'owner') FROM settings
+        SELECT output_dir, p_seen ->> 'we', coalesce(v_claim.owner, p_seen ->> 'owner', 'unknown') FROM settings
         ON CONFLICT ((TRUE)) DO UPDATE SET lost_owner = coalesce(_export_claim.lost_owner, excluded.lost_owner);
     ELSE
         -- Its disk is back.
@@ -207,16 +215,30 @@ BEGIN
 END
 $$;
 
--- The requests whose tweets a restore has brought back, until they are gone again.
-CREATE OR REPLACE FUNCTION _undone_erasures()
-RETURNS TABLE (ledger_file text, detail text)
+-- A part of verify: the requests whose tweets a recovery has brought back, until they are gone again. A check of
+-- the whole archive also reads every file of the ledger, since one that rots keeps its mtime.
+CREATE OR REPLACE FUNCTION _ledger_findings(p_job _jobs)
+RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE sql
 AS $$
-    SELECT m.path, coalesce(m.problem, 'the database lacks this request to forget, as after a restore')
+    SELECT
+        'undone erasure', m.path,
+        coalesce(m.problem, 'the database lacks this request to forget, as after a recovery')
     FROM _survey_export_folder() AS f, _missing_requests(_ledgers_to_replay(f.seen, f.is_marked)) AS m
     UNION ALL
-    SELECT _ledger_dir() || '/' || ledger_file, 'this request to forget is being replayed, as after a restore'
-    FROM _requests_to_forget WHERE is_replay AND finished_at IS NULL;
+    SELECT
+        'undone erasure', _ledger_dir() || '/' || ledger_file,
+        'this request to forget is being replayed, as after a recovery'
+    FROM _requests_to_forget WHERE is_replay AND finished_at IS NULL
+    UNION ALL
+    SELECT
+        'altered file', _ledger_dir() || '/' || ledger_file,
+        'this request to forget is damaged: remove the file, and the next run writes it again'
+    FROM jsonb_to_recordset(CASE
+        WHEN p_job.span = _day_span(NULL, NULL) AND EXISTS (SELECT FROM _requests_to_forget)
+            THEN _ask_program('read_ledgers', _ledger_dir()) #> '{0,requests}'
+    END) AS (ledger_file text, is_damaged boolean)
+    WHERE is_damaged AND ledger_file IN (SELECT r.ledger_file FROM _requests_to_forget AS r);
 $$;
 
 -- The alerts of the ledger and the export folder. Where it may not look, as on a standby, it asks only the database.
@@ -258,8 +280,8 @@ BEGIN
             SELECT jsonb_build_array(
                 'no_ledger',
                 concat_ws(
-                    '; ', format('a restore would undo erasures: the ledger lacks %s of the requests', count(*)),
-                    v_folder.seen #>> '{ledger,problem}'
+                    '; ', format('requests whose file in the ledger is missing or damaged: %s', count(*)),
+                    'a recovery would undo them', v_folder.seen #>> '{ledger,problem}'
                 ),
                 'The next run writes them if it can. If not, name a private folder: geotweets install --ledger-dir DIR.'
             )

@@ -66,33 +66,34 @@ BEGIN
 END
 $$;
 
--- Fails if a list is too long, has an entry that is no id, or was rounded as a whole, by the rules of id_lists.py.
+-- Fails if a list is too long, has an entry that is no id, or was rounded as a whole, by the rules of id_lists/.
 CREATE OR REPLACE FUNCTION _refuse_false_ids(p_ids bigint[], p_noun text)
 RETURNS void
 LANGUAGE plpgsql IMMUTABLE
+SET enable_hashagg = off
+SET work_mem = '16MB'
 AS $$
 DECLARE
-    v_wrong bigint;
     v_is_rounded boolean;
 BEGIN
     IF cardinality(p_ids) > 10000000 THEN
         RAISE 'the list has more than 10,000,000 ids' USING ERRCODE = 'program_limit_exceeded', HINT = 'Split it.';
+    ELSIF (0 < ALL (p_ids)) IS NOT TRUE AND p_ids IS NOT NULL THEN
+        RAISE 'entry % of the list is no % id',
+            (SELECT min(place) FROM unnest(p_ids) WITH ORDINALITY AS given (id, place) WHERE (id > 0) IS NOT TRUE),
+            p_noun
+            USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids are positive, and never NULL.';
     END IF;
+
     SELECT
-        min(place) FILTER (WHERE (id > 0) IS NOT TRUE),
         count(*) FILTER (WHERE id >= 10 ^ 15 AND _has_only_zeros_after(15, id))
             >= greatest(10, 0.9 * count(*) FILTER (WHERE id >= 10 ^ 15))
         OR count(*) FILTER (WHERE id >= 10 ^ 17 AND _has_only_zeros_after(17, id))
             >= greatest(20, 0.9 * count(*) FILTER (WHERE id >= 10 ^ 17))
-        OR bool_and(id % 1000 = 0) FILTER (WHERE id >= 10 ^ 17)
-        AND count(DISTINCT id) FILTER (WHERE id >= 10 ^ 17 AND id % 1000 = 0) >= 3
-    INTO v_wrong, v_is_rounded
-    FROM unnest(p_ids) WITH ORDINALITY AS given (id, place);
-
-    IF v_wrong IS NOT NULL THEN
-        RAISE 'entry % of the list is no % id', v_wrong, p_noun
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids are positive, and never NULL.';
-    ELSIF v_is_rounded THEN
+        OR bool_and(id % 1000 = 0) FILTER (WHERE id >= 10 ^ 17) AND count(*) FILTER (WHERE id >= 10 ^ 17) >= 3
+    INTO v_is_rounded
+    FROM (SELECT DISTINCT unnest(p_ids)) AS given (id);
+    IF v_is_rounded THEN
         RAISE 'the list was rounded: its long ids end in zeros' USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Floats, spreadsheets, JavaScript and jq round ids. Take them from the original.';

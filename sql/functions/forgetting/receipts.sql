@@ -1,14 +1,14 @@
 -- How a call that forgets ends: with the receipt in words, and in an error if tweets that were meant may remain.
 
--- The requests that a call answers for: its own, or without a list all that it is about to finish.
-CREATE OR REPLACE FUNCTION _requests_of_call(p_request integer, p_ids_given integer)
+-- The requests that a call answers for: its own, and the earlier ones that it is about to finish.
+CREATE OR REPLACE FUNCTION _requests_of_call(p_request integer)
 RETURNS integer[]
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT ARRAY(
         SELECT request FROM _requests_to_forget
-        WHERE request = p_request OR coalesce(p_ids_given, 0) = 0 AND request < p_request AND finished_at IS NULL
+        WHERE request = p_request OR request < p_request AND finished_at IS NULL
         ORDER BY request
     );
 $$;
@@ -51,7 +51,7 @@ AS $$
             '; tweets erased as their user id may have been rounded: ' || nullif(erased_on_doubt, 0)
         ),
         '  exports rewritten  ' || rewritten_exports,
-        '  ledger             ' || coalesce(ledger_file, 'none could be written, so a restore would undo the erasure'),
+        '  ledger             ' || coalesce(ledger_file, 'none could be written, so a recovery would undo it'),
         'Beyond reach',
         concat(
             '  delivered files    ', cardinality(files),
@@ -60,7 +60,11 @@ AS $$
                 current_schema(), request
             ) END
         ),
+        '                     some users were forgotten before, so this counts the files of those requests too: '
+        || nullif(array_to_string(earlier_requests, ', '), ''),
         '  earlier exports    ' || nullif(array_to_string(earlier_output_dirs, ', '), ''),
+        '  not checked        earlier output folders that are gone, unmounted or unreadable: '
+        || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
         '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
         CASE WHEN user_ids > 0 THEN
             '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
@@ -71,47 +75,54 @@ AS $$
         request integer, reference text, who text, is_replay boolean, tweet_ids bigint, found bigint,
         already_forgotten bigint, not_loaded bigint, user_ids bigint, users_found bigint,
         users_already_forgotten bigint, users_not_loaded bigint, removed bigint, erased_on_doubt bigint,
-        rewritten_exports bigint, ledger_file text, files text[], earlier_output_dirs text[], other_schemas text[]
+        rewritten_exports bigint, ledger_file text, files text[], earlier_requests integer[],
+        earlier_output_dirs text[], unchecked_output_dirs text[], other_schemas text[]
     );
 $$;
 GRANT EXECUTE ON FUNCTION _receipt_text TO geotweets_operator;
 
--- A caller who read the lists from files gives the places of the rounded ids there.
 CREATE OR REPLACE FUNCTION _fail_if_tweets_remain(p_requests integer[], p_places text[] DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_facts jsonb[] := ARRAY(SELECT facts FROM _requests_to_forget WHERE request = ANY (p_requests));
-    v_places text[] := coalesce(p_places, ARRAY(
-        SELECT concat('entry ', place, CASE WHEN cardinality(p_requests) > 1 THEN ' of request ' || request END)
-        FROM _requests_to_forget,
-            jsonb_array_elements_text((facts -> 'rounded_entries') || (facts -> 'rounded_user_entries')) AS place
-        WHERE request = ANY (p_requests)
-    ));
     v_problem text;
     v_hint text;
 BEGIN
     SELECT string_agg(problem, chr(10)), string_agg(hint, chr(10)) INTO v_problem, v_hint
-    FROM (
-        SELECT
-            concat(
-                'these ids are unknown, and are what rounding makes of others that the archive still has: ',
-                array_to_string(v_places[:50], ', '), CASE WHEN cardinality(v_places) > 50 THEN ', and more' END
-            ),
-            'Take those ids from the original, and forget them too. All the others are erased.'
-        WHERE v_places <> '{}'
-        UNION ALL
-        SELECT
-            format('schema %s still holds the tweets', name),
-            format('Forget them there too, with `geotweets --schema %s forget`, or drop its data.', name)
-        FROM unnest(v_facts) AS facts, jsonb_array_elements_text(facts -> 'other_schemas') AS name
-        GROUP BY name
-    ) AS problems (problem, hint);
+    FROM _remaining_tweets(p_requests, p_places);
     IF v_problem IS NOT NULL THEN
-        RAISE USING ERRCODE = 'GT001', MESSAGE = _for_client(v_problem), HINT = v_hint;
+        RAISE USING ERRCODE = 'GT001', MESSAGE = _for_client(v_problem), HINT = _for_client(v_hint);
     END IF;
 END
 $$;
 GRANT EXECUTE ON FUNCTION _fail_if_tweets_remain TO geotweets_operator;
+
+-- Why tweets that these closed requests meant may remain. A caller who read the lists of the last request from
+-- files gives the places of its rounded ids there.
+CREATE OR REPLACE FUNCTION _remaining_tweets(p_requests integer[], p_places text[] DEFAULT NULL)
+RETURNS TABLE (problem text, hint text)
+LANGUAGE sql STABLE
+AS $$
+    WITH requests AS (SELECT request, facts FROM _requests_to_forget WHERE request = ANY (p_requests))
+    SELECT
+        concat(
+            'these ids are unknown, and are what rounding makes of others that the archive still has: ',
+            array_to_string(places[:50], ', '), CASE WHEN cardinality(places) > 50 THEN ', and more' END
+        ),
+        'Take those ids from the original, and forget them too. All the others are erased.'
+    FROM array_cat(p_places, ARRAY(
+        SELECT format('entry %s of request %s', place, request)
+        FROM requests,
+            jsonb_array_elements_text((facts -> 'rounded_entries') || (facts -> 'rounded_user_entries')) AS place
+        WHERE p_places IS NULL OR request < p_requests[cardinality(p_requests)]
+    )) AS places
+    WHERE places <> '{}'
+    UNION ALL
+    SELECT
+        format('schema %s still holds the tweets of request %s', name, string_agg(request::text, ', ')),
+        format('Forget them there too, with `geotweets --schema %s forget`, or drop its data.', name)
+    FROM requests, jsonb_array_elements_text(facts -> 'other_schemas') AS name
+    GROUP BY name;
+$$;

@@ -65,14 +65,21 @@ SET plan_cache_mode = auto
 AS $$
 DECLARE
     v_part _requested_ids;
+    v_earlier integer[];  -- The requests that have named one of its users before.
 BEGIN
     FOR v_part IN SELECT * FROM _requested_ids WHERE request = p_request ORDER BY part LOOP
         IF v_part.is_user THEN
+            v_earlier := v_earlier || ARRAY(
+                SELECT DISTINCT request FROM _forgotten_users WHERE user_id = ANY (v_part.ids::text[])
+            );
             PERFORM _ban_users(v_part.ids::text[], p_request);
         ELSE
             PERFORM _ban_tweets(v_part.ids, p_request);
         END IF;
     END LOOP;
+    UPDATE _requests_to_forget
+    SET facts = facts || jsonb_build_object('earlier_requests', ARRAY(SELECT DISTINCT unnest(v_earlier) ORDER BY 1))
+    WHERE request = p_request;
     INSERT INTO _history (who, action, state, detail)
     SELECT who, 'forget', 'started', _request_label(r) FROM _requests_to_forget AS r WHERE request = p_request;
 END
@@ -174,6 +181,7 @@ DECLARE
     v_request _requests_to_forget;
     v_seen jsonb;
     v_earlier_dirs jsonb;
+    v_closed integer[];
 BEGIN
     PERFORM _note_problem(
         p_job.job_id, min(problem),
@@ -194,13 +202,14 @@ BEGIN
         INSERT INTO _holding_files
         SELECT v_request.request, _files_with_forgotten(ARRAY(
             SELECT unnest(ids) FROM _erasures WHERE request = v_request.request
-        ));
+        ))
+        UNION
+        SELECT v_request.request, _files_of_earlier_requests(v_request);
 
         v_seen := coalesce(v_seen, (_survey_export_folder()).seen);
         v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
-        v_request.facts := v_request.facts || jsonb_build_object(
+        v_request.facts := v_request.facts || v_earlier_dirs || jsonb_build_object(
             'other_schemas', ARRAY(SELECT _schemas_holding(v_request.request)),
-            'earlier_output_dirs', v_earlier_dirs,
             'ledger_file', CASE
                 WHEN v_request.request NOT IN (SELECT _unwritten_requests(v_seen))
                 THEN _ledger_dir() || '/' || coalesce(v_request.ledger_file, '')
@@ -218,11 +227,32 @@ BEGIN
         VALUES (v_request.who, 'forget', 'done', v_request.removed, _request_label(v_request));
         RAISE NOTICE 'forgetting: % is done; rows removed: %',
             _for_client(_request_label(v_request)), v_request.removed;
+        v_closed := v_closed || v_request.request;
     END LOOP;
+    -- A call that forgets tells of this itself, after its receipts.
+    PERFORM _note_problem(p_job.job_id, problem, hint) FROM _remaining_tweets(v_closed) WHERE p_job.kind <> 'forget';
     -- A call that ran beside the one that closed a request may have repeated some of its portions.
     DELETE FROM _erasures
     WHERE removed IS NOT NULL AND request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NOT NULL);
 END
+$$;
+
+-- The delivered files that may hold tweets of the users whom a request names again. Nothing ties an erased tweet to
+-- its user, so these are the files of the earlier requests, and all later ones that have something forgotten.
+CREATE OR REPLACE FUNCTION _files_of_earlier_requests(p_request _requests_to_forget)
+RETURNS SETOF text
+LANGUAGE sql STABLE
+AS $$
+    WITH earlier AS (
+        SELECT request, coalesce(asked_at, '-infinity') AS asked_at FROM _requests_to_forget
+        WHERE request IN (SELECT jsonb_array_elements(p_request.facts -> 'earlier_requests')::integer)
+    )
+    SELECT path FROM _files AS f
+    WHERE EXISTS (TABLE earlier) AND CASE
+        WHEN loaded_at > (SELECT min(asked_at) FROM earlier)
+            OR path IN (SELECT path FROM _holding_files JOIN earlier USING (request))
+        THEN forgotten > 0 OR EXISTS (SELECT FROM _bad_records AS b WHERE b.file_id = f.file_id AND raw = '')
+    END;
 $$;
 
 -- The outcome of a task of an erasure. With a problem, the task has left work, and the request stays open.

@@ -19,7 +19,6 @@ AS $$
 DECLARE
     v_schema name;
     v_part record;
-    v_holds boolean;
 BEGIN
     FOR v_schema IN SELECT _other_schemas() LOOP
         FOR v_part IN
@@ -27,31 +26,10 @@ BEGIN
             UNION ALL
             SELECT is_user, ids FROM _requested_ids WHERE request = p_request AND is_user
         LOOP
-            IF v_part.is_user THEN
-                EXECUTE format('SELECT TRUE FROM %I.final_db WHERE user_id = ANY ($1) LIMIT 1', v_schema)
-                INTO v_holds USING v_part.ids::text[];
-                -- The notes on a retired month keep a user who was forgotten there.
-                IF v_holds IS NULL AND to_regclass(format('%I._retired_authors', v_schema)) IS NOT NULL THEN
-                    EXECUTE format(
-                        'SELECT TRUE FROM %1$I._retired_authors AS a '
-                        'WHERE month = ANY (ARRAY(SELECT month FROM %1$I._retired_months)) AND user_id = ANY ($1) '
-                        'AND NOT EXISTS (SELECT FROM %1$I._forgotten_users AS f WHERE f.user_id = a.user_id) LIMIT 1',
-                        v_schema
-                    )
-                    INTO v_holds USING v_part.ids::text[];
-                END IF;
-            ELSE
-                -- The provenance also knows the tweets that are only in exports. In 0.1.0 it had another name.
-                EXECUTE format(
-                    'SELECT TRUE FROM (SELECT unnest(ids) FROM %s WHERE bucket = ANY ($2)) AS near (id) '
-                    'WHERE id = ANY ($1) LIMIT 1',
-                    coalesce(
-                        to_regclass(format('%I._file_ids', v_schema)), to_regclass(format('%I.file_ids', v_schema))
-                    )
-                )
-                INTO v_holds USING v_part.ids, ARRAY(SELECT DISTINCT _id_bucket(unnest(v_part.ids)));
-            END IF;
-            IF v_holds THEN
+            IF (CASE
+                WHEN v_part.is_user THEN _schema_has_users(v_schema, v_part.ids)
+                ELSE _schema_has_tweets(v_schema, v_part.ids)
+            END) OR _schema_has_rejects(v_schema, v_part.ids) THEN
                 RETURN NEXT v_schema;
                 EXIT;
             END IF;
@@ -59,6 +37,94 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- The provenance also knows the tweets of absent months, which are only in exports or in a detached table.
+CREATE OR REPLACE FUNCTION _schema_has_tweets(p_schema name, p_ids bigint[], OUT has_some boolean)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    EXECUTE format(
+        'SELECT EXISTS (SELECT FROM (SELECT unnest(ids) FROM %s WHERE bucket = ANY ($2)) AS near (id) '
+        'WHERE id = ANY ($1))', _table_in(p_schema, '_file_ids')
+    )
+    INTO has_some USING p_ids, ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids)));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _schema_has_users(p_schema name, p_user_ids bigint[], OUT has_some boolean)
+LANGUAGE plpgsql
+SET extra_float_digits = 1
+AS $$
+DECLARE
+    v_listed text[];
+    v_leads text[];
+    v_place record;
+BEGIN
+    -- A note or a rounded id may outlast an erasure, so those count only for users who are not forgotten there.
+    IF _table_in(p_schema, '_forgotten_users') IS NOT NULL THEN
+        EXECUTE format('SELECT array_agg(user_id) FROM %I._forgotten_users WHERE user_id = ANY ($1)', p_schema)
+        INTO v_listed USING p_user_ids::text[];
+    END IF;
+    v_leads := ARRAY(
+        SELECT DISTINCT unnest(ARRAY[id::text, _rounded_id(id)::text, id || '.0', id::float8::text])
+        FROM (SELECT unnest(p_user_ids) EXCEPT SELECT unnest(v_listed::bigint[])) AS unlisted (id)
+    );
+
+    FOR v_place IN
+        SELECT oid::regclass AS holder, relname FROM pg_class
+        WHERE relnamespace = quote_ident(p_schema)::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition
+            AND (
+                relname IN ('final_db', '_disputed_authors', '_retired_authors')
+                OR oid = _table_in(p_schema, '_displaced_imports')
+                OR relname ~ '^final_db_\d{4}_\d\d$' AND has_table_privilege(oid, 'SELECT')  -- A detached month.
+            )
+    LOOP
+        EXECUTE format(
+            'SELECT EXISTS (SELECT 1 FROM %s WHERE user_id = ANY ($1) %s LIMIT 1)', v_place.holder,
+            CASE v_place.relname WHEN '_retired_authors' THEN
+                format('AND month = ANY (ARRAY(SELECT month FROM %I._retired_months))', p_schema)
+            END
+        )
+        INTO has_some
+        USING v_leads || CASE WHEN v_place.relname NOT IN ('_disputed_authors', '_retired_authors') THEN v_listed END;
+        EXIT WHEN has_some;
+    END LOOP;
+END
+$$;
+
+-- Whether a bad record there holds one of these ids of tweets or users, whole or as a float.
+CREATE OR REPLACE FUNCTION _schema_has_rejects(p_schema name, p_ids bigint[], OUT has_some boolean)
+LANGUAGE plpgsql
+SET enable_seqscan = off  -- The table of numbers looks small, since its arrays lie elsewhere.
+SET jit = off
+AS $$
+DECLARE
+    v_numbers regclass := _table_in(p_schema, '_numbers_in_rejects');
+    v_files integer[];  -- An earlier version has no such table, so all its records are read.
+BEGIN
+    IF v_numbers IS NOT NULL THEN
+        EXECUTE format(
+            'SELECT ARRAY(SELECT file_id FROM %1$s WHERE numbers IS NULL UNION SELECT file_id FROM unnest($1) AS id, '
+            'LATERAL (SELECT file_id FROM %1$s WHERE numbers @> ARRAY[id::float8] OFFSET 0) AS n)', v_numbers
+        )
+        INTO v_files USING p_ids;
+    END IF;
+    EXECUTE format(
+        'SELECT EXISTS (SELECT FROM %s, _numbers_in(raw) AS number WHERE ($1 IS NULL OR file_id = ANY ($1)) '
+        'AND (_plain_id(number) = ANY ($2) OR _plain_id(number) <> number AND _plain_id(number) = ANY ($3)))',
+        _table_in(p_schema, '_bad_records')
+    )
+    INTO has_some USING v_files, p_ids::text[], ARRAY(SELECT _rounded_id(unnest(p_ids))::text);
+END
+$$;
+
+-- A schema's private table, or NULL if its version has none. In 0.1.0 the names had no underscore in front.
+CREATE OR REPLACE FUNCTION _table_in(p_schema name, p_table text)
+RETURNS regclass
+LANGUAGE sql STABLE
+RETURN coalesce(
+    to_regclass(format('%I.%I', p_schema, p_table)), to_regclass(format('%I.%I', p_schema, ltrim(p_table, '_')))
+);
 
 -- For a first install: takes on what another schema has forgotten. Gives the number of requests.
 CREATE OR REPLACE FUNCTION _inherit_requests(p_schema name)
@@ -71,7 +137,7 @@ DECLARE
     v_requests integer[] := ARRAY[]::integer[];
 BEGIN
     PERFORM _lock_forgotten(p_alone => TRUE);
-    IF to_regclass(format('%I._requested_ids', p_schema)) IS NOT NULL THEN
+    IF _table_in(p_schema, '_requested_ids') IS NOT NULL THEN
         FOR v_theirs IN EXECUTE format(
             'SELECT to_jsonb(r) FROM %I._requests_to_forget AS r WHERE ledger_file <> '''' ORDER BY request', p_schema
         ) LOOP
@@ -83,7 +149,7 @@ BEGIN
             PERFORM _count_requested_ids(v_request);
             v_requests := v_requests || v_request;
         END LOOP;
-    ELSIF to_regclass(format('%I._forgotten_tweets', p_schema)) IS NOT NULL THEN
+    ELSIF _table_in(p_schema, '_forgotten_tweets') IS NOT NULL THEN
         v_requests := array_remove(ARRAY[_gather_lists(p_schema)], NULL);
     END IF;
     PERFORM _ban_request(request) FROM unnest(v_requests) AS request;

@@ -56,10 +56,6 @@ BEGIN
         SELECT array_agg(message_id) FILTER (WHERE is_sure), array_agg(message_id) FILTER (WHERE NOT is_sure)
         INTO v_sure, v_doubtful
         FROM leads WHERE file_id IS NULL;
-        v_sure := v_sure || ARRAY(
-            SELECT id FROM _erased_authors, unnest(ids) AS id
-            WHERE user_id = ANY (v_user_ids) AND id BETWEEN v_lowest AND v_highest
-        );
 
         PERFORM _lock_forgotten();
         PERFORM _ban_tweets(v_sure, v_request);

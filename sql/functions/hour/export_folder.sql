@@ -58,7 +58,7 @@ BEGIN
     END IF;
     fix := coalesce(fix, format(
         'Give a copy a folder of its own: geotweets --schema %s install --output-dir DIR. If this archive replaces '
-        'the other, as after a restore, pg_upgrade or a failover, %s', current_schema(), v_take_over
+        'the other, as after a recovery, pg_upgrade or a failover, %s', current_schema(), v_take_over
     ));
 END
 $$;
@@ -75,6 +75,12 @@ DECLARE
 BEGIN
     PERFORM _replay_ledgers(v_ledgers) WHERE v_ledgers <> '[]';
     IF NOT p_is_marked THEN
+        -- Only its ledger tells a recovered backup of an output folder that came later.
+        INSERT INTO _output_dirs
+        SELECT split_part(folder, '/.geotweets-ledger', 1)
+        FROM jsonb_to_recordset(v_ledgers) AS (folder text, owner text)
+        WHERE folder LIKE '%/.geotweets-ledger' AND owner IS NOT NULL
+        ON CONFLICT DO NOTHING;
         BEGIN
             PERFORM _note_lost_ledger(p_seen, v_ledgers, p_is_takeover);
             v_has_ledger := _mark_folders(p_seen ->> 'we');
@@ -119,13 +125,14 @@ BEGIN
 END
 $$;
 
--- The folders that this archive has exported to before, as far as they still hold exports.
+-- For a receipt: the folders that this archive has exported to before, and that may still hold exports.
 CREATE OR REPLACE FUNCTION _earlier_output_dirs()
 RETURNS jsonb
 LANGUAGE sql
 AS $$
     SELECT CASE
-        WHEN earlier = '{}' THEN '[]' ELSE _ask_program(VARIADIC ARRAY['holding_exports', s.output_dir] || earlier)
+        WHEN earlier = '{}' THEN '{"earlier_output_dirs": [], "unchecked_output_dirs": []}'
+        ELSE _ask_program(VARIADIC ARRAY['look_at_earlier', s.output_dir] || earlier)
     END
     FROM settings AS s, LATERAL (
         SELECT ARRAY(SELECT output_dir FROM _output_dirs WHERE output_dir <> s.output_dir ORDER BY 1)
@@ -139,7 +146,7 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 BEGIN
-    -- A restored dump or a clone has another server, database or schema, and a promoted standby another timeline.
+    -- A recovered dump or a clone has another server, database or schema, and a promoted standby another timeline.
     RETURN format(
         '%s/%s %s %s',
         (pg_control_system()).system_identifier,

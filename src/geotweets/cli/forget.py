@@ -67,6 +67,8 @@ def forget(
     if listed_request:
         if (receipt := db.value("SELECT forget_receipt(%s)", listed_request)) is None:
             raise click.UsageError(f"There is no request {listed_request}.")
+        if not receipt["finished_at"]:
+            raise click.UsageError("That request is unfinished. Run `forget` without a list first.")
         _show(receipt["files"], "\n".join(receipt["files"]), as_json)
         return
     if not (dry_run or db.has_own_session()):
@@ -83,26 +85,36 @@ def forget(
             return
         say(description)
         _confirm()
+    else:
+        for note in (note for each in (tweets, users) if each for note in each.notes()):
+            say(note)
 
     request = _ask(db, f"_make_request({_GIVEN}, %s)", tweets, users, reference)
     if request is None:
         raise click.UsageError("Give --ids or --users, with ids. No earlier call is unfinished.")
-    ids_given = sum(len(each.ids) for each in (tweets, users) if each)
-    requests = db.value("SELECT _requests_of_call(%s, %s)", request, ids_given)
-    finish_erasing(db, jobs)
+    requests = _erase(db, request, jobs)
     if request == 0:
         _show({}, "Erased what earlier loads had left.", as_json)
         return
     receipt = db.value("SELECT forget_receipt(%s)", request)
-    places = _place_rounded(receipt, tweets, users) if ids_given else None
+    places = _place_rounded(receipt, tweets, users) if tweets or users else None
     texts = (db.value("SELECT _receipt_text(%s)", each) for each in requests)
     _show(receipt, "\n".join(texts), as_json)
     _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", requests, places)
 
 
-def finish_erasing(db: Database, jobs: int | None) -> None:
+def finish_erasing(db: Database) -> None:
+    """For install, which has put the ledger's requests on the lists again."""
+    requests = _erase(db, db.value("SELECT _newest_open_request()"), jobs=None)
+    _attempt(db, "SELECT _fail_if_tweets_remain(%s)", requests)
+
+
+def _erase(db: Database, request: int | None, jobs: int | None) -> list[int]:
+    """Ends this request and those before it that are unfinished. Gives their numbers."""
+    requests: list[int] = db.value("SELECT _requests_of_call(%s)", request)
     with db.live_notices(say):
         _attempt(db, "CALL _run_job(_open_job('forget', %s))", jobs)
+    return requests
 
 
 def _attempt(db: Database, statement: str, *params: object) -> None:

@@ -27,7 +27,7 @@ from .target import Target, pass_target
 @click.option(
     "--overwrite-exports",
     is_flag=True,
-    help="Take over a folder that holds exports or is another archive's, as after a restore.",
+    help="Take over a folder that holds exports or is another archive's, as after a recovery.",
 )
 @click.option(
     "--export-format",
@@ -92,7 +92,7 @@ def install(
     else:
         show(describe(db, installation))
     if installation.replayed_requests and db.has_own_session():
-        finish_erasing(db, jobs=None)
+        finish_erasing(db)
 
 
 def _upgrade_schedule(target: Target, db: Database) -> None:

@@ -26,18 +26,20 @@ def drafted_hours(folder: str) -> list[object]:
     return [each["hour"] for each in drafts if each]
 
 
-def holding_exports(present: str, *earlier: str) -> list[str]:
-    """Those of the earlier folders that have files of ours, or that cannot be read."""
-    return [
-        folder
-        for folder in earlier
-        if os.path.isdir(folder)
-        and os.path.realpath(folder) != os.path.realpath(present)
-        and (
-            not os.access(folder, os.R_OK | os.X_OK)
-            or any(_describe(folder, name) for name in os.listdir(folder))
-        )
-    ]
+def look_at_earlier(present: str, *earlier: str) -> dict[str, list[str]]:
+    """For a receipt: the earlier folders that have files of ours, and those that may have."""
+    holding, unchecked = [], []
+    for folder in earlier:
+        if os.path.realpath(folder) == os.path.realpath(present):
+            continue
+        try:
+            if any(_describe(folder, name) for name in os.listdir(folder)):
+                holding.append(folder)
+            else:
+                os.stat(f"{folder}/{_MARK}")  # An empty mount point has none.
+        except OSError:
+            unchecked.append(folder)
+    return {"earlier_output_dirs": holding, "unchecked_output_dirs": unchecked}
 
 
 def look(folder: str, wanted: str) -> list[dict[str, object]]:

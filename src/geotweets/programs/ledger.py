@@ -3,6 +3,9 @@
 A file's first line is JSON that describes the request. The rest is a table of its ids, which
 `geotweets forget` can read as a list. A replay erases, so nothing is read that anybody but the
 server's OS user could have written.
+
+A file gets the time in its name as its mtime. So a run can tell which ones were changed since,
+and need not read the others.
 """
 
 import json
@@ -11,13 +14,13 @@ import re
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
-from io import BufferedReader
 from typing import Any, BinaryIO
 
 from . import in_words
-from .export_folder import identity, mark, read_owner
+from .export_folder import drafted_hours, identity, mark, read_owner
 from .syncing import sync
 
 _NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{32}")
@@ -25,7 +28,23 @@ _COLUMNS = b"tweet_id,user_id\n"
 _PART_BYTES = 2_000_000  # About 100,000 ids.
 
 
-def survey(folder: str) -> dict[str, Any]:
+def survey_folders(output_dir: str, folder: str, archive: str) -> dict[str, object]:
+    """All that a run must know before it writes: the owners, the drafts and the requests."""
+    ledger = _survey(folder)
+    ledger["sound_requests"] = [
+        name
+        for name in ([] if ledger["problem"] else ledger["requests"])
+        if os.stat(f"{folder}/{name}").st_mtime == _time_in(name) or _header(f"{folder}/{name}")
+    ]
+    return {
+        "we": identity(archive),
+        "drafts": drafted_hours(output_dir),
+        "ledger": ledger,
+        **read_owner(output_dir),
+    }
+
+
+def _survey(folder: str) -> dict[str, Any]:
     """The names of the requests, and the ledger's owner or else why it cannot be used."""
     names: list[str] = []
     try:
@@ -34,7 +53,12 @@ def survey(folder: str) -> dict[str, Any]:
             _require_private(path, os.lstat(path))
         return {"requests": names, "problem": None, **read_owner(folder)}
     except OSError as error:
-        return {"requests": names, "problem": in_words(error)}
+        is_unreadable = os.path.isdir(folder) and not os.access(folder, os.R_OK)
+        return {"requests": names, "problem": in_words(error), "is_unreadable": is_unreadable}
+
+
+def _time_in(name: str) -> float:
+    return datetime.fromisoformat(name.partition("-")[0]).timestamp()
 
 
 def make_ledger(folder: str) -> None:
@@ -45,7 +69,7 @@ def make_ledger(folder: str) -> None:
     is_ours = not os.path.islink(folder) and os.stat(folder).st_uid == os.geteuid()
     if is_ours and not os.listdir(folder):  # Then nobody has planted anything.
         os.chmod(folder, 0o700)
-    if problem := survey(folder)["problem"]:
+    if problem := _survey(folder)["problem"]:
         sys.exit(problem)
 
 
@@ -55,8 +79,8 @@ def mark_ledger(folder: str, owner: str, name: str) -> None:
 
 
 def leave_ledger(folder: str, owner: str, successor: str) -> None:
-    """Say where the ledger goes on, for a restored database that knows only this folder."""
-    found = survey(folder)
+    """Say where the ledger goes on, for a recovered backup that knows only this folder."""
+    found = _survey(folder)
     if found.get("owner") == owner and not os.path.samefile(folder, successor):
         mark(folder, owner, "an archive that has moved on", successor)
 
@@ -66,9 +90,10 @@ def read_ledgers(*folders: str) -> list[dict[str, Any]]:
     ledgers: dict[str, dict[str, Any]] = {}
     for folder in folders:
         while folder and folder not in ledgers:
-            found = ledgers[folder] = survey(folder) | {"folder": folder}
+            found = ledgers[folder] = _survey(folder) | {"folder": folder}
             found["requests"] = [
-                {"ledger_file": name} | ({} if found["problem"] else _header(f"{folder}/{name}"))
+                {"ledger_file": name}
+                | ({} if found["problem"] else _header(f"{folder}/{name}") or {"is_damaged": True})
                 for name in found["requests"]
             ]
             folder = found.get("ledger_dir", "")
@@ -79,7 +104,7 @@ def write_request(folder: str, name: str, archive: str) -> None:
     """From stdin: the header, a line for each part of the ids, and an empty line."""
     from hashlib import sha256
 
-    found = survey(folder)
+    found = _survey(folder)
     if found.get("owner") != identity(archive):
         sys.exit(found["problem"] or f"{folder} is not marked as this archive's")
     draft = f"{folder}/.{name}.{os.getpid()}"
@@ -93,6 +118,7 @@ def write_request(folder: str, name: str, archive: str) -> None:
                 checksum.update(rows)
             file.seek(0)
             file.write(_first_line(header, checksum.hexdigest()))
+        os.utime(draft, (_time_in(name),) * 2)
         sync(draft)
         os.replace(draft, f"{folder}/{name}")
     finally:
@@ -118,13 +144,10 @@ def _table(parts: BinaryIO) -> Iterator[bytes]:
 
 def read_request(path: str, request: str) -> None:
     """Write the rows for _requested_ids, once the whole file has proved sound."""
-    from hashlib import file_digest
-
-    with _opened(path) as (header, file):
-        start = file.tell()
-        if file_digest(file, "sha256").hexdigest() != header["sha256"]:
-            sys.exit(f"{path}: it is damaged")
-        file.seek(start + len(_COLUMNS))
+    if not _header(path):
+        sys.exit(f"{path}: it is damaged")
+    with open(path, "rb") as file:
+        file.seek(len(file.readline()) + len(_COLUMNS))
         while lines := file.readlines(_PART_BYTES):
             for is_user in (False, True):
                 ids = [each.strip(b",\n") for each in lines if each.startswith(b",") == is_user]
@@ -132,20 +155,17 @@ def read_request(path: str, request: str) -> None:
                     print(request, is_user, f"{{{b','.join(ids).decode()}}}", sep="\t")
 
 
-def _header(path: str) -> dict[str, Any]:
-    with _opened(path) as (header, _):
-        return header
+def _header(path: str) -> dict[str, Any] | None:
+    """The first line of a request, or None if the file is damaged."""
+    from hashlib import file_digest
 
-
-@contextmanager
-def _opened(path: str) -> Iterator[tuple[dict[str, Any], BufferedReader]]:
     with open(path, "rb") as file:
         _require_private(path, os.fstat(file.fileno()))
-        try:
-            header = {"sha256": None, **json.loads(file.readline(1 << 16))}
-        except (ValueError, TypeError):
-            sys.exit(f"{path}: it is damaged")
-        yield header, file
+        with suppress(ValueError, TypeError, KeyError):
+            header: dict[str, Any] = json.loads(file.readline(1 << 16))
+            if header["sha256"] == file_digest(file, "sha256").hexdigest():
+                return header
+    return None
 
 
 def _require_private(path: str, status: os.stat_result) -> None:
