@@ -22,7 +22,10 @@ _ROUTINE_DEFINITIONS = """
     SELECT oid, concat_ws(
         ';', pg_get_functiondef(oid),
         format('ALTER ROUTINE %%s OWNER TO geotweets_owner', oid::regprocedure),
-        format('REVOKE ALL ON ROUTINE %%s FROM PUBLIC', oid::regprocedure),
+        format(
+            'REVOKE ALL ON ROUTINE %%s FROM PUBLIC, geotweets_operator, geotweets_reader',
+            oid::regprocedure
+        ),
         (
             SELECT string_agg(
                 format('GRANT EXECUTE ON ROUTINE %%s TO %%s', oid::regprocedure, grantee::regrole),
