@@ -1,9 +1,10 @@
 """Gives a file or folder its name only once it is whole."""
 
 import os
+import shutil
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NoReturn
@@ -23,13 +24,23 @@ def draft_of(path: Path) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as folder:
             draft = Path(folder, "draft")
             yield draft
-            for written in (draft, *draft.rglob("*")):
+            for written in draft.rglob("*"):
                 sync(str(written))
-            if is_new and path.exists():
+            if (is_new and path.exists()) or any(path.glob("*")):
                 _keep_both(draft, path)
-            draft.replace(path)
+            put_in_place(draft, path)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """What is replaced may have been closed to other users, so its mode and group stay."""
+    sync(str(draft))
+    with suppress(FileNotFoundError, PermissionError):
+        shutil.copymode(path, draft)
+        os.chown(draft, -1, path.stat().st_gid)
+    draft.replace(path)
+    sync(str(path.parent))
 
 
 def require_writable(folder: Path) -> None:

@@ -136,6 +136,14 @@ def test_only_overwrite_replaces_a_file_and_nothing_a_folder(places, extract):
     assert len(pd.read_csv("a.csv")) == 1
 
 
+def test_what_was_closed_to_other_users_stays_closed(places, extract, tmp_path):
+    (tmp_path / "a.csv").touch(0o600)
+    (tmp_path / "months").mkdir(0o700)
+    extract(places, "a.csv", "--overwrite")
+    extract(places, "months")
+    assert [path.stat().st_mode & 0o777 for path in sorted(tmp_path.iterdir())] == [0o600, 0o700]
+
+
 def test_an_empty_folder_that_cannot_be_replaced_is_refused_first(places, extract, tmp_path):
     (tmp_path / "disk").mkdir()
     (tmp_path / "link").symlink_to("disk")

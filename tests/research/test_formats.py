@@ -307,3 +307,12 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
     [ours] = tmp_path.glob("*/a.csv")
     assert (path.read_text(), ours.read_text()) == ("theirs", "ours")
     assert str(ours) in raised.value.hint
+
+
+def test_a_folder_is_not_lost_if_the_empty_one_gets_a_file_meanwhile(tmp_path):
+    (path := tmp_path / "months").mkdir()
+    with pytest.raises(GeotweetsError, match="meanwhile"), draft_of(path) as draft:
+        draft.mkdir()
+        (draft / "ours").touch()
+        (path / ".DS_Store").touch()
+    assert any(tmp_path.glob("*/months/ours"))

@@ -113,7 +113,7 @@ def test_a_plain_extract_can_be_updated_and_then_no_tweet_is_read(archive, updat
 
 
 def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
-    put_in_place = folder._put_in_place
+    put_in_place = folder.put_in_place
 
     def fail_after_september(draft, path):
         put_in_place(draft, path)
@@ -121,7 +121,7 @@ def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
             raise GeotweetsError("The power failed.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "_put_in_place", fail_after_september)
+        patch.setattr(folder, "put_in_place", fail_after_september)
         update(exit_code=3)
     assert update() == (MONTHS[1:], [])
     assert copied() == stored(archive)
@@ -264,16 +264,16 @@ def test_what_is_not_ours_is_refused_and_left_alone(archive, update):
 
 
 @pytest.mark.one_server("a database of a cluster is not cloned by itself")
-def test_a_restored_database_trusts_no_month_and_another_archive_is_refused(
+def test_a_recovered_database_trusts_no_month_and_another_archive_is_refused(
     archive, update, extract, uninstalled
 ):
     update()
     archive.disconnect()
     clone = f"{archive.name}_clone"
     uninstalled.call(f"CREATE DATABASE {clone} TEMPLATE {archive.name}")
-    restored = SimpleNamespace(name=clone)
-    assert "3 written, 0 removed, 0 kept" in extract(restored, "copy", "--update")
-    assert "0 written, 0 removed, 3 kept" in extract(restored, "copy", "--update")
+    recovered = SimpleNamespace(name=clone)
+    assert "3 written, 0 removed, 0 kept" in extract(recovered, "copy", "--update")
+    assert "0 written, 0 removed, 3 kept" in extract(recovered, "copy", "--update")
     uninstalled.call(f"DROP DATABASE {clone} WITH (FORCE)")
     uninstalled.cli("install", "--data-dir", uninstalled.data, "--output-dir", uninstalled.output)
     assert "another archive" in extract(uninstalled, "copy", "--update", exit_code=3)

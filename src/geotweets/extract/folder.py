@@ -19,7 +19,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from ..draft import require_writable
+from ..draft import put_in_place, require_writable
 from ..errors import GeotweetsError
 from ..feeder import __version__
 from ..programs.syncing import sync
@@ -81,7 +81,7 @@ class _Updater:
         self._coverage = selection.coverage
         self._versions = {_name(month): each for month, each in self._coverage.versions.items()}
         self._absent = {_name(m): each for m, each in missing_months(selection.db, Span()).items()}
-        # After a restore of the database nothing is trusted.
+        # Once the database was recovered from a backup, no file is trusted.
         self._basis = selection.db.value(_IDENTITY)
         if selection.record().keys() & _DECIDED_BY_OUR_RULES:
             self._basis += f" {__version__}"
@@ -214,7 +214,7 @@ class _Folder:
         self.save()
         if has_file:
             file.parent.mkdir(parents=True, exist_ok=True)
-            _put_in_place(self.draft, file)
+            put_in_place(self.draft, file)
         elif self.has(month):
             file.unlink()
             sync(str(file.parent))
@@ -229,7 +229,7 @@ class _Folder:
         if not manifest.exists() or manifest.read_text() != text:
             draft.unlink(missing_ok=True)
             draft.write_text(text)
-            _put_in_place(draft, manifest)
+            put_in_place(draft, manifest)
 
     def _read(self, archive: str, filters: object) -> dict[str, Any]:
         manifest: dict[str, Any] = {
@@ -282,12 +282,6 @@ def _stamp(file: Path) -> str:
         size = opened.seek(0, os.SEEK_END)
         opened.seek(max(size - (64 << 10), 0))
         return f"{size} {hashlib.sha256(opened.read()).hexdigest()}"
-
-
-def _put_in_place(draft: Path, path: Path) -> None:
-    sync(str(draft))
-    draft.replace(path)
-    sync(str(path.parent))
 
 
 def _name(month: date) -> str:
