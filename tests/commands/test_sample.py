@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import reference
-from geotweets.cli.sample import sample as sample_command
+from geotweets.cli import main
 from geotweets.sample import Sample, plan, write_sample
 from geotweets.sample.places import CITIES
 
@@ -158,7 +158,7 @@ def test_shifting_cga_only_renames_its_files(folder, tmp_path):
 
 
 def run_command(*arguments):
-    return CliRunner().invoke(sample_command, [str(each) for each in arguments])
+    return CliRunner().invoke(main, ["sample", *map(str, arguments)])
 
 
 def test_the_command_writes_the_producers_names(tmp_path):
@@ -170,14 +170,22 @@ def test_the_command_writes_the_producers_names(tmp_path):
     }
 
 
-def test_the_command_writes_nothing_when_a_file_exists(tmp_path):
-    name = "cga/geo_tweets_hour_2020_09_11_07.csv"
-    (tmp_path / "cga").mkdir()
-    (tmp_path / name).write_bytes(b"real")
-    result = run_command(tmp_path)
-    assert result.exit_code == 1
-    assert name in result.output
-    assert contents(tmp_path) == {name: b"real"}
+def test_the_command_adds_to_a_sample_but_overwrites_nothing(tmp_path):
+    for day in ("2020-09-11", "2020-09-12"):
+        assert run_command(tmp_path, "--day", day, "--hours", 1, "--rows", 5).exit_code == 0
+    before = contents(tmp_path)
+    result = run_command(tmp_path, "--day", "2020-09-10", "--hours", 25)
+    assert (result.exit_code, SALZBURG_FILE in result.output) == (3, True)
+    assert contents(tmp_path) == before
+
+
+def test_the_command_puts_no_invented_tweets_among_real_ones(tmp_path):
+    (tmp_path / "sbg/2020").mkdir(parents=True)
+    (tmp_path / "sbg/2020/2020_9_11_00.csv.gz").write_bytes(b"real")
+    before = sorted(tmp_path.rglob("*"))
+    result = run_command(tmp_path, "--hours", 1, "--rows", 5)
+    assert (result.exit_code, "may be real" in result.output) == (3, True)
+    assert sorted(tmp_path.rglob("*")) == before
 
 
 def test_the_command_refuses_a_day_before_ids_carried_their_time(tmp_path):
