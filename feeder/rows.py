@@ -20,7 +20,7 @@ Check = tuple[str, str, Flags]  # A column, a fault, and the rows that have it.
 # What rounds ids: the digits that it keeps, and how many such keys make a file bad.
 ROUNDINGS = {"a spreadsheet": (15, 10), "JavaScript": (17, 20)}
 _MAX_DEGREES = {"latitude": 90, "longitude": 180}
-_ID_EPOCH_MS = 1288834974657
+ID_EPOCH_MS = 1288834974657
 _SERIAL_IDS_BELOW = 2**35
 _SERIAL_IDS_BEFORE_MS = 1289001600000  # 6 November 2010.
 _MINUTE_MS = 60_000
@@ -99,7 +99,7 @@ def _check_times(
 ) -> tuple[NDArray[np.int64], list[Check]]:
     """An id carries its time. That corrects a local clock, and exposes a torn id."""
     is_serial = ids < _SERIAL_IDS_BELOW
-    id_times = (ids >> 22) + _ID_EPOCH_MS
+    id_times = (ids >> 22) + ID_EPOCH_MS
     off_by = np.where(is_serial, 0, np.abs(times - id_times))
     return np.where(off_by > _MINUTE_MS, id_times // 1000 * 1000, times), [
         ("message_id", "is more than 48 hours from the row's time", off_by > _TWO_DAYS_MS),

@@ -2,14 +2,16 @@
 
 import json
 import warnings
+from datetime import timedelta
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import geotweets
 from geotweets.extract.selection import Selection
-from support.deliveries import DAY, deliver, hour, tweet, tweets, write
-from support.retirement import RESTORE, RETIRE, load_september
+from support.deliveries import DAY, deliver, hour, tweet, tweet_id, tweets, write
+from support.retirement import OCTOBER, RESTORE, RETIRE, load_september
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,40 @@ def test_gaps_are_one_note_and_only_the_hours_asked_for_count(troubled, extract)
         "missing": [[f"{DAY}T02:00Z"] * 2],
     }
     assert extract(troubled, "--to", f"{DAY} 01:00", "b.csv") == "Wrote 2 tweets to b.csv.\n"
+
+
+def listing(*times):
+    Path("ids.txt").write_text("".join(f"{tweet_id(1, at)}\n" for at in times))
+    return "--ids", "ids.txt"
+
+
+def test_a_list_of_ids_lacks_only_what_the_hours_of_its_ids_lack(troubled, as_reader):
+    said = as_reader(troubled, "extract", "a.csv", *listing(hour(0), hour(3), hour(8)))
+    assert "Note" not in said
+    said = as_reader(
+        troubled, "count", *listing(hour(2), hour(4) - timedelta(seconds=1)), exit_code=1
+    )
+    assert "1 hour failed to load: 2020-09-11 04:00" in said
+    assert "1 hour has a gap in the deliveries (1 missing)" in said
+    as_reader(troubled, "count", *listing(hour(0)), "--from", f"{DAY} 04:00")
+    assert "2 hours failed" in as_reader(
+        troubled, "count", *listing(hour(0)), "--share", exit_code=1
+    )
+
+
+def test_a_retired_month_is_named_only_if_an_id_is_of_it(archive, as_reader):
+    load_september(archive)
+    archive.call(RETIRE)
+    as_reader(archive, "count", *listing(hour(-1000), OCTOBER))
+    assert "2020-09: its" in as_reader(archive, "count", *listing(hour(0), OCTOBER), exit_code=1)
+
+
+def test_a_serial_id_could_be_of_any_early_hour(archive, as_reader):
+    write(archive.data / "cga/geo_tweets_hour_2010_09_17_22.csv", b"no header\n")
+    archive.cli("backfill", check=False)
+    Path("serial.txt").write_text("24800000000\n")
+    assert "1 hour failed" in as_reader(archive, "count", "--ids", "serial.txt", exit_code=1)
+    as_reader(archive, "count", *listing(hour(0)))
 
 
 @pytest.mark.parametrize("function", [geotweets.read, geotweets.read_batches, geotweets.count])

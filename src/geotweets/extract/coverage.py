@@ -1,5 +1,6 @@
 """What the archive lacks of a selection: whole months, hours that did not load, and gaps."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, timedelta
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..database import Database
-from .times import HOUR, Numbers, Span, moment_at
+from .times import FIRST_TIMED_DAY, HOUR, MINUTE, Numbers, Span, moment_at, time_of_id
 
 _PARTITIONS = """
     SELECT
@@ -96,18 +97,26 @@ def missing_months(db: Database, span: Span) -> dict[date, MissingMonth]:
 class Coverage:
     """Made before the first tweet is read. A month may go later: `look_again` at the end."""
 
-    def __init__(self, db: Database, span: Span) -> None:
+    def __init__(self, db: Database, span: Span, ids: Numbers | None) -> None:
         self._db = db
         self._span = span
         self.versions = _versions(db)
         self.partitions = _partitions(db)
-        self.months = missing_months(db, span)
         self.excused: set[date] = set()  # missing, though not from the result
+        self.look_for(ids)
+
+    def look_for(self, ids: Numbers | None) -> None:
+        """Notes what is missing of the hours and months that could hold these ids, or of all."""
+        self._ids = ids
+        self._times = times = _times_of(ids, self._span)
+        self.months = self._missing_months()
         # The hours by their state or their kind of gap.
         self._hours: dict[str, list[int]] = defaultdict(list)
-        whole_hours = Span(span.start and span.start // HOUR * HOUR, span.end)
-        for hour, kind in db.execute(_HOURS, *whole_hours.as_utc()):
-            self._hours[kind].append(hour)
+        whole_hours = Span(times.start and times.start // HOUR * HOUR, times.end)
+        for hour, kind in self._db.execute(_HOURS, *whole_hours.as_utc()):
+            # CGA writes an hour's last minute to the next hour's file.
+            if self._could_hold_ids(hour - MINUTE, hour + HOUR):
+                self._hours[kind].append(hour)
 
     def changes(self, id_ranges: Collection[IdRange]) -> Changes:
         """What has happened to these ids since the start."""
@@ -128,7 +137,7 @@ class Coverage:
         return changes
 
     def look_again(self, id_ranges: Collection[IdRange]) -> None:
-        months = self.months | missing_months(self._db, self._span)
+        months = self.months | self._missing_months()
         self.months = {month: each for month, each in months.items() if month not in self.excused}
         for month in self.changes(id_ranges).away:
             message = f"the tweets of {month:%Y-%m} were away for a time. Run it again."
@@ -185,6 +194,25 @@ class Coverage:
             for kind, each in stretches.items()
             if each
         }
+
+    def _missing_months(self) -> dict[date, MissingMonth]:
+        months = missing_months(self._db, self._times).items()
+        return {month: each for month, each in months if self._could_hold_ids(each.start, each.end)}
+
+    def _could_hold_ids(self, start: int, end: int) -> bool:
+        if self._ids is None:
+            return True
+        first = bisect_left(self._ids, start, key=time_of_id)
+        return first < bisect_left(self._ids, max(end, FIRST_TIMED_DAY + 1), key=time_of_id)
+
+
+def _times_of(ids: Numbers | None, span: Span) -> Span:
+    """The part of a span in which these ids lie, so that no other part of the logs is read."""
+    if ids is None or not len(ids):
+        return span
+    first, last = time_of_id(ids[0]), time_of_id(ids[-1])
+    times = span.within(Span(first if first > FIRST_TIMED_DAY else None, last + MINUTE + 1))
+    return span if times.is_empty() else times
 
 
 def _count(hours: list[int], one: str, several: str) -> str:

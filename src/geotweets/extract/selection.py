@@ -55,13 +55,13 @@ class Selection:
     The statements name final_db itself, as Citus cannot plan a function that is inlined.
     """
 
-    def __init__(self, db: Database, filters: Filters, columns: Columns | None = None) -> None:
+    def __init__(self, db: Database, filters: Filters, columns: Columns) -> None:
         self.db = db
         self.filters = filters
         self.span = filters.span
-        self.columns = columns or Columns(db)
+        self.columns = columns
         self._condition = filters.condition(db)
-        self.coverage = Coverage(db, self.span)
+        self.coverage = Coverage(db, self.span, filters.ids)
         self.progress = Progress()
         self._ids_read: set[IdRange] = set()
 
@@ -93,6 +93,8 @@ class Selection:
 
     def all_tweets(self, span: Span) -> Self:
         """Those of the same places, whatever they say and whoever wrote them."""
+        if self.filters.ids is not None:
+            self.coverage.look_for(None)
         widened = copy(self)
         widened.filters = self.filters.of_time_and_place()
         widened._condition = widened.filters.condition(self.db)
@@ -195,7 +197,8 @@ class Selection:
         off_time = f"_date_is_within(tweet_date, {times}) AND _is_off_time(message_id, tweet_date)"
         # A month's index answers for all of it, and would be read again for every slice.
         filters = self.filters
-        pages = None if filters.user_ids or filters.bbox or filters.within else PAGES_A_STATEMENT
+        has_index = filters.ids is not None or filters.user_ids or filters.bbox or filters.within
+        pages = None if has_index else PAGES_A_STATEMENT
         ranges = self.db.execute(f"SELECT * FROM _id_ranges({times}, %s)", pages)
         return [
             _Part(first, last, f"{off_time if off_time_only else near} AND {self._condition}")

@@ -13,10 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GeotweetsError
+from ..feeder.rows import ID_EPOCH_MS
 
 Numbers = NDArray[np.int64]
 
-HOUR = 3_600_000
+MINUTE = 60_000
+HOUR = 60 * MINUTE
+# 5 November 2010. Earlier ids are serial numbers, and carry no time.
+FIRST_TIMED_DAY = 1_288_915_200_000
 # In every zone, a period starts on a quarter of a UTC hour.
 QUARTER = HOUR // 4
 LENGTHS = {"hour": HOUR} | {
@@ -57,6 +61,11 @@ def moment_at(milliseconds: int) -> datetime:
 def milliseconds_of(moment: datetime) -> int:
     """Rounded up, so that a tweet before the moment stays before it."""
     return -((_EPOCH - moment) // _MILLISECOND)
+
+
+def time_of_id(tweet_id: np.int64) -> int:
+    """A serial id counts as of the first day with times."""
+    return max((int(tweet_id) >> 22) + ID_EPOCH_MS, FIRST_TIMED_DAY)
 
 
 def start_of_day(day: date, zone: ZoneInfo) -> int:
