@@ -27,7 +27,7 @@ AS $$
         @schema@._term_table(p_words, p_hashtags, p_all_words) AS terms,
         @schema@.tweets_between(p_from, p_to) AS t
     WHERE @schema@._require_box(p_bbox)
-        AND (p_ids IS NULL OR message_id = ANY (p_ids))
+        AND (p_ids IS NULL OR message_id OPERATOR(pg_catalog.=) ANY (p_ids))
         AND @schema@._passes_filters(
             message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
             p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,

@@ -2,10 +2,11 @@ CREATE OR REPLACE FUNCTION first_id_at(p_time anycompatible)
 RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
-    SELECT least(
-        greatest(extract(EPOCH FROM @schema@._utc(p_time)) * 1000 - 1288834974657, 0) * 4194304,
-        9223372036854775807
-    )::bigint;
+    SELECT least(greatest(
+        (extract(EPOCH FROM @schema@._utc(p_time)) OPERATOR(pg_catalog.-) 1288834974.657)
+        OPERATOR(pg_catalog.*) 4194304000,  -- An id counts milliseconds from its 23rd bit on.
+        0
+    ), 9223372036854775807)::bigint;
 $$;
 
 COMMENT ON FUNCTION first_id_at IS

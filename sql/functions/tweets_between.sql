@@ -1,4 +1,5 @@
 -- No SET clause, so that the planner inlines it, prunes partitions and skips unused columns.
+-- So it runs on the caller's search_path, and names the schema of every function and operator.
 -- The two times are of unrelated types, so that Postgres converts neither to suit the other.
 CREATE OR REPLACE FUNCTION tweets_between(p_from anycompatible, p_to anyelement)
 RETURNS SETOF tweets
@@ -7,8 +8,8 @@ AS $$
     SELECT * FROM @schema@._warn_of_missing_months(@schema@._utc(p_from), @schema@._utc(p_to))
     UNION ALL
     SELECT * FROM @schema@.tweets
-    WHERE message_id BETWEEN @schema@._first_near_id(@schema@._utc(p_from))
-        AND @schema@._last_near_id(@schema@._utc(p_to))
+    WHERE message_id OPERATOR(pg_catalog.>=) @schema@._first_near_id(@schema@._utc(p_from))
+        AND message_id OPERATOR(pg_catalog.<=) @schema@._last_near_id(@schema@._utc(p_to))
         -- coalesce hides this from the planner, which would expect it to thin out the ids' range again.
         AND coalesce(@schema@._date_is_within(tweet_date, @schema@._utc(p_from), @schema@._utc(p_to)), FALSE)
     UNION ALL

@@ -20,7 +20,5 @@ COMMENT ON COLUMN tweets.written_at IS 'The moment of tweet_date. AT TIME ZONE g
 COMMENT ON COLUMN tweets.created_at IS 'written_at in UTC, without a zone.';
 COMMENT ON COLUMN tweets.week IS 'The Monday of its week.';
 COMMENT ON COLUMN tweets.month IS 'The first day of its month.';
-COMMENT ON COLUMN tweets.written_at IS 'The moment of tweet_date. AT TIME ZONE gives a local time of it.';
-COMMENT ON COLUMN tweets.created_at IS 'written_at in UTC, without a zone.';
 COMMENT ON COLUMN tweets.weekday IS '1 is Monday and 7 is Sunday.';
 GRANT SELECT ON tweets TO geotweets_reader;

@@ -3,7 +3,7 @@
 import pytest
 
 from support.archive import Archive
-from support.deliveries import DAY, deliver, hour, tweet
+from support.deliveries import DAY, deliver, hour, tweet, tweet_id
 from support.servers import throwaway_server
 
 # A double for each of Postgres's plain types, operators and functions, which fails when it is used.
@@ -27,7 +27,8 @@ DOUBLES = """
             )
             FROM pg_operator
             WHERE ARRAY[oprleft, oprright]::regtype[]
-                <@ '{text,name,date,integer,bigint,boolean,timestamp,timestamptz,interval}'
+                <@ '{text,name,date,integer,bigint,boolean,timestamp,timestamptz,interval,
+                    float8,numeric,jsonb,tsvector,tsquery}'
             UNION ALL
             SELECT format('CREATE FUNCTION theirs.%s() RETURNS boolean RETURN theirs.fail()', name)
             FROM unnest('{now,clock_timestamp,pg_backend_pid}'::text[]) AS name
@@ -78,6 +79,24 @@ def test_no_procedure_uses_what_is_on_the_callers_path(archive):
     (archive.output / ".geotweets-owner").write_text("another\nanother\n")
     refused = archive.psql("CALL geotweets.run_day()", check=False, env=path)
     assert "another archive" in refused.stderr
+
+
+@pytest.mark.one_server("Citus's own queries follow the caller's search_path")
+def test_nor_does_a_function_that_is_inlined(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CALL run_range()")
+    archive.call(DOUBLES)
+    archive.call("SET search_path = theirs, pg_catalog")
+    assert archive.rows("SELECT geotweets.as_epoch(%s), geotweets.first_id_at(%s)", DAY, DAY) == [
+        (1599782400000, tweet_id(0))
+    ]
+    found = f"""
+        SELECT message_id FROM geotweets.find_tweets(
+            '{DAY}', '2020-09-12', '{{13,47,14,48}}', '{{en}}', 'hell', '{{42}}', '{{someone}}',
+            TRUE, 10, '{{hello}}', '{{-rain}}', p_ids => '{{{tweet_id(1)}}}'
+        )
+    """
+    assert archive.rows(found) == [(tweet_id(1),)]
 
 
 def test_install_gives_no_rights_to_an_owner_role_that_others_can_be(folder):

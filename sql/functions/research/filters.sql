@@ -1,42 +1,4 @@
--- The filters that find_tweets, extract and count share.
-
--- Inlined, so a filter that is not given costs nothing, and the indexes of index_months serve the others.
--- The last six arguments come from _any_case, _pattern_sieve, and the tests of terms.sql.
-CREATE OR REPLACE FUNCTION _passes_filters(
-    message_id bigint, tweet_text text, tweet_lang text, user_id text, user_name text,
-    latitude double precision, longitude double precision, gps boolean, spatialerror double precision,
-    p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
-    p_gps_only boolean, p_max_error double precision,
-    p_pattern text, p_pattern_sieve text[], p_sieve text, p_keys jsonb, p_queries tsquery[], p_table jsonb
-)
-RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$
-    SELECT (p_gps_only IS NOT TRUE OR gps)
-        AND (p_max_error IS NULL OR spatialerror <= p_max_error)
-        AND (p_bbox IS NULL OR @schema@._is_in_box(latitude, longitude, p_bbox))
-        AND (p_languages IS NULL OR lower(tweet_lang COLLATE "C") = ANY (@schema@._ascii_lower(p_languages)))
-        AND (
-            p_user_ids IS NULL AND p_user_names IS NULL
-            OR p_user_ids IS NOT NULL AND user_id = ANY (p_user_ids)
-            OR p_user_names IS NOT NULL AND lower(user_name COLLATE "C") = ANY (@schema@._ascii_lower(p_user_names))
-        )
-        AND (p_pattern IS NULL OR CASE
-            WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
-                THEN @schema@._matches(tweet_text, p_pattern)
-        END)
-        AND (p_table = '{}' AND @schema@._needs_no_sieve(message_id, p_sieve, p_keys, p_queries) OR CASE
-            WHEN @schema@._needs_no_sieve(message_id, p_sieve, p_keys, p_queries)
-                OR tweet_text COLLATE @schema@._unicode ~* p_sieve
-                OR p_keys IS NOT NULL AND @schema@._may_have_key(tweet_text, p_keys)
-                THEN @schema@._has_terms(tweet_text, p_table)
-        END)
-        -- Naming all four keeps this test last even if the terms come from a subquery, which makes it a join's.
-        AND (
-            p_queries IS NULL OR p_sieve IS NULL AND p_keys IS NULL AND p_table IS NULL
-            OR @schema@._words(@schema@._spaced(tweet_text COLLATE @schema@._unicode)) @@ ANY (p_queries)
-        );
-$$;
+-- The filters that find_tweets, extract and count share. _passes_filters, at the end, joins them.
 
 -- True, or an error for a p_bbox that would quietly find the wrong tweets.
 CREATE OR REPLACE FUNCTION _require_box(p_bbox double precision[])
@@ -190,6 +152,45 @@ BEGIN
     RETURN v_result;
 END
 $$;
+
+-- Inlined, so a filter that is not given costs nothing, and the indexes of index_months serve the others.
+-- The last six arguments come from _any_case, _pattern_sieve, and the tests of terms.sql.
+-- It comes last because RETURN looks up its names at once, so that the caller's search_path does not matter.
+-- noqa: disable=CP03, LT01, LT02, LT06
+CREATE OR REPLACE FUNCTION _passes_filters(
+    message_id bigint, tweet_text text, tweet_lang text, user_id text, user_name text,
+    latitude double precision, longitude double precision, gps boolean, spatialerror double precision,
+    p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
+    p_gps_only boolean, p_max_error double precision,
+    p_pattern text, p_pattern_sieve text[], p_sieve text, p_keys jsonb, p_queries tsquery[], p_table jsonb
+)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (p_gps_only IS NOT TRUE OR gps)
+AND (p_max_error IS NULL OR spatialerror <= p_max_error)
+AND (p_bbox IS NULL OR _is_in_box(latitude, longitude, p_bbox))
+AND (p_languages IS NULL OR lower(tweet_lang COLLATE "C") = ANY (_ascii_lower(p_languages)))
+AND (
+    p_user_ids IS NULL AND p_user_names IS NULL
+    OR p_user_ids IS NOT NULL AND user_id = ANY (p_user_ids)
+    OR p_user_names IS NOT NULL AND lower(user_name COLLATE "C") = ANY (_ascii_lower(p_user_names))
+)
+AND (p_pattern IS NULL OR CASE
+    WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
+        THEN _matches(tweet_text, p_pattern)
+END)
+AND (p_table = '{}' AND _needs_no_sieve(message_id, p_sieve, p_keys, p_queries) OR CASE
+    WHEN _needs_no_sieve(message_id, p_sieve, p_keys, p_queries)
+        OR tweet_text COLLATE _unicode ~* p_sieve
+        OR p_keys IS NOT NULL AND _may_have_key(tweet_text, p_keys)
+        THEN _has_terms(tweet_text, p_table)
+END)
+-- Naming all four keeps this test last even if the terms come from a subquery, which makes it a join's.
+AND (
+    p_queries IS NULL OR p_sieve IS NULL AND p_keys IS NULL AND p_table IS NULL
+    OR _words(_spaced(tweet_text COLLATE _unicode)) @@ ANY (p_queries)
+);
+-- noqa: enable=all
 
 GRANT EXECUTE ON FUNCTION
 _passes_filters, _require_box, _cell_of, _is_in_box, _ascii_lower, _matches, _pattern_sieve, _any_case
