@@ -79,6 +79,13 @@ def test_the_life_of_an_archive_is_the_same(archive, open_archive):
         assert spread == whole
 
 
+def test_every_form_of_find_tweets_takes_the_same_filters(archive, open_archive):
+    query = "SELECT pg_get_function_arguments(oid) FROM pg_proc WHERE proname = 'find_tweets'"
+    with open_archive() as single:
+        forms = archive.rows(query) + single.rows(query)
+    assert len({form.replace("p_to text", "p_to anyelement") for (form,) in forms}) == 1
+
+
 def test_any_history_ends_like_a_fresh_load(archive):
     archive.call("UPDATE settings SET jobs = 2")
     histories.test_any_history_ends_like_a_fresh_load(archive, seed=0)

@@ -18,6 +18,7 @@ RETURNS SETOF tweets
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_custom_plan
+SET client_encoding = utf8  -- As in utf8_for_workers.sql.
 AS $$
 DECLARE
     v_from timestamp := _utc(p_from);

@@ -11,9 +11,5 @@ ALTER FUNCTION _import_staged SET client_encoding = utf8;
 ALTER FUNCTION _stored_rows SET client_encoding = utf8;
 ALTER FUNCTION _tweets_naming SET client_encoding = utf8;
 ALTER FUNCTION compare SET client_encoding = utf8;
-ALTER FUNCTION find_tweets(
-    anycompatible, anyelement, float8[], text[], text, text[], text[], boolean, float8,
-    text[], text[], boolean, bigint[]
-) SET client_encoding = utf8;
 ALTER FUNCTION _tweets_after SET client_encoding = utf8;
 ALTER FUNCTION sample_tweets SET client_encoding = utf8;

@@ -15,36 +15,13 @@ from .options import refuse_repeats
 from .output import Exit, explain, say
 from .target import Target
 
-# Each command's module, in the order of --help. The command object is named like its module.
-COMMANDS = {
-    "install": "install",
-    "run-day": "run_day",
-    "run-recent": "run_recent",
-    "backfill": "backfill",
-    "schedule": "schedule",
-    "status": "status",
-    "history": "history",
-    "doctor": "doctor",
-    "reprocess": "reprocess",
-    "accept-file": "accept_file",
-    "forget": "forget",
-    "trace": "trace",
-    "verify": "verify",
-    "retire": "retire",
-    "restore": "restore",
-    "import": "import_table",
-    "compare": "compare",
-    "subset": "subset",
-    "extract": "extract",
-    "count": "count",
-    "index": "index",
-    "report": "report",
-    "inspect": "inspect",
-    "sample": "sample",
-    "psql": "psql",
-    "stop": "stop",
-    "uninstall": "uninstall",
-}
+# In the order of --help. Each has a module of its name, which holds a command of that name.
+COMMANDS = [
+    *("install", "run-day", "run-recent", "backfill", "schedule", "status", "history", "doctor"),
+    *("reprocess", "accept-file", "forget", "trace", "verify", "retire", "restore"),
+    *("import", "compare", "subset", "extract", "count", "index", "report"),
+    *("inspect", "sample", "psql", "stop", "uninstall"),
+]
 # These keep their role's time limits. Like pg_dump, all others outlast them.
 _ONLY_READING = {
     *("status", "history", "doctor", "trace", "compare"),
@@ -56,11 +33,12 @@ class _Commands(click.Group):
     """Imports a command only when it is used, and shows errors without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not (module := COMMANDS.get(cmd_name)):
+        if cmd_name not in COMMANDS:
             return None
+        module = "import_table" if cmd_name == "import" else cmd_name.replace("-", "_")
         command: click.Command = getattr(import_module(f".{module}", __name__), module)
         return command
 
