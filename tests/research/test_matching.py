@@ -22,6 +22,7 @@ from support.tweets import insert_tweets, tweet_at
 
 TEXTS = [
     *["NÃO", "não sei", "n", "İstanbul", "ISTANBUL", "Kadıköy", "οδος", "ΟΔΟΣΤΡΩΜΑ", "GROẞ"],
+    *["Schloß", "Earthquake!", "earthquakes"],
     *["Rain!", "a train", "rainy", "heavy\nRAIN", "#Rain", "#rainbow", "＃rain🌧", "ärain"],
     *[
         "http://x.example/#rain",
@@ -148,6 +149,7 @@ TERMS = {
     "amp": ["my amp"],
     "r&b\n<3": ["R&amp;B &lt;3"],
     "코로나": ["코로나가 싫어", "#코로나"],
+    "schloss\nearthquake": ["Schloß", "Earthquake!"],
     "bts": ["BTS가"],
     "covid": ["𝐂𝐨𝐯𝐢𝐝-19"],
     "covid-19\r\n\r\ncovid19\n": ["𝐂𝐨𝐯𝐢𝐝-19", "ＣＯＶＩＤ１９"],

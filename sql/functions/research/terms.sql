@@ -155,7 +155,9 @@ AS $$
         FROM
             shortest,
             unnest(terms) AS term,
-            string_to_table(term COLLATE "C", NULL) WITH ORDINALITY AS t (letter, place)
+            -- A long word is quicker to find by its first six letters. A last s could be half of a ß.
+            regexp_replace(term COLLATE "C", '^([a-z]{5}[a-rt-z])[a-z]+$', '\1') AS start,
+            string_to_table(start, NULL) WITH ORDINALITY AS t (letter, place)
         GROUP BY term
     )
     -- Any text passes that has letters which _spaced spells otherwise: bold, wide, raised, joined or in two parts.
