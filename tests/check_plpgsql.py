@@ -42,6 +42,7 @@ def main():
                 install(db, InstallOptions(folder / "data", folder / "output"))
                 db.execute("CREATE EXTENSION plpgsql_check SCHEMA public")
                 db.execute("CALL merge_hour('2020-09-11')")  # It makes the temporary tables.
+                db.execute("SELECT _create_partition('2020-09-01')")  # It has triggers.
                 findings = db.rows(FINDINGS)
         finally:
             server.stop("immediate")

@@ -308,12 +308,15 @@ def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id_and_in_another_sc
     archive.call(f"CALL {call}")
 
 
-def test_the_receipt_tells_how_to_reach_the_exports_of_rows_that_were_deleted_by_hand(loaded):
+def test_only_a_cluster_leaves_the_exports_of_rows_that_were_deleted_by_hand_to_a_reprocess(loaded):
     loaded.call("DELETE FROM final_db WHERE user_id = '7001'")
 
     [*_, receipt] = loaded.call("CALL forget_users('{7001}')")
 
-    assert "deleted by hand: reprocess the hours that `verify` names" in receipt
-    for (at,) in loaded.rows("SELECT DISTINCT hour FROM verify()"):
+    is_cluster = loaded.value("SELECT _is_distributed()")
+    assert ("deleted by hand: reprocess the hours that `verify` names" in receipt) == is_cluster
+    hours = loaded.rows("SELECT DISTINCT hour FROM verify()")
+    assert bool(hours) == is_cluster
+    for (at,) in hours:
         loaded.call("CALL reprocess_hour(%s)", at)
     assert exports_with(loaded, tweet_id(2)) == [] and 2 not in texts(loaded)

@@ -14,6 +14,10 @@ def forget_users(archive, *user_ids):
     return archive.call("CALL forget_users(%s)", [str(each) for each in user_ids])
 
 
+def reads_files(notices):
+    return "searched the files" in str(notices)
+
+
 def exports_with(archive, text):
     """The names of the files in the output folder that hold this text, gzipped or not."""
     unpacked = {

@@ -39,7 +39,7 @@ _DEFINITIONS = f"""
             AND NOT relispartition AND attnum > 0
         UNION ALL
         SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger
-        WHERE NOT tgisinternal AND tgparentid = 0
+        WHERE NOT tgisinternal AND pg_partition_root(tgrelid) IS NULL
     )
     SELECT definition, ARRAY(
         SELECT item::text FROM unnest(acl) AS item WHERE item::text !~ '^{SITE_ROLE}=' ORDER BY 1

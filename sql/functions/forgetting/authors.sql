@@ -1,5 +1,5 @@
 -- Notes the authors that final_db does not show, so that a search for a user need not read every file:
--- those of losing copies, and those of retired tweets.
+-- those of losing copies, and those of retired tweets. hand_edits.sql adds those of rows that were edited by hand.
 
 -- Where the search meets a plan, before it is applied: notes the tweets whose copies name different users.
 CREATE OR REPLACE FUNCTION _note_disputed_authors()

@@ -72,23 +72,26 @@ DECLARE
     -- The columns that may tell who wrote a tweet, or what.
     v_telling constant text :=
         'message_id, tweet_text, tags, place, photo_url, user_id, user_name, user_location, latitude, longitude';
+    v_held bigint[];
     v_month record;
     v_table regclass;
     v_dates bigint[];
     v_rows jsonb[];
     v_lost jsonb[];
+    v_rowless bigint[];
     v_removed bigint := 0;
 BEGIN
     PERFORM _lock_buckets(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
-    PERFORM _erase_provenance(p_ids);
-    DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
+    v_held := _erase_provenance(p_ids);
     EXECUTE format(
         'WITH gone AS (DELETE FROM _displaced_imports WHERE message_id = ANY ($1) RETURNING %s) '
         'SELECT _note_quoting_tables(''{_displaced_imports}'', array_agg(to_jsonb(gone))) FROM gone', v_telling
     ) USING p_ids;
 
     FOR v_month IN
-        SELECT date_trunc('month', id_time(id)) AS month, min(id) AS lowest, max(id) AS highest, array_agg(id) AS ids
+        SELECT
+            date_trunc('month', id_time(id))::date AS month, min(id) AS lowest, max(id) AS highest,
+            array_agg(id) AS ids, array_agg(id) FILTER (WHERE id = ANY (v_held)) AS held
         FROM unnest(p_ids) AS id
         GROUP BY 1
         ORDER BY 1
@@ -111,33 +114,38 @@ BEGIN
             INSERT INTO _stale_hours (hour)
             SELECT DISTINCT date_trunc('hour', epoch_time(tweet_date))
             FROM unnest(v_dates) AS tweet_date
-            WHERE tweet_date IS NOT NULL AND (SELECT track_changes FROM settings);
+            -- A row that was changed by hand may have a time that no timestamp holds.
+            WHERE tweet_date BETWEEN -2e14 AND 2e14 AND (SELECT track_changes FROM settings);
         END LOOP;
-        PERFORM _note_quoted_tweets(v_month.month::date, v_lost);
+
+        -- In a month that is present, these were deleted by hand, and the metrics may still count them.
+        v_rowless := ARRAY(SELECT unnest(v_month.held) EXCEPT SELECT (unnest(v_lost) -> 'message_id')::bigint);
+        IF v_rowless <> '{}' AND (SELECT track_changes FROM settings) THEN
+            INSERT INTO _stale_hours (hour)
+            SELECT DISTINCT date_trunc('hour', id_time(unnest(v_rowless)))
+            FROM _month_state(v_month.month) WHERE state IS NULL;
+        END IF;
+        PERFORM _note_quoted_tweets(v_month.month, v_lost, p_lacks_rows => v_rowless <> '{}');
     END LOOP;
+    DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
     PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     RETURN v_removed;
 END
 $$;
 
--- Counts the records of these tweets as forgotten, and queues the exports that have them.
-CREATE OR REPLACE FUNCTION _erase_provenance(p_ids bigint[])
-RETURNS void
+-- Counts the records of these tweets as forgotten, and queues the exports that have them. Gives those that had any.
+CREATE OR REPLACE FUNCTION _erase_provenance(p_ids bigint[], OUT held bigint[])
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_files integer[];
-    v_ends bigint[];
 BEGIN
-    SELECT array_agg(DISTINCT file_id), array_agg(lowest) || array_agg(highest) INTO v_files, v_ends
-    FROM (
-        SELECT file_id, min(message_id), max(message_id) FROM _copies_of(p_ids) GROUP BY file_id, bucket
-    ) AS held (file_id, lowest, highest);
+    SELECT array_agg(DISTINCT file_id), array_agg(DISTINCT message_id) INTO v_files, held FROM _copies_of(p_ids);
     IF v_files IS NULL THEN
         RETURN;
     END IF;
-    PERFORM _stamp_months(v_ends);  -- Also where the month is absent, and so loses no row.
+    PERFORM _stamp_months(held);  -- Also where the month is absent, and so loses no row.
     -- In order, since another erasure may need the same files for other ids.
     PERFORM FROM _files WHERE file_id = ANY (v_files) AND hour IS NOT NULL ORDER BY file_id FOR NO KEY UPDATE;
 

@@ -66,7 +66,7 @@ AS $$
         '  not checked        earlier output folders that are gone, unmounted or unreadable: '
         || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
         '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
-        CASE WHEN user_ids > 0 THEN
+        CASE WHEN user_ids > 0 AND _is_distributed() THEN
             '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
         END,
         '  as always          backups, WAL, dead rows until a vacuum, extracts and other copies'

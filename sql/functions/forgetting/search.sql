@@ -229,7 +229,10 @@ BEGIN
     UNION
     SELECT hour FROM _files
     WHERE hour IS NOT NULL AND file_id = ANY (ARRAY(
-        SELECT unnest((_month_state(month)).file_ids) FROM missing_months() WHERE state NOT IN ('retired', 'detached')
+        SELECT unnest((_month_state(month)).file_ids) FROM missing_months()
+        WHERE state <> 'retired' AND NOT (state = 'detached' AND _is_watched(_detached_table(month)))
+        UNION ALL
+        SELECT _files_of_month(month) FROM _unwatched_partitions()
     ));
 
     PERFORM _list_files(tsrange(min(hour), max(hour) + interval '1 hour'))

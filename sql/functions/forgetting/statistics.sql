@@ -45,23 +45,23 @@ END
 $$;
 
 -- Where the statistics meet the rows that a month of final_db, or its detached table, has lost.
-CREATE OR REPLACE FUNCTION _note_quoted_tweets(p_month date, p_rows jsonb[])
+CREATE OR REPLACE FUNCTION _note_quoted_tweets(p_month date, p_rows jsonb[], p_lacks_rows boolean)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 DECLARE
     v_table regclass := coalesce(_partition_of(p_month), _detached_table(p_month));
-    v_state text := (_month_state(p_month)).state;
 BEGIN
     PERFORM _note_quoting_tables(ARRAY[v_table, 'final_db', 'users', 'place_weekly'], p_rows);
     -- A cluster keeps the statistics on its workers.
-    INSERT INTO _quoting_tables SELECT v_table WHERE p_rows IS NOT NULL AND v_table IS NOT NULL AND _is_distributed();
+    INSERT INTO _quoting_tables
+    SELECT v_table WHERE (p_rows IS NOT NULL OR p_lacks_rows) AND v_table IS NOT NULL AND _is_distributed();
 
-    -- The rows of such a month are not there to be compared, though older statistics may have sampled them.
+    -- Rows of an absent month, or that were deleted by hand, cannot be compared. Older statistics may quote them.
     INSERT INTO _quoting_tables
     SELECT quoter
     FROM unnest(ARRAY[v_table, 'final_db', 'users', 'place_weekly']) AS quoter JOIN pg_class ON oid = quoter
-    WHERE v_state <> 'detached'
+    WHERE p_lacks_rows
         AND EXISTS (SELECT FROM pg_stats WHERE (schemaname, tablename) = (current_schema(), relname) OFFSET 0)
         AND NOT EXISTS (
             SELECT FROM _retired_months

@@ -105,6 +105,7 @@ BEGIN
 
     -- In two steps, because CREATE TABLE ... PARTITION OF waits behind readers.
     EXECUTE format('CREATE TABLE %I (LIKE final_db)', _partition_name(p_month));
+    PERFORM _watch_partition(to_regclass(_partition_name(p_month)), p_month::date) WHERE NOT _is_distributed();
     EXECUTE format(
         'ALTER TABLE final_db ATTACH PARTITION %I FOR VALUES FROM (%s) TO (%s)',
         _partition_name(p_month), first_id_at(p_month),

@@ -40,6 +40,15 @@ def on_workers(db: Database, catalog: str) -> set[int]:
     return set(db.column(query, catalog))
 
 
+def drop_triggers(db: Database) -> None:
+    """Those that note edits by hand. Citus distributes no table that has a trigger."""
+    query = """
+        SELECT format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass) FROM pg_trigger
+        WHERE tgfoid = to_regproc('_note_hand_edit')
+    """
+    db.execute_all(db.column(query))
+
+
 def move_to_workers(db: Database) -> None:
     db.execute("SELECT create_distributed_table('final_db', 'message_id')")
     db.execute("SELECT truncate_local_data_after_distributing_table('final_db')")

@@ -114,6 +114,7 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             db.execute("SELECT _gather_lists(current_schema())")
         notes = [] if previous else _inherit_requests(db, data_dir)
         db.execute("SET LOCAL ROLE NONE")
+        db.execute("SELECT _watch_partitions()")  # One that a site has made may have another owner.
 
         settings = db.rows("SELECT * FROM settings")[0]
         notes += bare_names.offer(db)

@@ -98,6 +98,7 @@ def routine_definitions(db: Database, oids: list[int]) -> dict[int, str]:
 
 def spread_final_db(db: Database) -> None:
     distribution.keep_local(db)
+    distribution.drop_triggers(db)
     with site_views_blanked(db), distribution.reaching_workers(db, True):
         distribution.move_to_workers(db)
 
