@@ -228,7 +228,7 @@ def test_an_error_of_the_sites_own_index_no_longer_quotes_the_tweet(archive):
     forget(archive, 1)
 
     assert readable_with(archive, "secret") == []
-    assert "invalid input syntax" in archive.value("SELECT error FROM hour_status")
+    assert "error 22P02" in archive.value("SELECT error FROM hour_status")
 
 
 def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):

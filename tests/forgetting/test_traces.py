@@ -56,10 +56,12 @@ def test_only_the_hours_whose_rejects_name_the_tweet_are_visited(archive):
     assert archive.rows("SELECT hour FROM _unscrubbed_hours") == [(hour(3),)]
 
 
-def test_an_error_loses_its_values_whatever_its_wording(archive):
-    archive.call("""
-        CREATE FUNCTION public.refuse() RETURNS trigger LANGUAGE plpgsql
-        AS 'BEGIN RAISE ''no room for %'', NEW.tweet_text; END';
+@pytest.mark.parametrize("code", ["P0001", "22023", "23514", "42601"])
+def test_an_error_loses_its_values_whatever_its_wording(archive, code):
+    archive.call(f"""
+        CREATE FUNCTION public.refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE 'no room for %', NEW.tweet_text USING ERRCODE = '{code}', HINT = NEW.tweet_text;
+        END $$;
         CREATE TRIGGER refuse AFTER INSERT ON final_db FOR EACH ROW EXECUTE FUNCTION public.refuse()
     """)
     deliver(archive, "sbg", hour(0), [tweet(1, "secret")])

@@ -85,13 +85,14 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_state text := CASE p_code WHEN 'GT003' THEN 'held' ELSE 'failed' END;
-    v_hint text := coalesce(nullif(p_hint, ''), 'Remove the cause, and run the hour again.');
+    -- Others may come from a site's own index or trigger, and quote a row anywhere, also in their hint.
+    v_is_known boolean := starts_with(p_code, 'GT') OR _quotes_no_tweet(p_code);
+    v_hint text := CASE
+        WHEN v_is_known AND p_hint <> '' THEN p_hint ELSE 'Remove the cause, and run the hour again.'
+    END;
     v_without_values text := nullif(CASE
         WHEN starts_with(p_code, 'GT') THEN replace(p_error, p_quoted, '')
-        -- These classes are about connections, constraints, rights, resources and locks.
-        WHEN left(p_code, 2) IN ('08', '23', '25', '40', '42', '53', '55', '57', '58') THEN p_error
-        -- A site's own index or trigger has failed on a row. Postgres sets a value off by punctuation.
-        WHEN starts_with(p_code, '22') THEN rtrim(substring(p_error FROM '^[[:alpha:] ]*'))
+        WHEN v_is_known THEN p_error
         ELSE format('error %s, whose message may have quoted a tweet', p_code)
     END, p_error);
 BEGIN

@@ -71,9 +71,7 @@ SET search_path FROM CURRENT
 SET lock_timeout = '1s'
 AS $$
 DECLARE
-    -- These tell of the set-up: connections, transactions, deadlocks, resources, locks, cancels and the system.
-    v_quotes_nothing boolean := left(p_code, 2) IN ('08', '25', '40', '53', '55', '57', '58')
-        OR p_code IN ('GT001', 'GT004', '42501', '42P16');
+    v_quotes_nothing boolean := _quotes_no_tweet(p_code);
 BEGIN
     SET LOCAL synchronous_commit = local;  -- A cancelled call must not wait for a standby that is down.
     UPDATE _runs
@@ -91,3 +89,9 @@ EXCEPTION WHEN OTHERS THEN
 END
 $$;
 GRANT EXECUTE ON FUNCTION _log_error TO geotweets_operator;
+
+-- These errors tell of the set-up: connections, transactions, deadlocks, resources, locks, cancels, the system, rights.
+CREATE OR REPLACE FUNCTION _quotes_no_tweet(p_code text)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN left(p_code, 2) IN ('08', '25', '40', '53', '55', '57', '58') OR p_code IN ('GT001', 'GT004', '42501', '42P16');
