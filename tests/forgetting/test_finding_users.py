@@ -1,12 +1,14 @@
 """Which tweets are a user's, and which files the search must read to know."""
 
 import os
+from datetime import datetime
 
 import pytest
 
 from support.backups import RESTORES, dump, restore
 from support.deliveries import deliver, hour, tweet, tweet_id
 from support.forgetting import assert_settled, exports_with, forget_users
+from support.jobs import advance, open_job
 from support.outcomes import RUN_DAY, texts
 from support.retirement import RESTORE, RETIRE
 
@@ -222,3 +224,34 @@ def test_subset_copies_nothing_of_a_user_whose_retired_files_were_away(archive, 
         archive.call("CALL reprocess_hour(%s)", hour(0))
     assert "In no loaded file" in archive.cli(*subset, check=False).stdout
     assert list(subset[2].glob("*/*")) == []
+
+
+def test_indexed_and_retired_months_share_one_task(archive):
+    months = [datetime(2020, month, 11) for month in (8, 9, 10, 11)]
+    for at in months:
+        deliver(archive, "sbg", at, [tweet(1, "secret", at, user_id=7), tweet(2, at=at)])
+    for step in ["CALL run_range()", "CALL index_months()", RETIRE]:
+        archive.call(step)
+    archive.call("DROP INDEX final_db_2020_11_by_user")
+
+    notices = forget_users(archive, 7)
+
+    searches = [notice.split()[-2] for notice in notices if "searched final_db" in notice]
+    assert searches == ["2020-08", "2020-11"]
+    assert exports_with(archive, "secret") == []
+
+
+def test_an_export_that_is_set_aside_after_the_search_is_filtered_too(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=7), tweet(2)])
+    archive.call(RUN_DAY)
+    rows = (archive.output / "2020_09_11_00.csv").read_bytes()
+    archive.call("SELECT _ask_to_forget(NULL, '{7}')")
+    cursor = archive.connect().cursor()
+    job = open_job(cursor, "forget")
+    advance(cursor, job, stages=4)  # The folder has been listed.
+    (archive.output / "2020_09_11_05.csv.stale").write_bytes(rows)
+    archive.call("CALL promote_hour(%s, p_reprocess => TRUE)", hour(0))
+
+    cursor.execute("CALL _run_job(%s)", [job])
+
+    assert exports_with(archive, "secret") == []

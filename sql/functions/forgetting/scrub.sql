@@ -9,14 +9,21 @@ DECLARE
     v_is_asked boolean := EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL);
     v_doubtful timestamp[];
 BEGIN
-    PERFORM _add_stages(p_job.job_id, '{_queue_analyzing}');
+    -- Every task reads the job's memo, so the listing leaves it.
+    PERFORM _add_stages(p_job.job_id, '{_queue_analyzing}', '{"doubtful": null, "listed_after": null}');
     IF NOT v_is_asked AND NOT EXISTS (SELECT FROM _unscrubbed_hours) THEN
         RETURN;
     END IF;
     PERFORM _queue_rejects(part::bigint[])
     FROM _requests_to_forget, _users_in_parts(request) AS part WHERE finished_at IS NULL AND user_ids > 0;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed while we list them.
-    v_doubtful := ARRAY(SELECT _doubtful_exports());
+    -- The listing that a search for users has made still holds, unless an hour was merged since.
+    IF (p_job.memo ->> 'listed_after')::bigint = (SELECT max(entry) FROM _history) THEN
+        PERFORM _require_export_folder();
+        v_doubtful := ARRAY(SELECT jsonb_array_elements_text(p_job.memo -> 'doubtful')::timestamp);
+    ELSE
+        v_doubtful := ARRAY(SELECT _doubtful_exports());
+    END IF;
 
     PERFORM _add_tasks(p_job.job_id, '_scrub_hour', ARRAY(
         SELECT ROW(NULL, hour, to_jsonb(hour IN (SELECT unnest(v_doubtful))), NULL)::_new_task
@@ -194,10 +201,14 @@ BEGIN
     PERFORM _lock_metrics();
     v_ids := ARRAY(
         SELECT id
-        FROM (SELECT unnest(ids) FROM _erasures WHERE request = p_request) AS erased (id)
-        JOIN missing_months() AS m ON m.month = date_trunc('month', id_time(id))
+        FROM (
+            SELECT date_trunc('month', id_time(id))::date, array_agg(id)
+            FROM (SELECT unnest(ids) FROM _erasures WHERE request = p_request) AS erased (id)
+            GROUP BY 1
+        ) AS by_month (month, ids), _month_state(month), unnest(ids) AS id
         -- A retired hour that is no longer stale was counted again from its files.
-        WHERE m.state <> 'retired' OR date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours)
+        WHERE state <> 'retired'
+            OR state = 'retired' AND date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours)
         ORDER BY id
     );
     IF v_ids = '{}' THEN

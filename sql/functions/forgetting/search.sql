@@ -5,28 +5,46 @@ CREATE OR REPLACE FUNCTION _queue_row_search(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_users numeric := (SELECT sum(user_ids) FROM _requests_to_forget WHERE NOT has_searched_final_db);
 BEGIN
-    IF EXISTS (SELECT FROM _requests_to_forget WHERE user_ids > 0 AND NOT has_searched_final_db) THEN
+    IF v_users > 0 THEN
         -- Nothing may be left that names the users of a lost month, so a copy of it counts as outdated.
         PERFORM _stamp_months(array_agg(first_id_at(month)))
         FROM missing_months() WHERE state IN ('dropped', 'emptied');
-        PERFORM _add_tasks(p_job.job_id, '_search_partition', ARRAY(
+        PERFORM _add_tasks(p_job.job_id, '_search_months', ARRAY(
             SELECT ROW(
                 NULL, NULL, jsonb_build_array(lower(ids), coalesce(upper(ids) - 1, 9223372036854775807)), NULL
             )::_new_task
             FROM (
-                SELECT ids FROM _partitions()
-                UNION
-                SELECT int8range(lowest, highest, '[]') FROM missing_months(), _month_ids(month)
-            ) AS months
+                SELECT unnest(range_agg(ids))
+                FROM (
+                    SELECT ids, _has_user_index(partition) FROM _partitions()
+                    UNION ALL
+                    SELECT int8range(lowest, highest, '[]'), state <> 'detached'
+                    FROM missing_months(), _month_ids(month) WHERE state IN ('retired', 'dropped', 'detached')
+                ) AS months (ids, is_quick)
+                -- Looking up a few users costs less than a task does, so such months share one.
+                GROUP BY CASE WHEN v_users > 100 OR NOT is_quick THEN ids END
+            ) AS shares (ids)
             ORDER BY ids
         ));
     END IF;
 END
 $$;
 
--- A step: lists the tweets that one month has from the new users, and queues the files that must tell of others.
-CREATE OR REPLACE FUNCTION _search_partition(p_task _tasks)
+CREATE OR REPLACE FUNCTION _has_user_index(p_partition regclass)
+RETURNS boolean
+LANGUAGE sql STABLE
+AS $$
+    SELECT EXISTS (
+        SELECT FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
+        WHERE indrelid = p_partition AND attname = 'user_id' AND indisvalid AND indpred IS NULL
+    );
+$$;
+
+-- A step: lists the tweets that some months have from the new users, and queues the files that must tell of others.
+CREATE OR REPLACE FUNCTION _search_months(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
 SET work_mem = '16MB'
@@ -40,7 +58,7 @@ DECLARE
     v_doubtful bigint[];
     v_user_ids text[];
 BEGIN
-    PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- The month is not retired while we look.
+    PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- No month is retired while we look.
     FOR v_request, v_user_ids IN
         SELECT request, part FROM _requests_to_forget, _users_in_parts(request) AS part
         WHERE user_ids > 0 AND NOT has_searched_final_db
@@ -61,7 +79,7 @@ BEGIN
         PERFORM _ban_tweets(v_sure, v_request);
         PERFORM _ban_on_doubt(v_doubtful, v_request);
     END LOOP;
-    RETURN _erasure_outcome(p_task, 'searched final_db for ' || to_char(id_time(v_lowest), 'YYYY-MM'));
+    RETURN _erasure_outcome(p_task, 'searched final_db from ' || to_char(id_time(v_lowest), 'YYYY-MM'));
 END
 $$;
 
@@ -195,6 +213,8 @@ BEGIN
     END IF;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed, and no hour searched, meanwhile.
     v_doubtful := ARRAY(SELECT _doubtful_exports());
+    PERFORM _add_stages(p_job.job_id, '{}', jsonb_build_object('doubtful', v_doubtful, 'listed_after', max(entry)))
+    FROM _history;
 
     UPDATE _requests_to_forget SET has_queued_search = TRUE WHERE user_ids > 0 AND NOT has_queued_search;
     IF FOUND THEN

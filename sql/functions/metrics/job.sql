@@ -239,10 +239,7 @@ DECLARE
     v_hours tsmultirange := tsmultirange();
 BEGIN
     FOR v_month IN
-        SELECT date_trunc('month', id_time(lower(ids)))::date AS month, EXISTS (
-            SELECT FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
-            WHERE indrelid = partition AND attname = 'user_id' AND indisvalid AND indpred IS NULL
-        ) AS can_tell
+        SELECT date_trunc('month', id_time(lower(ids)))::date AS month, _has_user_index(partition) AS can_tell
         FROM _partitions()
         UNION ALL
         SELECT month, state = 'retired' AND NOT EXISTS (
