@@ -44,13 +44,22 @@ def test_a_profile_that_came_from_the_tweet_goes_at_once(archive, steps):
     forget(archive, 1)
 
     assert readable_with(archive, "secret") == []
-    assert ("next second",) in archive.rows(NAMES)
-    assert (("same second",) in archive.rows(NAMES)) == (steps == [RETIRE])
+    assert archive.rows(NAMES) == [("next second",), ("same second",)]
 
     away.rename(path)
     archive.call(RESTORE)
     archive.call("CALL refresh_metrics()")
     assert archive.rows(NAMES) == [("next second",), ("same second",)]
+
+
+def test_without_rows_and_export_every_profile_of_that_second_is_emptied(archive):
+    load(archive)
+    archive.call("DROP TABLE final_db_2020_09")
+    (archive.output / "2020_09_11_00.csv").unlink()
+
+    forget(archive, 1)
+
+    assert archive.rows(NAMES) == [("next second",)]
 
 
 def test_a_detached_month_is_counted_again_once_it_is_attached(archive):

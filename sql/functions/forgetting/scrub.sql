@@ -194,54 +194,62 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     v_slack constant interval := interval '1 minute';  -- How far a tweet's time may be from that of its id.
+    v_hour timestamp;
     v_ids bigint[];
-    v_hours timestamp[];
-    v_near users[];
+    v_is_retired boolean;
+    v_profiles users[];
 BEGIN
     PERFORM _lock_metrics();
-    v_ids := ARRAY(
-        SELECT id
+    FOR v_hour, v_ids, v_is_retired IN
+        SELECT date_trunc('hour', id_time(id) + shift), array_agg(DISTINCT id), bool_and(state = 'retired')
         FROM (
             SELECT date_trunc('month', id_time(id))::date, array_agg(id)
             FROM (SELECT unnest(ids) FROM _erasures WHERE request = p_request) AS erased (id)
             GROUP BY 1
-        ) AS by_month (month, ids), _month_state(month), unnest(ids) AS id
+        ) AS by_month (month, ids), _month_state(month), unnest(ids) AS id, unnest(ARRAY[-v_slack, v_slack]) AS shift
         -- A retired hour that is no longer stale was counted again from its files.
-        WHERE state <> 'retired'
-            OR state = 'retired' AND date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours)
-        ORDER BY id
-    );
-    IF v_ids = '{}' THEN
-        RETURN;
-    END IF;
+        WHERE state IS NOT NULL
+            AND (state <> 'retired' OR date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours))
+        GROUP BY 1
+    LOOP
+        v_profiles := ARRAY(
+            SELECT u FROM users AS u
+            WHERE user_id = ANY (ARRAY(SELECT unnest(user_ids) FROM _counted_users WHERE hour = v_hour))
+                AND date_trunc('hour', last_seen) = v_hour
+        );
+        CONTINUE WHEN cardinality(v_profiles) = 0;
+        PERFORM _clear_staging();
+        BEGIN
+            PERFORM _feed_exports(v_hour) WHERE NOT v_is_retired;
+        EXCEPTION WHEN SQLSTATE 'GT004' THEN
+            NULL;  -- A damaged export spares nobody.
+        END;
 
-    v_hours := ARRAY(
-        SELECT DISTINCT date_trunc('hour', id_time(id) + unnest(ARRAY[-v_slack, v_slack])) FROM unnest(v_ids) AS id
-    );
-    v_near := ARRAY(
-        SELECT u
-        FROM (SELECT hour, unnest(user_ids) AS user_id FROM _counted_users WHERE hour = ANY (v_hours)) AS c,
-            LATERAL (SELECT u FROM users AS u WHERE u.user_id = c.user_id OFFSET 0) AS profile
-        WHERE date_trunc('hour', (u).last_seen) = hour
-    );
-    UPDATE users
-    SET (user_name, user_location, followers, friends, user_favorites, status, user_lang)
-        = (NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-    WHERE user_id = ANY (ARRAY(
-        SELECT u.user_id
-        FROM unnest(v_near) AS u
-        LEFT JOIN _tweets_naming(
-            ARRAY(SELECT user_id::text COLLATE "default" FROM unnest(v_near)),
-            first_id_at(id_time(v_ids[1]) - 2 * v_slack), first_id_at(id_time(v_ids[cardinality(v_ids)]) + 2 * v_slack)
-        ) AS t ON t.user_id = u.user_id AND t.origin IN ('stored', 'retired')
-            AND id_time(t.message_id) BETWEEN u.last_seen - v_slack AND u.last_seen + v_slack
-        GROUP BY u.user_id, u.last_seen
-        -- The notes on a retired month still have the erased tweet. Elsewhere only its second tells whose it was,
-        -- and so everyone is spared who has another tweet in that second.
-        HAVING max(t.message_id) IN (SELECT unnest(v_ids))
-            OR date_trunc('second', u.last_seen) IN (SELECT date_trunc('second', id_time(unnest(v_ids))))
-            AND bool_or(date_trunc('second', id_time(t.message_id)) = date_trunc('second', u.last_seen)) IS NOT TRUE
-    ));
+        UPDATE users
+        SET (user_name, user_location, followers, friends, user_favorites, status, user_lang)
+            = (NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+        WHERE user_id = ANY (ARRAY(
+            SELECT u.user_id
+            FROM unnest(v_profiles) AS u
+            LEFT JOIN (
+                SELECT message_id, user_id FROM pg_temp._fed_rows
+                UNION ALL
+                SELECT message_id, user_id
+                FROM _tweets_naming(
+                    ARRAY(SELECT user_id::text COLLATE "default" FROM unnest(v_profiles)),
+                    first_id_at(v_hour - v_slack), first_id_at(v_hour + interval '1 hour' + v_slack)
+                )
+                WHERE origin IN ('stored', 'retired')
+            ) AS t ON t.user_id = u.user_id
+                AND id_time(t.message_id) BETWEEN u.last_seen - v_slack AND u.last_seen + v_slack
+            GROUP BY u.user_id, u.last_seen
+            -- The notes on a retired month still have the erased tweet. Elsewhere only its second tells whose it
+            -- was, and so everyone is spared who has a row or an exported tweet in that second.
+            HAVING max(t.message_id) IN (SELECT unnest(v_ids))
+                OR date_trunc('second', u.last_seen) IN (SELECT date_trunc('second', id_time(unnest(v_ids))))
+                AND bool_or(date_trunc('second', id_time(t.message_id)) = date_trunc('second', u.last_seen)) IS NOT TRUE
+        ));
+    END LOOP;
 END
 $$;
 
