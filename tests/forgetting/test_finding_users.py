@@ -7,7 +7,7 @@ import pytest
 
 from support.backups import RESTORES, dump, restore
 from support.deliveries import deliver, hour, tweet, tweet_id
-from support.forgetting import assert_settled, exports_with, forget_users
+from support.forgetting import assert_settled, exports_with, forget_users, reads_files
 from support.jobs import advance, open_job
 from support.outcomes import RUN_DAY, texts
 from support.retirement import RESTORE, RETIRE
@@ -16,10 +16,6 @@ USER = 1173682087946698241
 NEIGHBOUR = USER - 1  # What a double makes of USER.
 AS_FLOAT = repr(float(USER))
 ON_DOUBT = "SELECT sum(erased_on_doubt) FROM _requests_to_forget"
-
-
-def reads_files(notices):
-    return "searched the files" in str(notices)
 
 
 def traced(archive):
@@ -92,6 +88,17 @@ def test_an_imported_double_goes_on_doubt(archive):
 
     assert texts(archive).keys() == {3}
     assert archive.value(ON_DOUBT) == 1
+
+
+def test_a_later_import_casts_no_doubt_on_a_tweet_whose_file_is_exact(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=NEIGHBOUR), tweet(2, user_id=AS_FLOAT)])
+    archive.call(RUN_DAY)
+    archive.call("CREATE TABLE public.old AS TABLE final_db")
+    forget_users(archive, USER)
+
+    archive.call("CALL import_table('public.old')")
+
+    assert texts(archive).keys() == {1}
 
 
 def test_a_rotten_file_counts_as_gone(archive):

@@ -1,11 +1,12 @@
 """Where pieces of a tweet could stay: torn lines, errors, statistics and odd names of exports."""
 
+import csv
 import os
 from datetime import timedelta
 
 import pytest
 
-from support.deliveries import deliver, hour, record, tweet, tweets
+from support.deliveries import deliver, hour, record, tweet, tweet_id, tweets
 from support.forgetting import exports_with, forget, forget_users, readable_with
 from support.outcomes import RUN_DAY, failure
 from support.retirement import RETIRE
@@ -120,6 +121,35 @@ def test_a_quoted_place_does_not_make_an_erasure_analyze_every_month(archive):
 
     assert analyzed(forget(archive, 2)) == ["final_db_2020_09"]
     assert statistics_with(archive, "secret") == []
+
+
+def test_an_erasure_ends_though_its_rejects_went_before_the_analysis(archive):
+    deliver(
+        archive, "sbg", hour(0), [*tweets([1, 2], "secret", latitude="x"), *tweets(range(3, 9))]
+    )
+    archive.call("UPDATE settings SET max_bad_percent = 50")
+    for step in [RUN_DAY, "ANALYZE", "SET search_path = geotweets"]:
+        archive.call(step)
+    archive.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1), tweet_id(2)])
+    archive.call("SELECT _scrub_rejects(%s)", hour(0))  # So far an interrupted call may come.
+    deliver(archive, "sbg", hour(0), tweets(range(3, 9)))
+
+    archive.call(RUN_DAY)
+
+    assert statistics_with(archive, "secret") == []
+
+
+def test_an_export_that_was_saved_again_with_quotes_is_filtered(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2, "stays")])
+    archive.call(RUN_DAY)
+    export = archive.output / "2020_09_11_00.csv"
+    rows = list(csv.reader(export.read_text().splitlines()))
+    with export.open("w", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)
+
+    forget(archive, 1)
+
+    assert exports_with(archive, "secret") == [] != exports_with(archive, "stays")
 
 
 def test_a_rewritten_export_keeps_its_mode_and_group(archive):

@@ -166,12 +166,18 @@ BEGIN
     IF NOT _lock_forgotten() THEN
         RETURN;
     END IF;
-    SELECT array_agg(message_id), count(*) FILTER (WHERE NOT is_sure) INTO v_gone, v_doubtful
-    FROM (
-        SELECT message_id, bool_or(is_exact OR user_id <> _plain_id(user_id)) AS is_sure
+    WITH listed AS (
+        SELECT message_id, user_id, bool_or(is_exact OR user_id <> _plain_id(user_id)) AS is_sure
         FROM pg_temp._old_rows, _listed_as(_plain_id(user_id))
-        GROUP BY message_id
-    ) AS listed;
+        GROUP BY message_id, user_id
+    )
+    SELECT array_agg(message_id), count(*) FILTER (WHERE NOT is_sure) INTO v_gone, v_doubtful
+    FROM listed
+    -- A stored row with the same double is there because its file has that id exactly.
+    WHERE (message_id, user_id) NOT IN (
+        SELECT message_id, user_id FROM _stored_rows(ARRAY(SELECT message_id FROM listed WHERE NOT is_sure))
+        WHERE user_id IS NOT NULL
+    );
     PERFORM _ban_tweets(v_gone, p_request => NULL) WHERE v_gone IS NOT NULL;
     IF v_doubtful > 0 THEN
         RAISE WARNING 'rows left out on doubt, as their user_id may be a forgotten one, rounded: %', v_doubtful;

@@ -339,7 +339,7 @@ BEGIN
 END
 $$;
 
--- After a restore or a rebuild, exports have tweets that are not loaded. If one of those has the double of a
+-- After a recovery or a rebuild, exports have tweets that are not loaded. If one of those has the double of a
 -- forgotten user's id, this feeds the files of its time, which tell whether that id was written as a float.
 CREATE OR REPLACE FUNCTION _feed_unloaded_files()
 RETURNS void

@@ -111,7 +111,8 @@ BEGIN
             'INSERT INTO %1$s SELECT * FROM jsonb_populate_record(NULL::%1$s, $1) RETURNING tableoid, ctid', v_table
         )
         INTO v_home, v_place USING jsonb_build_object(
-            'user_id', '', 'tweets', 0, 'week', 'epoch', 'place', '', 'message_id',
+            'file_id', (SELECT min(file_id) FROM _files), 'line', 0, 'outcome', 'rejected', 'cause', '', 'detail', '',
+            'raw', '', 'user_id', '', 'tweets', 0, 'week', 'epoch', 'place', '', 'message_id',
             (SELECT coalesce(max(lower(ids)), 0) FROM _partitions() WHERE v_table IN (partition, 'final_db'::regclass))
         );
         EXECUTE v_analyze;

@@ -21,7 +21,7 @@ from .syncing import sync, sync_descriptor
 
 _USER_ID = 11
 _HEADER = b"message_id,tweet_date,tweet_text,"
-_LEADING_NUMBER = re.compile(rb"\n(\d+),")
+_LEADING_NUMBER = re.compile(rb'\n"?(\d+)"?,')
 _LONGEST_ROW = 16 * PIECE
 
 
@@ -81,7 +81,7 @@ class _Export:
             if unwanted.isdisjoint(_LEADING_NUMBER.findall(b"\n" + block)):
                 yield block
                 continue
-            kept = b"".join(row for row in _rows(block) if row[: row.find(b",")] not in unwanted)
+            kept = b"".join(row for row in _rows(block) if _id_of(row) not in unwanted)
             self.has_lost_rows |= len(kept) < len(block)
             yield kept
 
@@ -163,6 +163,11 @@ def _rows(block: bytes) -> Iterator[bytes]:
         if not is_quoted:
             yield b"".join(lines)
             lines.clear()
+
+
+def _id_of(row: bytes) -> bytes:
+    """A program that has saved the export again may have quoted it."""
+    return row[: row.find(b",")].strip(b'"')
 
 
 def _named(stem: Path, kind: str) -> Path:
