@@ -66,6 +66,26 @@ def test_a_refused_run_is_an_alert_until_one_succeeds(archive, monitor):
     assert monitor.rows(CALLS) == [("failed", message)]
 
 
+def test_a_good_run_of_another_day_does_not_hide_a_failed_night(archive, monitor):
+    def deliver_days_ago(days):
+        at = archive.value("SELECT _days_ago(%s)::timestamp", days)
+        deliver(archive, "sbg", at, [tweet(1, at=at)])
+        return at.date()
+
+    night = deliver_days_ago(2)
+    deliver_days_ago(-1)  # No run could have loaded it yet.
+    (archive.output / ".geotweets-owner").write_text("another\nthe old primary\n")
+    error_of(archive, "CALL run_range()")
+    archive.call("CALL take_over_exports()")
+    archive.call(RUN_DAY)
+    assert monitor.alerts()["failed_run"][0].endswith("an earlier run failed to load: 1")
+
+    archive.call("CALL run_day(%s)", night)
+    assert "failed_run" not in monitor.alerts()
+    deliver(archive, "cga", night, [])  # A late file is the next night's work.
+    assert "failed_run" not in monitor.alerts()
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_cancel_is_recorded_though_its_connection_stays(archive, monitor, jobs):
     with halted_before_logging(archive, hour(0)):

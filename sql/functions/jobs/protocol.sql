@@ -42,7 +42,7 @@ BEGIN
     SELECT p_kind, v_stages, multirange(p_span), p_arguments, p_is_scheduled, coalesce(p_jobs, jobs), version
     FROM settings
     RETURNING job_id INTO v_job;
-    INSERT INTO _runs (job_id, is_scheduled) SELECT v_job, p_is_scheduled WHERE p_kind = 'run';
+    INSERT INTO _runs (job_id, is_scheduled, hours) SELECT v_job, p_is_scheduled, p_span WHERE p_kind = 'run';
     RETURN v_job;
 END
 $$;

@@ -166,12 +166,17 @@ CREATE OR REPLACE FUNCTION _stamp_months(p_ids bigint[])
 RETURNS void
 LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_months date[] := ARRAY(SELECT DISTINCT date_trunc('month', id_time(unnest(p_ids)))::date);
 BEGIN
-    INSERT INTO _month_stamps (month) SELECT DISTINCT date_trunc('month', id_time(unnest(p_ids)));
+    -- Every extract reads the whole table, so earlier stamps go. One that is locked is another writer's to delete.
+    DELETE FROM _month_stamps
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM _month_stamps WHERE month = ANY (v_months) FOR UPDATE SKIP LOCKED));
+    INSERT INTO _month_stamps (month) SELECT unnest(v_months);
 END
 $$;
 
--- A month's version is random, so it does not repeat for other rows after the database is restored.
+-- A month's version is random, so it does not repeat for other rows after a backup is recovered.
 CREATE OR REPLACE FUNCTION _month_versions()
 RETURNS TABLE (month date, version uuid)
 LANGUAGE sql STABLE SECURITY DEFINER

@@ -128,6 +128,12 @@ RETURNS TABLE (code text, message text, fix text)
 LANGUAGE sql STABLE
 AS $$
     SELECT
+        'failed_run',
+        format('pending hours that an earlier run failed to load: %s', p_folder -> 'left_by_failed_runs'),
+        'Remove the cause, which `geotweets history` gives, and run `geotweets backfill`.'
+    WHERE p_folder -> 'left_by_failed_runs' > '0'
+    UNION ALL
+    SELECT
         'old_pending_hours',
         format('pending hours that are too old for the daily run: %s', p_folder -> 'older_pending_hours'),
         'Run `geotweets backfill`.'

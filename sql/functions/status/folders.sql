@@ -48,6 +48,7 @@ DECLARE
         SELECT coalesce(range_agg(hours), '{}') FROM _jobs
         WHERE kind IN ('run', 'reprocess', 'restore') AND _is_running(pid, started_at)
     );
+    v_left tsmultirange := _hours_left_by_failed_runs(v_lookback_start) - v_under_way;
     v_status jsonb;
     v_fix text;
 BEGIN
@@ -87,6 +88,7 @@ BEGIN
         )
         SELECT jsonb_build_object(
             'pending_hours', (SELECT count(*) FROM pending),
+            'left_by_failed_runs', (SELECT count(*) FROM pending WHERE hour >= v_lookback_start AND hour <@ v_left),
             'older_pending_hours', (SELECT coalesce(sum(hours), 0) FROM older_days),
             'older_pending', to_jsonb(ARRAY(SELECT d FROM older_days AS d ORDER BY day)),
             'lost_files', to_jsonb(ARRAY(SELECT lost FROM _lost_files_problem() AS lost)),

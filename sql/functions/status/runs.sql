@@ -24,6 +24,19 @@ AS $$
     WHERE due < now() - interval '15 minutes';
 $$;
 
+-- The hours that failed runs were to load, and that no later run has taken on. The newest run has its own alert.
+CREATE OR REPLACE FUNCTION _hours_left_by_failed_runs(p_since date)
+RETURNS tsmultirange
+LANGUAGE sql
+AS $$
+    SELECT range_agg(
+        multirange(hours * tsrange(NULL, _utc(started_at)))
+        - (SELECT range_agg(later.hours) FROM _runs AS later WHERE later.job_id > r.job_id)
+    )
+    FROM _runs AS r
+    WHERE _utc(started_at) >= p_since AND job_id IN (SELECT job_id FROM _failed_runs);
+$$;
+
 CREATE OR REPLACE FUNCTION _minute_label(p_time timestamptz)
 RETURNS text
 LANGUAGE sql STABLE
