@@ -39,6 +39,10 @@ def test_imported_rows_rank_between_the_feeds_and_are_never_removed(site, import
         ("cga", False),
     ]
     assert site.rows("SELECT * FROM verify()") == []
+    assert site.rows("SELECT state, detail FROM history WHERE action = 'import' ORDER BY at") == [
+        ("started", "importing public.final_db; rows to read: 4"),
+        ("done", "imported public.final_db"),
+    ]
 
     site.call("DROP TABLE public.final_db")
     deliver(site, "sbg", hour(0), [])
@@ -162,6 +166,11 @@ def test_every_job_reads_a_view_in_the_callers_time_zone(shuffled):
         ("UPDATE public.final_db SET tweet_date = NULL", "has no tweet_date"),
         ("UPDATE public.final_db SET message_id = -1 WHERE message_id < 1e12", "message_id is"),
         ("ALTER TABLE public.final_db DROP COLUMN tags", "lacks these columns of final_db: tags"),
+        (
+            "ALTER TABLE public.final_db ALTER message_id TYPE float8 USING random()",
+            "which rounds ids",
+        ),
+        ("ALTER TABLE public.final_db ALTER user_id TYPE real USING 42", "which rounds ids"),
     ],
 )
 def test_an_unfit_table_is_refused_before_any_row_is_copied(site, damage, cause):

@@ -111,6 +111,7 @@ LANGUAGE sql
 AS $$
     UPDATE _imports SET resume_after = NULL WHERE source = p_job.memo ->> 'source';
     UPDATE _files SET loaded_at = clock_timestamp() WHERE path = p_job.memo ->> 'source' AND feed = 'import';
+    INSERT INTO _history (action, state, detail) VALUES ('import', 'done', 'imported ' || (p_job.memo ->> 'source'));
 $$;
 
 -- Where imports meet a write: keeps an imported row from when it is first overwritten until it wins again.

@@ -59,6 +59,8 @@ BEGIN
     INSERT INTO _files (path, feed) VALUES (p_source::text, 'import') ON CONFLICT (path) DO NOTHING;
     INSERT INTO _imports VALUES (p_source::text, v_after)
     ON CONFLICT (source) DO UPDATE SET resume_after = excluded.resume_after;
+    INSERT INTO _history (action, state, detail)
+    VALUES ('import', 'started', format('importing %s; rows to read: %s', p_source, v_rows));
     RETURN v_rows;
 END
 $$;
@@ -71,6 +73,7 @@ AS $$
 DECLARE
     v_columns text;
     v_lacking text;
+    v_rounded text;
 BEGIN
     IF (SELECT relnamespace FROM pg_class WHERE oid = p_source) = quote_ident(current_schema())::regnamespace THEN
         RAISE '% is part of this archive', p_source
@@ -79,13 +82,21 @@ BEGIN
 
     SELECT
         string_agg(quote_ident(theirs.attname) || ' AS ' || quote_ident(ours.attname), ', ' ORDER BY ours.attnum),
-        string_agg(ours.attname, ', ') FILTER (WHERE theirs.attname IS NULL)
-    INTO v_columns, v_lacking
+        string_agg(ours.attname, ', ') FILTER (WHERE theirs.attname IS NULL),
+        min(ours.attname) FILTER (
+            WHERE ours.attname IN ('message_id', 'user_id') AND theirs.atttypid = ANY ('{real, float8}'::regtype[])
+        )
+    INTO v_columns, v_lacking, v_rounded
     FROM pg_attribute AS ours
     LEFT JOIN pg_attribute AS theirs ON theirs.attrelid = p_source AND lower(theirs.attname) = ours.attname
     WHERE ours.attrelid = 'final_db'::regclass AND ours.attnum > 0 AND NOT ours.attisdropped;
     IF v_lacking IS NOT NULL THEN
         RAISE '% lacks these columns of final_db: %', p_source, v_lacking USING ERRCODE = 'undefined_column';
+    ELSIF v_rounded IS NOT NULL THEN
+        -- Rounded ids would stay for good, as false tweets or as tweets that no erasure of their user finds.
+        RAISE '% in % is a floating-point number, which rounds ids', v_rounded, p_source USING
+            ERRCODE = 'datatype_mismatch',
+            HINT = 'Import the exact ids. If a double holds them and all are below 2^53, cast them to bigint in a view.';
     END IF;
     RETURN v_columns;
 END
