@@ -14,6 +14,15 @@ DECLARE
         WHERE attrelid = 'final_db'::regclass AND attnum > 1 AND NOT attisdropped
     );
 BEGIN
+    PERFORM _warn_of_missing_months(lower(v_span), upper(v_span));
+    IF first_id_at(lower(v_span)) = 0 THEN
+        -- The serial ids of the first years are below 2^38, and do not tell their day.
+        v_ids := format(
+            '%1$s AND message_id >= %2$s OR message_id < %2$s AND (tweet_date BETWEEN %3$s AND %4$s) IS NOT FALSE',
+            v_ids, 1::bigint << 38, as_epoch(lower(v_span)), as_epoch(upper(v_span)) - 1
+        );
+    END IF;
+
     -- A differing row counts once without a column, and if it changed, once for each such column.
     FOR change, column_name, rows, example_id IN EXECUTE format(
         $query$

@@ -1,6 +1,7 @@
 """A second copy of the pipeline: `geotweets compare`, and trials with max_rows."""
 
 import json
+from datetime import datetime
 
 import psycopg2
 import pytest
@@ -38,6 +39,24 @@ def test_compare_counts_rows_and_columns(archive, new_role):
     ]
     for days in (["--from", "2020-09-12"], ["--to", "2020-09-10"]):
         assert "the same tweets" in archive.cli("compare", "v2", *days).stdout
+
+
+def test_compare_finds_serial_ids_by_their_day_and_tells_of_a_month_that_it_lacks(archive):
+    for day in (17, 18):
+        at = datetime(2010, 9, day, 23)
+        deliver(archive, "sbg", at, [tweet(1, at=at, message_id=24790000000 + day)])
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    install_v2(archive)
+    archive.call("CALL run_range()")
+    query = "SELECT rows, example_id - 24790000000 FROM compare('v2', %s, %s)"
+    assert archive.rows(query, "2010-09-17", "2010-09-17") == [(1, 17)]
+    assert archive.rows(query, "2010-09-18", "2010-12-31") == [(1, 18)]
+    assert archive.rows(query, "2010-11-04", "2010-11-04") == []
+    assert archive.rows(query, None, None) == [(3, 17)]
+
+    archive.call("CALL retire_month('2020-09-01')")
+    compared = archive.cli("compare", "v2", "--from", "2020-09-11", check=False)
+    assert (compared.returncode, "its partition was retired" in compared.stderr) == (1, True)
 
 
 def test_a_suggested_reprocess_names_its_copy(archive):

@@ -5,7 +5,7 @@ import click
 
 from ..errors import GeotweetsError
 from . import options
-from .output import Exit, show_rows
+from .output import Exit, say, show_rows
 from .target import Target, pass_target
 
 
@@ -22,7 +22,8 @@ def compare(
 
     Counts the rows that SCHEMA has added, removed and changed, and the changes by column.
     A day has the tweets that were written on it, whichever file delivered them.
-    Without --from and --to, this reads both archives whole. Exits with 1 if they differ.
+    Without --from and --to, this reads both archives whole. Exits with 1 if they differ, or if
+    a month of these days is retired or gone, and so was not compared.
     """
     options.check_day_order(first_day, last_day)
     db = target.connect()
@@ -34,7 +35,11 @@ def compare(
             if others
             else "Make one with `geotweets --schema v2 install`.",
         )
-    differences = db.rows("SELECT * FROM compare(%s, %s, %s)", other, first_day, last_day)
+    warnings: list[str] = []
+    with db.live_notices(warnings.append):
+        differences = db.rows("SELECT * FROM compare(%s, %s, %s)", other, first_day, last_day)
+    for warning in warnings:
+        say(f"Warning: {warning}")
     show_rows(differences, as_json, if_none=f"{other} has the same tweets as {db.schema}.")
-    if differences:
+    if differences or warnings:
         sys.exit(Exit.ATTENTION)
