@@ -9,7 +9,7 @@ import pytest
 
 from geotweets.database import Database
 from support.archive import administer, geotweets, run
-from support.deliveries import deliver, hour, tweet, tweets
+from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.interference import Call, wait_until_blocking
 from support.servers import throwaway_server
 
@@ -98,7 +98,7 @@ def test_a_dump_restores_to_a_working_pipeline_on_a_fresh_server(loaded):
 
 def test_uninstall_keeps_the_data_and_install_brings_the_pipeline_back(loaded):
     before = loaded.rows(ROWS), loaded.rows("TABLE settings")
-    loaded.cli("uninstall")
+    assert "`geotweets schedule` the jobs" in loaded.cli("uninstall").stdout
     assert not loaded.rows("SELECT FROM pg_proc WHERE pronamespace = 'geotweets'::regnamespace")
     assert loaded.rows(ROWS) == before[0]
     for command in ("backfill", "verify"):
@@ -107,6 +107,8 @@ def test_uninstall_keeps_the_data_and_install_brings_the_pipeline_back(loaded):
 
     loaded.cli("install")
     assert (loaded.rows(ROWS), loaded.rows("TABLE settings")) == before
+    actions = loaded.rows("SELECT action FROM history ORDER BY entry")
+    assert actions[-2:] == [("uninstall",), ("install",)]
     deliver(loaded, "sbg", hour(2), [tweet(5)])
     assert loaded.cli("backfill").stdout.startswith("1 hour done")
 
@@ -167,6 +169,15 @@ def test_the_data_goes_only_when_that_is_confirmed(loaded):
     assert loaded.rows("TABLE public.final_db") == [(7,)]
     assert len(exports(loaded)) == 2
     assert loaded.psql("SHOW search_path").stdout == '"$user", public\n'
+
+
+def test_the_data_stays_while_the_exports_await_an_erasure(loaded):
+    loaded.psql(f"SELECT _ask_to_forget(ARRAY[{tweet_id(1)}], NULL)")
+    refused = loaded.cli("uninstall", "--drop-data", "--yes", check=False)
+    assert "an erasure is unfinished" in refused.stderr
+    loaded.cli("forget")
+    loaded.cli("uninstall", "--drop-data", "--yes")
+    assert str(tweet_id(1)) not in (loaded.output / "2020_09_11_00.csv").read_text()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from .target import Target, pass_target
 def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None:
     """Remove the pipeline and its jobs, and keep the data.
 
-    Needs a superuser. The tables stay, and `geotweets install` brings the rest back. The data
+    Needs a superuser. The tables stay, and `install` and `schedule` bring the rest back. The data
     folder, the exports, the ledger and the roles are never touched.
     """
     db = target.connect_to_server()
@@ -43,7 +43,8 @@ def uninstall(target: Target, drop_data: bool, yes: bool, as_json: bool) -> None
         if ledger_dir:
             show(f"So does the ledger {ledger_dir}, with the ids of every request to forget.")
     else:
+        command = command_for(db.schema)
         show(
             f"Removed the pipeline and its jobs from {place}. final_db, the logs and the settings "
-            f"stay, and `{command_for(db.schema)} install` brings it back."
+            f"stay. `{command} install` brings it back, and `{command} schedule` the jobs."
         )

@@ -6,6 +6,7 @@ from psycopg2.errors import DependentObjectsStillExist
 
 from ..database import Database
 from ..errors import GeotweetsError
+from ..target import command_for
 from . import bare_names
 from .pause import pause_pipeline
 
@@ -48,6 +49,12 @@ def uninstall(
     with db.transaction():
         # Dropping the trigger on settings needs this mode, and raising it later could deadlock.
         pause_pipeline(db, on_wait, mode="ACCESS EXCLUSIVE")
+        if drop_data:
+            _refuse_unfinished_erasure(db)
+        elif db.value("SELECT to_regclass('_history')"):  # Version 0.1.0 has none.
+            db.execute(
+                "INSERT INTO _history (action, detail) VALUES ('uninstall', 'kept the data')"
+            )
         db.execute("DELETE FROM schedule")
         statements = db.rows(_STATEMENTS)
         _drop(db, [each["sql"] for each in statements if drop_data or not each["drops_data"]])
@@ -55,6 +62,18 @@ def uninstall(
             bare_names.withdraw(db)
             db.pin_search_path()
         unschedule()  # Last, as it commits by itself.
+
+
+def _refuse_unfinished_erasure(db: Database) -> None:
+    """Only the tables know which exports still hold forgotten tweets."""
+    if db.value("SELECT to_regproc('forget_tweets')") and db.rows(
+        "SELECT FROM _requests_to_forget WHERE finished_at IS NULL"
+    ):
+        raise GeotweetsError(
+            "Nothing was removed, as an erasure is unfinished. The exports may hold its tweets.",
+            f"Run `{command_for(db.schema)} forget` without a list. If it cannot finish, uninstall "
+            "without --drop-data first, and delete the exports yourself.",
+        )
 
 
 def _drop(db: Database, statements: list[str]) -> None:
