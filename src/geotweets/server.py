@@ -18,6 +18,7 @@ from .errors import GeotweetsError
 
 _PORT = 5432  # only a part of the socket's name, unless a setting opens the network
 _LONGEST_SOCKET_PATH = 100
+_DRAFT = "geotweets-unfinished-initdb"  # It is deleted if found, so nobody else may use the name.
 # systemd's RemoveIPC deletes a user's POSIX shared memory at logout, and this server outlives that.
 _SHARED_MEMORY = "dynamic_shared_memory_type=mmap"
 # Postgres refuses to run as root. In this namespace it has another name and none of root's
@@ -44,7 +45,7 @@ class Server:
         return make_dsn(host=str(self.socket_dir), port=self.port, dbname=database, user=user)
 
     def exists(self) -> bool:
-        return self.data_dir.exists()
+        return (self.data_dir / "PG_VERSION").exists()
 
     def is_running(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -58,7 +59,7 @@ class Server:
                 return
             self._claim_home(os_user)
             # Renamed once whole, so that an interrupted attempt leaves no broken server.
-            draft = self.home / "data.new"
+            draft = self.home / _DRAFT
             if draft.exists():
                 shutil.rmtree(draft)
             options = ["--username=postgres", "--auth=trust", "--encoding=UTF8"]
@@ -104,7 +105,7 @@ class Server:
             os.close(folder)
 
     def _claim_home(self, os_user: str | None) -> None:
-        if any(entry.name != "data.new" for entry in self.home.iterdir()):
+        if any(entry.name != _DRAFT for entry in self.home.iterdir()):
             raise GeotweetsError(
                 f"{self.home} holds other files, and the server needs a private folder.",
                 "Set GEOTWEETS_HOME to a new or empty folder.",

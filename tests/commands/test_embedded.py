@@ -77,9 +77,9 @@ def test_a_job_that_lost_its_server_creates_none(home, args):
     assert not home.exists()
 
 
-def test_a_folder_in_use_is_not_taken_over(home):
-    home.mkdir(mode=0o755)
-    (home / "thesis.txt").touch()
+@pytest.mark.parametrize("theirs", ["thesis", "data", "data.new"])
+def test_a_folder_in_use_is_not_taken_over(home, theirs):
+    (home / theirs).mkdir(parents=True)
     refused = geotweets("install", "--data-dir", "data", "--output-dir", "exports", check=False)
     assert "holds other files" in refused.stderr
     assert home.stat().st_mode & 0o777 == 0o755
