@@ -41,8 +41,10 @@ def test_the_life_of_an_archive_is_the_same(archive, open_archive):
 
     def step(sql, *params):
         for each in (archive, single):
+            each.call("SET client_encoding = LATIN1")  # Citus would convert the workers' text.
             each.call(sql, *params)
             each.call("CALL refresh_metrics(p_jobs => 2)")
+            each.call("RESET client_encoding")
         spread, whole = both(everything)
         assert spread == whole, sql
         return len(whole["tweets"])
