@@ -45,7 +45,7 @@ $$;
 -- Tries the feeder and both folders as the server, with a real COPY.
 CREATE OR REPLACE FUNCTION _check_setup()
 RETURNS TABLE (subject text, ok boolean, detail text, fix text)
-LANGUAGE plpgsql SECURITY DEFINER
+LANGUAGE plpgsql
 SET search_path FROM CURRENT
 AS $$
 DECLARE
@@ -81,7 +81,6 @@ BEGIN
     ) AS f (subject, folder, problem, fix);
 END
 $$;
-GRANT EXECUTE ON FUNCTION _check_setup TO geotweets_operator;
 
 -- A part of doctor: what a run would hold against cga/ or sbg/, if anything.
 CREATE OR REPLACE FUNCTION _feed_folder_problem(OUT problem text, OUT fix text)

@@ -3,7 +3,7 @@
 -- Each hour of these days: its worst problem, or else running, missing or complete.
 CREATE OR REPLACE FUNCTION _coverage(p_first_day date, p_last_day date)
 RETURNS TABLE (hour timestamp, state text)
-LANGUAGE sql STABLE SECURITY DEFINER
+LANGUAGE sql STABLE
 SET search_path FROM CURRENT
 AS $$
     SELECT hour, CASE
@@ -15,7 +15,6 @@ AS $$
     LEFT JOIN _hour_problems(p_first_day, p_last_day) AS p USING (hour)
     ORDER BY hour;
 $$;
-GRANT EXECUTE ON FUNCTION _coverage TO geotweets_reader;
 
 -- The worst problem of each hour that has one: its own state, then its month's, then a damaged file, then other gaps.
 CREATE OR REPLACE FUNCTION _hour_problems(p_first_day date, p_last_day date)

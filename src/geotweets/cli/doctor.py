@@ -63,7 +63,7 @@ def _checks(target: Target) -> Iterator[Row]:
     except GeotweetsError as error:
         yield _check(subject, " ".join(str(error).split()), error.hint)
     except psycopg2.errors.InsufficientPrivilege as error:
-        fix = "Connect as an operator. If you are one, `geotweets install` restores the grants."
+        fix = "Connect as an operator. If you are one, `geotweets install` grants the rights again."
         yield _check(subject, str(error.diag.message_primary), fix)
 
 
@@ -71,9 +71,9 @@ def _require_this_version(db: Database) -> None:
     has_tables = db.value("SELECT to_regclass(format('%%I.migrations', %s))", db.schema)
     if has_tables and not db.is_installed():
         raise GeotweetsError(
-            f"{db.schema} does not belong to geotweets_owner, as after a restore without the roles",
+            f"{db.schema} does not belong to geotweets_owner, as when a dump lacked the roles",
             "Run `createuser --no-login` for geotweets_owner, geotweets_operator and "
-            "geotweets_reader. Restore into a new database, without --no-owner, and run "
+            "geotweets_reader. Run pg_restore into a new database, without --no-owner, and then "
             "`geotweets install`.",
         )
     require_pipeline(db)

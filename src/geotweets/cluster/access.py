@@ -102,11 +102,11 @@ def admit_owner(db: Database) -> None:
         INSERT INTO pg_dist_authinfo SELECT 0, '{OWNER}', 'password=' || ({_PASSWORD})
         ON CONFLICT (rolename, nodeid) DO UPDATE SET authinfo = excluded.authinfo
     """)
-    if refusing := _workers_as_owner(db, reached=False):
-        raise GeotweetsError(
-            f"These workers do not let {OWNER} in: {refusing}.",
-            _advice(["host"]),
-        )
+    with db.transaction():
+        db.execute(f"SET LOCAL ROLE {OWNER}")
+        refusing = _workers(db, reached=False)
+    if refusing:
+        raise GeotweetsError(f"These workers do not let {OWNER} in: {refusing}.", _advice(["host"]))
 
 
 def open_kinds(rules: list[Row], groups: list[str]) -> set[str]:
@@ -178,12 +178,6 @@ def _workers_that_trust_owner(db: Database) -> str | None:
         db.execute("DELETE FROM pg_dist_authinfo WHERE rolename = %s", OWNER)
         db.execute(f"SET LOCAL ROLE {OWNER}")
         return _workers(db, reached=True)
-
-
-def _workers_as_owner(db: Database, reached: bool) -> str | None:
-    with db.transaction():
-        db.execute(f"SET LOCAL ROLE {OWNER}")
-        return _workers(db, reached)
 
 
 def _workers(db: Database, reached: bool) -> str | None:

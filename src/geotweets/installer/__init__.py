@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from psycopg2.sql import SQL, Identifier
-
 from .. import config
 from ..cluster import access, distribution
 from ..database import Database, Row
@@ -135,13 +133,8 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
 
 def _inherit_requests(db: Database, data_dir: str) -> list[str]:
     """A new schema would load again what the first one on its data folder has forgotten."""
-    query = SQL("SELECT min(applied_at), min(data_dir) FROM {0}.migrations, {0}.settings")
-    siblings = []
-    for schema in db.column("SELECT _other_schemas()"):
-        [(installed_at, theirs)] = db.execute(query.format(Identifier(schema)))
-        if folders.same(theirs, data_dir):
-            siblings.append((installed_at, schema))
-    if siblings and db.value("SELECT _inherit_requests(%s)", first := min(siblings)[1]):
+    first = bare_names.oldest(db, folders.others_using(db, "data_dir", data_dir))
+    if first and db.value("SELECT _inherit_requests(%s)", first):
         return [f"It starts with the forgotten tweets and users of schema {first}."]
     return []
 
@@ -202,14 +195,15 @@ def _save_settings(db: Database, options: InstallOptions, data_dir: str, output_
         data_dir,
         output_dir,
     )
-    changes: Row = {}
-    if options.export_format is not None:
-        changes["export_format"] = options.export_format
-    if options.max_bad_percent is not None:
-        changes["max_bad_percent"] = options.max_bad_percent
-    if options.min_free_gb is not None:
-        changes["min_free_gb"] = options.min_free_gb
-    if options.max_rows is not None:
-        changes["max_rows"] = options.max_rows or None
-    for name, value in changes.items():
-        db.execute(SQL("UPDATE settings SET {} = %s").format(Identifier(name)), value)
+    db.execute(
+        """
+        UPDATE settings
+        SET export_format = coalesce(%s, export_format), min_free_gb = coalesce(%s, min_free_gb),
+            max_bad_percent = coalesce(%s, max_bad_percent),
+            max_rows = nullif(coalesce(%s, max_rows), 0)
+        """,
+        options.export_format,
+        options.min_free_gb,
+        options.max_bad_percent,
+        options.max_rows,
+    )

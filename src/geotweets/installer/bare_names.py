@@ -1,5 +1,7 @@
 """Puts the first copy on the database's search_path, so that a bare `CALL run_day()` works."""
 
+from collections.abc import Iterable
+
 from psycopg2.sql import SQL, Identifier
 
 from ..database import Database
@@ -44,7 +46,7 @@ def offer(db: Database) -> list[str]:
     schemas = [_unquoted(entry) for entry in search_path.split(",")]
     copies = db.installed_schemas()
     on_path = [schema for schema in schemas if schema in copies]
-    first = on_path[0] if on_path else min(copies, key=lambda copy: _installed_at(db, copy))
+    first = on_path[0] if on_path else oldest(db, copies)
 
     if first != db.schema:
         notes = [f"Bare names stay with schema {first}. Here, write CALL {db.schema}.run_day()."]
@@ -78,13 +80,13 @@ def withdraw(db: Database) -> None:
         _set_search_path(db, ",".join(others).strip())
 
 
+def oldest(db: Database, copies: Iterable[str]) -> str | None:
+    query = SQL("SELECT min(applied_at) FROM {}.migrations")
+    return min(copies, key=lambda copy: db.value(query.format(Identifier(copy))), default=None)
+
+
 def _unquoted(entry: str) -> str:
     return entry.strip().strip('"')
-
-
-def _installed_at(db: Database, schema: str) -> float:
-    query = SQL("SELECT extract(epoch FROM min(applied_at)) FROM {}.migrations")
-    return float(db.value(query.format(Identifier(schema))))
 
 
 def _set_search_path(db: Database, search_path: str) -> None:

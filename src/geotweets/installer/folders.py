@@ -1,6 +1,7 @@
 """Prepares the output folder and the ledger, and keeps install from taking someone else's."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,14 +32,20 @@ def create_output(db: Database, output_dir: str) -> None:
             os.chown(output_dir, server.st_uid, server.st_gid)
 
 
+def others_using(db: Database, setting: str, folder: str) -> Iterator[str]:
+    """The other copies of the pipeline in which this setting names this folder."""
+    for schema in db.installed_schemas():
+        query = SQL("SELECT {} FROM {}.settings").format(Identifier(setting), Identifier(schema))
+        if schema != db.schema and same(db.value(query), folder):
+            yield schema
+
+
 def refuse_shared_output(db: Database, output_dir: str) -> None:
-    for schema in set(db.installed_schemas()) - {db.schema}:
-        theirs = db.value(SQL("SELECT output_dir FROM {}.settings").format(Identifier(schema)))
-        if same(theirs, output_dir):
-            raise GeotweetsError(
-                f"Schema {schema} already exports to {output_dir}.",
-                "Give this copy a folder of its own with --output-dir DIR.",
-            )
+    for schema in others_using(db, "output_dir", output_dir):
+        raise GeotweetsError(
+            f"Schema {schema} already exports to {output_dir}.",
+            "Give this copy a folder of its own with --output-dir DIR.",
+        )
 
 
 def refuse_unusable(checks: list[Row]) -> None:
