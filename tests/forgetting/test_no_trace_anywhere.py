@@ -120,9 +120,9 @@ def test_a_marked_tweet_goes_from_everywhere_and_a_bystanders_stays(archive, fol
     found = contents(archive)
     for situation in SITUATIONS:
         assert "dump" in holders(found, MARK + situation), situation
-    assert {f"statistics of {name}" for name in ("final_db.tweet_text", "users.user_name")} < (
-        holders(found, MARK)
-    )
+    assert {
+        f"statistics of {name}" for name in ("final_db_2020_09.tweet_text", "users.user_name")
+    } < (holders(found, MARK))
 
     ids = [USER] if option == "--users" else [pair(each)[0]["message_id"] for each in SITUATIONS]
     (listed := folder / "list").write_text("\n".join(map(str, ids)))
