@@ -151,7 +151,8 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT message_id), '{}'), coalesce(array_agg(DISTINCT file_id), '{}')
     INTO tweets, file_ids
     FROM _copies_of(CASE
-        WHEN p_are_users THEN _tweets_of_users(p_ids::text[], 0, 9223372036854775807) ELSE p_ids
+        WHEN p_are_users THEN ARRAY(SELECT message_id FROM _leads_to_users(p_ids::text[], 0, 9223372036854775807))
+        ELSE p_ids
     END);
     IF p_are_users THEN
         v_held := ARRAY(SELECT unnest(p_ids) INTERSECT SELECT unnest(_authors_of(tweets, p_ids)));

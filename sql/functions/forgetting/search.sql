@@ -83,15 +83,7 @@ BEGIN
 END
 $$;
 
--- The tweets in a range of ids that are, or may be, by these users.
-CREATE OR REPLACE FUNCTION _tweets_of_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
-RETURNS bigint[]
-LANGUAGE sql STABLE
-AS $$
-    SELECT ARRAY(SELECT DISTINCT message_id FROM _leads_to_users(p_user_ids, p_lowest, p_highest));
-$$;
-
--- The same, and how sure that is. Where a file can tell, there is a row for each such file.
+-- The tweets in a range of ids that are, or may be, by these users. Where files can tell, there is a row for each.
 CREATE OR REPLACE FUNCTION _leads_to_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
 RETURNS TABLE (message_id bigint, is_sure boolean, file_id integer)
 LANGUAGE plpgsql STABLE
