@@ -14,8 +14,18 @@ import pytest
 
 from geotweets.errors import GeotweetsError
 from geotweets.extract import folder
-from support.deliveries import deliver, hour, tweet, tweet_id
-from support.retirement import LAST_SECOND, OCTOBER, RESTORE, RETIRE, STRAY_HOUR, load_september
+from support.deliveries import deliver, hour, tweet, tweet_id, tweets
+from support.interference import Call, halted_before_logging
+from support.retirement import (
+    LAST_HOUR,
+    LAST_SECOND,
+    OCTOBER,
+    RESTORE,
+    RETIRE,
+    STRAY_HOUR,
+    load_september,
+    missing,
+)
 
 MONTHS = ["2020-09", "2020-10", "2021-03"]
 SEPTEMBER_FILE = Path("copy/year=2020/month=9/tweets.parquet")
@@ -139,6 +149,37 @@ def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archi
     assert set(before) < set(copied())
     archive.call(RESTORE)
     assert update() == (["2020-09"], [])
+    assert copied() == stored(archive)
+
+
+def test_restoring_a_month_does_not_outdate_its_retired_neighbour(archive, update):
+    update()
+    archive.call(RETIRE)
+    archive.call("CALL retire_month('2020-10-01')")
+    archive.call("CALL restore_month('2020-10-01')")
+    assert update() == (["2020-10"], [])
+
+
+@pytest.mark.parametrize("change", ["erasure", "grown file", "new file"])
+def test_a_partly_restored_month_is_named_only_once_it_has_changed(archive, update, change):
+    update()
+    archive.call(RETIRE)
+    with halted_before_logging(archive, LAST_HOUR):
+        restoring = Call(archive, RESTORE).wait_until_blocked()
+        restoring.connection.cancel()
+        assert restoring.error()
+    assert missing(archive) == {"2020-09": "partly restored"}
+    assert update() == ([], [])
+    if change == "erasure":
+        forget(archive, tweet_id(1))
+    else:
+        feed = "cga" if change == "new file" else "sbg"
+        deliver(archive, feed, LAST_HOUR, [*tweets([4, 9], at=LAST_HOUR), tweet(5, at=OCTOBER)])
+        archive.call("CALL promote_hour(%s)", LAST_HOUR)
+    assert missing(archive) == {"2020-09": "partly restored"}
+    update(exit_code=1)
+    archive.call(RESTORE)
+    assert "2020-09" in update()[0]
     assert copied() == stored(archive)
 
 

@@ -21,7 +21,7 @@ BEGIN
         SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids WHERE v_inserted > 0
         UNION ALL
         SELECT unnest(ARRAY[min(message_id), max(message_id)]) FROM pg_temp._changes GROUP BY _id_bucket(message_id)
-    ));
+    ), _is_refill());
     IF v_count = 0 THEN
         RETURN v_inserted;
     END IF;

@@ -18,7 +18,7 @@ BEGIN
         INSERT INTO _retired_buckets SELECT * FROM _staged_buckets(v_retired.month) ON CONFLICT DO NOTHING;
         PERFORM _note_retired_for_metrics(p_buckets);
         PERFORM _note_retired_authors(v_retired.month) WHERE p_purpose <> 'look';
-        PERFORM _stamp_months(ARRAY[v_retired.lowest]);
+        PERFORM _stamp_months(ARRAY[v_retired.lowest], _is_refill());
         DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
         DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
     END LOOP;
@@ -162,7 +162,7 @@ AS $$
 $$;
 
 -- Gives the months of these ids a new version.
-CREATE OR REPLACE FUNCTION _stamp_months(p_ids bigint[])
+CREATE OR REPLACE FUNCTION _stamp_months(p_ids bigint[], p_is_refill boolean DEFAULT FALSE)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
@@ -170,18 +170,21 @@ DECLARE
     v_months date[] := ARRAY(SELECT DISTINCT date_trunc('month', id_time(unnest(p_ids)))::date);
 BEGIN
     -- Every extract reads the whole table, so earlier stamps go. One that is locked is another writer's to delete.
-    DELETE FROM _month_stamps
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM _month_stamps WHERE month = ANY (v_months) FOR UPDATE SKIP LOCKED));
-    INSERT INTO _month_stamps (month) SELECT unnest(v_months);
+    DELETE FROM _month_stamps WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM _month_stamps WHERE month = ANY (v_months) AND is_refill = p_is_refill FOR UPDATE SKIP LOCKED
+    ));
+    INSERT INTO _month_stamps (month, is_refill) SELECT unnest(v_months), p_is_refill;
 END
 $$;
 
 -- A month's version is random, so it does not repeat for other rows after a backup is recovered.
+-- Restoring a month changes only the part after the space.
 CREATE OR REPLACE FUNCTION _month_versions()
-RETURNS TABLE (month date, version uuid)
+RETURNS TABLE (month date, version text)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT month, lpad(to_hex(bit_xor(stamp)), 32, '0')::uuid FROM _month_stamps GROUP BY month;
+    SELECT month, concat(bit_xor(stamp) FILTER (WHERE NOT is_refill), ' ', bit_xor(stamp) FILTER (WHERE is_refill))
+    FROM _month_stamps GROUP BY month;
 $$;
 GRANT EXECUTE ON FUNCTION _month_versions TO geotweets_reader;

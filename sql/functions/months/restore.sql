@@ -35,7 +35,7 @@ BEGIN
         PERFORM _note_retired_for_metrics(ARRAY(SELECT bucket FROM _retired_buckets WHERE month = v_month));
         DELETE FROM _retired_months WHERE month = v_month;
         DELETE FROM _retired_authors WHERE month = v_month;
-        PERFORM _stamp_months(ARRAY[first_id_at(v_month)]);
+        PERFORM _stamp_months(ARRAY[first_id_at(v_month)], p_is_refill => TRUE);
         PERFORM _ensure_partitions(ARRAY[first_id_at(v_month)], p_may_refill => TRUE) WHERE v_file_ids <> '{}';
 
         DELETE FROM _refills WHERE month = v_month;
@@ -49,6 +49,23 @@ BEGIN
 
     UPDATE _jobs SET hours = _hours_of_month(v_month) WHERE job_id = p_job.job_id;
     PERFORM _add_stages(p_job.job_id, '{_start_run, _queue_loading, _finish_loading, _begin_erasure}');
+END
+$$;
+
+-- Whether the staged hour is merged only to bring a month back, from the very files that it had before.
+CREATE OR REPLACE FUNCTION _is_refill()
+RETURNS boolean
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM _refills) THEN
+        RETURN FALSE;  -- Every hour comes here, and is spared the planning of the next query.
+    END IF;
+    RETURN (
+        SELECT bool_or(f.file_id IN (SELECT file_id FROM _refills))
+            AND bool_and(_is_same_version((s.size, s.mtime_ns, s.checksum), (f.size, f.mtime_ns, f.checksum)))
+        FROM pg_temp._staged_files AS s LEFT JOIN _files AS f USING (path)
+    ) IS TRUE;
 END
 $$;
 

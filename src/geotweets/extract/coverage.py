@@ -81,7 +81,7 @@ class MissingMonth(NamedTuple):
 
 
 def _versions(db: Database) -> dict[date, str]:
-    return dict(db.execute("SELECT month, version::text FROM _month_versions()"))
+    return dict(db.execute("SELECT month, version FROM _month_versions()"))
 
 
 def _partitions(db: Database) -> dict[date, Partition]:

@@ -81,6 +81,11 @@ class _Updater:
         self._coverage = selection.coverage
         self._versions = {_name(month): each for month, each in self._coverage.versions.items()}
         self._absent = {_name(m): each for m, each in missing_months(selection.db, Span()).items()}
+        for month in self._absent.keys() & folder.strays:
+            # The second part of a version changes as a month is restored, which outdates no file.
+            earlier = folder.strays[month]["version"]
+            if earlier and self._versions.get(month, "").startswith(f"{earlier.split()[0]} "):
+                self._versions[month] = earlier
         # Once the database was recovered from a backup, no file is trusted.
         self._basis = selection.db.value(_IDENTITY)
         if selection.record().keys() & _DECIDED_BY_OUR_RULES:
