@@ -76,6 +76,17 @@ def test_indexes_lie_in_the_tablespace_of_their_month(summer, server, folder):
         administer(server, "DROP TABLESPACE cold")
 
 
+def test_a_month_is_indexed_again_beside_its_renamed_table(summer):
+    summer.call("CALL index_months(p_words => TRUE)")
+    earlier = built(summer)
+    summer.call("ALTER TABLE final_db DETACH PARTITION final_db_2020_07")
+    summer.call("ALTER TABLE final_db_2020_07 RENAME TO kept")
+    insert_tweets(summer, [tweet_at("2020-07-11")])
+    assert len(summer.call("CALL index_months()")) == 4
+    assert summer.call("CALL index_months()") == []
+    assert set(earlier) < set(built(summer))
+
+
 def test_queries_use_the_indexes_and_are_exact_without_them(archive):
     rng = random.Random(2)
     edges = [-180, -179.95, -0.1, -0.05, 0, 0.1, 0.3, 0.30000000000000004, 0.7, 179.9, 180]

@@ -27,12 +27,17 @@ AS $$
         FROM settings, _inlined('_words', _inlined('_spaced', 'tweet_text::text')) AS words
         WHERE coalesce(p_words, index_words)
     )
-    SELECT date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition, c.relname || suffix, definition
-    FROM _partitions() AS p JOIN pg_class AS c ON c.oid = p.partition, wanted
+    SELECT
+        date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition,
+        -- An earlier table of the month, detached and renamed, keeps the usual names of its indexes.
+        CASE WHEN to_regclass(quote_ident(usual)) IS NULL THEN usual ELSE spare END, definition
+    FROM
+        _partitions() AS p JOIN pg_class AS c ON c.oid = p.partition, wanted,
+        LATERAL (SELECT c.relname || suffix, c.relname || '_' || c.oid || suffix) AS names (usual, spare)
     WHERE upper(p.ids) <= first_id_at(now()) AND p.partition = coalesce(p_partition, p.partition)
         AND NOT EXISTS (
             SELECT FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid
-            WHERE indrelid = p.partition AND i.relname = (c.relname || suffix)::name AND indisvalid
+            WHERE indrelid = p.partition AND i.relname IN (usual::name, spare::name) AND indisvalid
         );
 $$;
 
@@ -130,7 +135,7 @@ BEGIN
     FOR v_outdated IN
         SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
         WHERE indrelid = p_partition AND relname <> v_index.name
-            AND _is_word_index(relname) AND left(relname, -6) = left(v_index.name, -6)
+            AND _is_word_index(relname) AND _is_word_index(v_index.name)
     LOOP
         EXECUTE format('DROP INDEX %s', v_outdated);
     END LOOP;
