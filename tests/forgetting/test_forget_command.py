@@ -145,6 +145,17 @@ def test_a_rounded_id_is_named_and_fails_the_call_but_the_rest_is_erased(archive
     assert texts(archive) == {}
 
 
+def test_every_cut_user_id_is_named_in_a_list_that_is_too_sound_to_refuse(archive):
+    users = [1304208029905859999 + n * 10**9 for n in range(9)]
+    deliver(archive, "sbg", hour(0), [tweet(n, user_id=each) for n, each in enumerate(users)])
+    archive.call(RUN_DAY)
+
+    for rounded in ([each - 9999 for each in users], [each + 1 for each in users]):
+        given = [*map(str, rounded), "1173682087946698241"]
+        named = archive.value("SELECT rounded_user_entries FROM preview_forget(NULL, %s)", given)
+        assert named == [*range(1, 10)]
+
+
 def test_an_id_that_was_erased_is_not_taken_for_a_rounded_one_later(archive):
     deliver(archive, "sbg", hour(0), [tweet(0), tweet(1)])  # The first is the double of the second.
     archive.call(RUN_DAY)

@@ -254,20 +254,21 @@ END
 $$;
 
 -- The archive's users that could have been rounded to these. Each number is a look-up in every month, so only
--- 100,000 are tried: first those around the ids that end in zeros.
+-- 200,000 are tried: first those around the ids that end in zeros, of which a dozen always fit.
 CREATE OR REPLACE FUNCTION _users_near(p_ids bigint[])
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
     v_numbers text[] := ARRAY(
-        SELECT generate_series(id::numeric - reach, least(id::numeric + reach, 9223372036854775807))::text
+        SELECT generate_series(id - reach - cut / 2, least(id::numeric + reach + cut, 9223372036854775807))::text
         FROM (
-            SELECT id, (id >> 52) + CASE WHEN _has_only_zeros_after(15, id) THEN 10000 ELSE 0 END
+            -- A double moves an id by at most its reach. A spreadsheet rounds it, or cuts off its last digits.
+            SELECT id, id >> 52, (_has_only_zeros_after(15, id)::integer * 10 ^ (length(id::text) - 15))::bigint
             FROM unnest(p_ids) AS id
             ORDER BY _has_only_zeros_after(15, id) DESC, _has_only_zeros_after(17, id) DESC
-        ) AS suspects (id, reach)
-        LIMIT 100000
+        ) AS suspects (id, reach, cut)
+        LIMIT 200000
     );
     v_users text[];
 BEGIN
