@@ -178,6 +178,17 @@ def test_sql_refuses_the_lists_that_the_command_refuses(archive, ids, message):
     assert ledger_files(archive) == []
 
 
+def test_a_list_of_users_has_a_lower_limit(archive):
+    users = "array_fill('7'::text, '{2000001}')"
+    for call in (f"CALL forget_users({users})", f"SELECT preview_forget(NULL, {users})"):
+        assert "more than 2,000,000 user ids" in failure(archive, call)
+
+    many = listed(archive, "\n".join(map(str, range(1, 2_000_002))))
+    refused = archive.cli("forget", "--users", many, "--yes", check=False)
+    assert refused.returncode and "more than 2,000,000 user ids" in refused.stderr
+    assert ledger_files(archive) == []
+
+
 def test_an_earlier_output_folder_is_named_while_it_holds_exports(loaded):
     earlier, loaded.output = loaded.output, loaded.folder / "new"
     loaded.cli("install", "--output-dir", loaded.output)

@@ -263,8 +263,8 @@ AS $$
         LATERAL (SELECT path FROM _files WHERE forgotten > 0 AND forgotten_ids @> ARRAY[id] OFFSET 0) AS holder;
 $$;
 
--- Puts users on the list, and makes its sieve anew. It needs _lock_forgotten alone.
-CREATE OR REPLACE FUNCTION _ban_users(p_user_ids text[], p_request integer)
+-- Makes the sieve anew from the whole list of users. It needs _lock_forgotten alone.
+CREATE OR REPLACE FUNCTION _make_user_sieve()
 RETURNS void
 LANGUAGE plpgsql
 SET work_mem = '64MB'
@@ -272,10 +272,6 @@ AS $$
 DECLARE
     v_bytes integer;
 BEGIN
-    INSERT INTO _forgotten_users (user_id, request)
-    SELECT user_id, p_request FROM unnest(p_user_ids) AS user_id ORDER BY user_id COLLATE "C"
-    ON CONFLICT (user_id) DO UPDATE SET request = excluded.request;
-
     -- With 32 bits or more a user, at most 3% of other people's tweets get through the sieve.
     v_bytes := (SELECT 2 ^ least(ceil(log(2, (count(*) + count(as_double)) * 4 + 8)), 26) FROM _forgotten_users);
     DELETE FROM _user_sieve;

@@ -76,9 +76,8 @@ AS $$
 DECLARE
     v_is_rounded boolean;
 BEGIN
-    IF cardinality(p_ids) > 10000000 THEN
-        RAISE 'the list has more than 10,000,000 ids' USING ERRCODE = 'program_limit_exceeded', HINT = 'Split it.';
-    ELSIF (0 < ALL (p_ids)) IS NOT TRUE AND p_ids IS NOT NULL THEN
+    PERFORM _refuse_long_list(cardinality(p_ids), p_noun);
+    IF (0 < ALL (p_ids)) IS NOT TRUE AND p_ids IS NOT NULL THEN
         RAISE 'entry % of the list is no % id',
             (SELECT min(place) FROM unnest(p_ids) WITH ORDINALITY AS given (id, place) WHERE (id > 0) IS NOT TRUE),
             p_noun
@@ -97,6 +96,21 @@ BEGIN
         RAISE 'the list was rounded: its long ids end in zeros' USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Floats, spreadsheets, JavaScript and jq round ids. Take them from the original.';
+    END IF;
+END
+$$;
+
+-- These limits keep the backend under 500 MB. User ids are text, which takes far more memory.
+CREATE OR REPLACE FUNCTION _refuse_long_list(p_entries integer, p_noun text)
+RETURNS void
+LANGUAGE plpgsql IMMUTABLE
+AS $$
+DECLARE
+    v_limit integer := CASE p_noun WHEN 'user' THEN 2000000 ELSE 10000000 END;
+BEGIN
+    IF p_entries > v_limit THEN
+        RAISE 'the list has more than % % ids', to_char(v_limit, 'FM99,999,999'), p_noun
+            USING ERRCODE = 'program_limit_exceeded', HINT = 'Split it.';
     END IF;
 END
 $$;

@@ -72,11 +72,14 @@ BEGIN
             v_earlier := v_earlier || ARRAY(
                 SELECT DISTINCT request FROM _forgotten_users WHERE user_id = ANY (v_part.ids::text[])
             );
-            PERFORM _ban_users(v_part.ids::text[], p_request);
+            INSERT INTO _forgotten_users (user_id, request)
+            SELECT user_id, p_request FROM unnest(v_part.ids::text[]) AS user_id ORDER BY user_id COLLATE "C"
+            ON CONFLICT (user_id) DO UPDATE SET request = excluded.request;
         ELSE
             PERFORM _ban_tweets(v_part.ids, p_request);
         END IF;
     END LOOP;
+    PERFORM _make_user_sieve() FROM _requests_to_forget WHERE request = p_request AND user_ids > 0;
     UPDATE _requests_to_forget
     SET facts = facts || jsonb_build_object('earlier_requests', ARRAY(SELECT DISTINCT unnest(v_earlier) ORDER BY 1))
     WHERE request = p_request;
@@ -122,11 +125,11 @@ LANGUAGE plpgsql IMMUTABLE
 SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    v_wrong bigint := (
-        SELECT min(place) FROM unnest(p_user_ids) WITH ORDINALITY AS given (id, place)
-        WHERE CASE WHEN id ~ '^[0-9]{1,19}$' THEN id::numeric > 9223372036854775807 ELSE TRUE END
-    );
+    v_wrong bigint;
 BEGIN
+    PERFORM _refuse_long_list(cardinality(p_user_ids), 'user');
+    SELECT min(place) INTO v_wrong FROM unnest(p_user_ids) WITH ORDINALITY AS given (id, place)
+    WHERE CASE WHEN id ~ '^[0-9]{1,19}$' THEN id::numeric > 9223372036854775807 ELSE TRUE END;
     IF v_wrong IS NOT NULL THEN
         -- By its place, since the server logs errors.
         RAISE 'entry % of the list is no user id', v_wrong USING

@@ -54,10 +54,10 @@ def forget(
     """Erase tweets or users from the archive and its exports, for good.
 
     --ids lists tweet ids or links, or is a table with a column message_id, tweet_id or id. --users
-    lists user ids, or is a table with a column user_id. Both take Twitter's compliance results, and
-    up to 10 million ids. - is stdin. Without a list, this ends an interrupted call. Prints a
-    receipt. Exits with 1 if an export could not be rewritten, an id seems rounded, or another
-    schema holds the tweets.
+    lists user ids, or is a table with a column user_id. Both take Twitter's compliance results.
+    - is stdin. A call takes up to 10 million tweets and 2 million users. Without a list, this ends
+    an interrupted call. Prints a receipt. Exits with 1 if an export could not be rewritten, an id
+    seems rounded, or another schema holds the tweets.
     """
     if (dry_run or reference) and not (tweets or users):
         raise click.UsageError("--dry-run and --reference need --ids or --users.")
