@@ -103,10 +103,11 @@ def forget(
     _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", requests, places)
 
 
-def finish_erasing(db: Database) -> None:
-    """For install, which has put the ledger's requests on the lists again."""
+def finish_erasing(db: Database, is_new_archive: bool) -> None:
+    """For install. A new archive only takes on requests that another has answered for."""
     requests = _erase(db, db.value("SELECT _newest_open_request()"), jobs=None)
-    _attempt(db, "SELECT _fail_if_tweets_remain(%s)", requests)
+    if not is_new_archive:
+        _attempt(db, "SELECT _fail_if_tweets_remain(%s)", requests)
 
 
 def _erase(db: Database, request: int | None, jobs: int | None) -> list[int]:

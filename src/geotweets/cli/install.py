@@ -92,7 +92,7 @@ def install(
     else:
         show(describe(db, installation))
     if installation.replayed_requests and db.has_own_session():
-        finish_erasing(db)
+        finish_erasing(db, is_new_archive=installation.previous_version is None)
 
 
 def _upgrade_schedule(target: Target, db: Database) -> None:
