@@ -66,6 +66,7 @@ AS $$
         '  not checked        earlier output folders that are gone, unmounted or unreadable: '
         || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
         '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
+        '  imported tables    ' || nullif(array_to_string(imported_tables, ', '), '') || ', unless dropped since',
         CASE WHEN user_ids > 0 AND _is_distributed() THEN
             '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
         END,
@@ -76,7 +77,7 @@ AS $$
         already_forgotten bigint, not_loaded bigint, user_ids bigint, users_found bigint,
         users_already_forgotten bigint, users_not_loaded bigint, removed bigint, erased_on_doubt bigint,
         rewritten_exports bigint, ledger_file text, files text[], earlier_requests integer[],
-        earlier_output_dirs text[], unchecked_output_dirs text[], other_schemas text[]
+        earlier_output_dirs text[], unchecked_output_dirs text[], other_schemas text[], imported_tables text[]
     );
 $$;
 GRANT EXECUTE ON FUNCTION _receipt_text TO geotweets_operator;

@@ -213,6 +213,7 @@ BEGIN
         v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
         v_request.facts := v_request.facts || v_earlier_dirs || jsonb_build_object(
             'other_schemas', ARRAY(SELECT _schemas_holding(v_request.request)),
+            'imported_tables', ARRAY(SELECT source FROM _imports ORDER BY source),
             'ledger_file', CASE
                 WHEN v_request.request NOT IN (SELECT _unwritten_requests(v_seen))
                 THEN _ledger_dir() || '/' || coalesce(v_request.ledger_file, '')
