@@ -75,9 +75,11 @@ COMMENT ON COLUMN settings.archive_id IS 'Tells this archive from any other. A d
 -- No key, so that loaders which note the same month do not wait for each other.
 CREATE TABLE _month_stamps (
     month date NOT NULL,
-    stamp bigint NOT NULL DEFAULT uuid_hash_extended(gen_random_uuid(), 0)
+    stamp bigint NOT NULL DEFAULT uuid_hash_extended(gen_random_uuid(), 0),
+    is_refill boolean NOT NULL DEFAULT FALSE
 );
-COMMENT ON TABLE _month_stamps IS 'A random number for each change to a month of ids. Together they are its version.';
+COMMENT ON TABLE _month_stamps IS 'Random numbers that together are a month''s version. Each change replaces them.';
+COMMENT ON COLUMN _month_stamps.is_refill IS 'Whether the change only brought back tweets that the archive had before.';
 INSERT INTO _month_stamps (month)
 SELECT month FROM generate_series(timestamp '2010-11-01', now() AT TIME ZONE 'UTC', interval '1 month') AS month;
 

@@ -21,11 +21,6 @@ ALTER TABLE _retired_authors REPLICA IDENTITY FULL;
 COMMENT ON TABLE _retired_authors IS 'The tweets of each user in a retired month.';
 ALTER TABLE _retired_months ADD retired_at timestamptz NOT NULL DEFAULT clock_timestamp();
 
-CREATE TABLE _erased_authors (user_id text COLLATE "C" NOT NULL, ids bigint[] NOT NULL);
-CREATE INDEX ON _erased_authors (user_id);
-ALTER TABLE _erased_authors REPLICA IDENTITY FULL;
-COMMENT ON TABLE _erased_authors IS 'Erased tweets of forgotten users, so that a repeated request names their files.';
-
 CREATE TABLE _quoting_tables (name text NOT NULL);
 ALTER TABLE _quoting_tables REPLICA IDENTITY FULL;
 COMMENT ON TABLE _quoting_tables IS 'Tables whose statistics quote something that was erased.';

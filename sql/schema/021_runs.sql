@@ -7,11 +7,13 @@ CREATE TABLE _runs (
     started_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     ended_at timestamptz,
     error text,
-    hint text
+    hint text,
+    hours tsrange
 );
 CREATE INDEX ON _runs (job_id) WHERE ended_at IS NULL OR error IS NOT NULL;
 COMMENT ON TABLE _runs IS 'Each call that loads new files, from before its first check. It outlasts its row in _jobs.';
 COMMENT ON COLUMN _runs.entry IS 'Its place in history, which shows a run that went wrong.';
+COMMENT ON COLUMN _runs.hours IS 'Those that it was asked to load.';
 COMMENT ON COLUMN _runs.error IS 'It never quotes a tweet, so an erasure need not look here.';
 
 ALTER TABLE _jobs ADD stage_started_at timestamptz;
