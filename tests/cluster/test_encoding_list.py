@@ -3,8 +3,11 @@
 import re
 
 ROUTINES = """
-    SELECT proname, pg_get_functiondef(oid), 'client_encoding=utf8' = ANY (proconfig)
+    SELECT
+        proname, string_agg(pg_get_functiondef(oid), ';'),
+        bool_or('client_encoding=utf8' = ANY (proconfig))
     FROM pg_proc WHERE pronamespace = 'geotweets'::regnamespace
+    GROUP BY proname
 """
 TEXT_COLUMNS = """
     SELECT string_agg(attname, '|') FROM pg_attribute
