@@ -53,10 +53,11 @@ AS $$
     );
 $$;
 
--- Not inlined, so that Postgres takes it to be costly, and tries the other filters first.
+-- Not inlined, so that Postgres takes it to be costly, and tries the other filters first. At the default cost of
+-- 100, it would compile the query for longer than a few million tweets take to read.
 CREATE OR REPLACE FUNCTION _matches(p_text text, p_pattern text)
 RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 15
 AS $$
 BEGIN
     RETURN @schema@._unescaped(p_text) COLLATE @schema@._unicode OPERATOR(pg_catalog.~*) p_pattern;
