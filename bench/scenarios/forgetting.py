@@ -100,7 +100,7 @@ def forgetting_one(rig: Rig) -> Iterator[Result]:
         database.execute(TRACK_FUNCTIONS)
         loading = database.seconds_for(RUN_DAY)
         database.execute("CALL index_months()")
-        promoting = database.value(SECONDS_IN, names=["promote_hour"])
+        working = database.value(SECONDS_IN, names=["_load_task"])
         noting = database.value(SECONDS_IN, names=["_note_disputed_authors", "_index_rejects"])
         users = database.value(SOME_USERS, n=rig.repeats)
         loaded = database.value(KEPT)
@@ -114,7 +114,7 @@ def forgetting_one(rig: Rig) -> Iterator[Result]:
     )
     yield within(
         "What a load notes for later erasures",
-        {"the hours": promoting, "without those steps": promoting - noting},
+        {"the hours": working, "without those steps": working - noting},
         1.02,
     )
 

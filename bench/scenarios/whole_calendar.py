@@ -127,7 +127,7 @@ REREADING_STEPS = {"verify": ALL}
 # What a night or a monitor waits for, in seconds on the whole.
 LIMITS = {"CALL run_day('{day}')": 1, "CALL run_range()": 5, "status": 2, "doctor": 2}
 # These archives are old, and lack their retired months.
-MAY_ALERT = ("status", "count --by day", "extract {scratch}/all", "extract {scratch}/ids")
+MAY_ALERT = ("status", "compare", "count --by day", "extract {scratch}/all")
 
 PUBLIC_NAMES = """
     SELECT array_agg(DISTINCT name) FROM (
