@@ -57,7 +57,8 @@ BEGIN
     file_ids := ARRAY(
         SELECT DISTINCT f.file_id
         FROM _refills AS r
-        JOIN _files AS f USING (file_id)
+        -- A join would read all of _files, for each hour of a restore.
+        CROSS JOIN LATERAL (SELECT file_id, feed, path, loaded_at FROM _files WHERE file_id = r.file_id OFFSET 0) AS f
         LEFT JOIN _imports AS i ON f.feed = 'import' AND i.source = f.path
         WHERE r.month = p_month AND (f.feed <> 'import' OR f.loaded_at = r.loaded_at OR i.resume_after IS NOT NULL)
     );
