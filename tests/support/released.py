@@ -18,10 +18,14 @@ VIEW_OWNER = "curator"
 SITE_VIEWS = [
     f"public.{name}" for name in ("english", "found", "found_ids", "of_a_day", "recent", "old_ones")
 ]
-# In the archives called busy, the first is retired and the second partly restored.
-OCTOBER, NOVEMBER = datetime(2020, 10, 5), datetime(2020, 11, 5)
-# These stand for what differs from one machine to the next.
-FOLDER, IDENTITY = "@folder@", "@identity@"
+# In the archives called busy, October is retired and November partly restored.
+# In the one with a ledger, October and December are retired.
+OCTOBER, NOVEMBER, DECEMBER = (datetime(2020, month, 5) for month in (10, 11, 12))
+# What else that one has. The second schema exports to a folder of its name.
+SECOND_SCHEMA, PARQUET_COPY, BEFORE_REQUESTS = "trial", "copy", "before_requests.sql"
+# It stands for the archive's folder, which differs from one machine to the next.
+FOLDER = "@folder@"
+_LOST_ORIGINAL = {"@identity@": "1/00000001 2 3 4 /lost", "@database@": "1/00000001 2 3"}
 
 # What the schema has, and what our roles may do with it.
 _DEFINITIONS = f"""
@@ -71,23 +75,31 @@ def contents(archive, sources, like=None):
     return found
 
 
-def restore(uninstalled, name):
-    """Fill an empty database and its folders. Nothing loads there until `install` has run."""
-    with tarfile.open(STORED / f"{name}.tar.gz") as packed:
-        for member in packed:
-            path = uninstalled.folder / member.name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(packed.extractfile(member).read())
-            os.utime(path, ns=(0, int(member.pax_headers["GEOTWEETS.mtime_ns"])))
-            give_to_server(uninstalled.server, path)
+def identities(archive):
+    """By the mark that stands for it, each text that tells this archive from a copy."""
+    query = "SELECT pronamespace::regnamespace FROM pg_proc WHERE proname = '_archive_identity'"
+    home, found = archive.server.data_dir, {}
+    for (schema,) in archive.rows(query):
+        name = "" if schema == "geotweets" else f" of {schema}"
+        in_database = archive.value(f"SELECT {schema}._archive_identity()")
+        found[f"@identity{name}@"] = f"{in_database} {(home / 'PG_VERSION').stat().st_ino} {home}"
+        found[f"@database{name}@"] = in_database
+    return found
 
+
+def restore(uninstalled, name, backup=None):
+    """Fill an empty database and its folders. Nothing loads there until `install` has run.
+
+    With `backup`, the database is recovered from that earlier dump, and so counts as a copy.
+    """
+    _unpack(uninstalled, name)
     with Database(uninstalled.dsn) as db:
         db.execute("SET citus.enable_ddl_propagation = off")  # One server ignores it.
         scripts.create_roles(db)
         for role, rights in [(SITE_ROLE, ""), (VIEW_OWNER, "IN ROLE geotweets_reader")]:
             if not db.value("SELECT to_regrole(%s)", role):
                 db.execute(f"CREATE ROLE {role} {rights}")
-        dump = (uninstalled.folder / "dump.sql").read_text(encoding="utf-8")
+        dump = (uninstalled.folder / (backup or "dump.sql")).read_text(encoding="utf-8")
         db.execute(dump.replace(FOLDER, str(uninstalled.folder)))
         db.execute(
             f'ALTER DATABASE {uninstalled.name} SET search_path = "$user", public, geotweets'
@@ -95,20 +107,33 @@ def restore(uninstalled, name):
     folders = str(uninstalled.data), str(uninstalled.output)
     uninstalled.disconnect()
     uninstalled.call("UPDATE settings SET data_dir = %s, output_dir = %s", *folders)
-    if (mark := uninstalled.output / ".geotweets-owner").exists():
-        _pass_for_the_original(uninstalled, mark)
+    # A site upgrades its archive, and not a restored copy, which must take the folder over.
+    _fill_in(uninstalled, _LOST_ORIGINAL if backup else identities(uninstalled))
     if (on_workers := uninstalled.folder / "on_workers.json").exists():
         _spread(uninstalled, json.loads(on_workers.read_text()))
     return uninstalled
 
 
-def _pass_for_the_original(archive, mark):
-    """A site upgrades its archive, and not a restored copy, which must take the folder over."""
-    home = archive.server.data_dir
-    identity = archive.value("SELECT _archive_identity()")
-    identity += f" {(home / 'PG_VERSION').stat().st_ino} {home}"
-    mark.write_text(mark.read_text().replace(IDENTITY, identity))
-    archive.call("UPDATE _export_claim SET owner = %s", identity)
+def _unpack(archive, name):
+    with tarfile.open(STORED / f"{name}.tar.gz") as packed:
+        for member in packed:
+            path = archive.folder / member.name
+            path.parent.mkdir(0o700 if "ledger" in path.parent.name else 0o755, True, exist_ok=True)
+            path.write_bytes(packed.extractfile(member).read())
+            path.chmod(member.mode)
+            os.utime(path, ns=(0, int(member.pax_headers["GEOTWEETS.mtime_ns"])))
+    for path in archive.folder.rglob("*"):
+        give_to_server(archive.server, path)
+
+
+def _fill_in(archive, marks):
+    files = [*archive.folder.rglob(".geotweets-owner"), *archive.folder.rglob("_geotweets.json")]
+    claims = "SELECT oid::regclass FROM pg_class WHERE relname = '_export_claim'"
+    for mark, identity in marks.items():
+        for file in files:
+            file.write_text(file.read_text().replace(mark, identity))
+        for (claim,) in archive.rows(claims):
+            archive.call(f"UPDATE {claim} SET owner = %s WHERE owner = %s", identity, mark)
 
 
 def _spread(archive, on_workers):

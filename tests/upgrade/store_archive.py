@@ -5,7 +5,7 @@
 
 This writes archives/8a50995-in_use.tar.gz. Use the oldest Postgres, whose dumps all others read.
 For another history, add a function like `in_use`, and open it with `support.released.restore`.
-A history may use the private names of the release that it is meant for.
+A history may use the private names of the release that it is meant for, and return more dumps.
 """
 
 import io
@@ -18,19 +18,24 @@ import tarfile
 import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from pathlib import Path
 
 from support.archive import CHECKOUT, Archive, administer, run
 from support.cluster import cluster_database, throwaway_cluster
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.interference import Call
 from support.released import (
+    BEFORE_REQUESTS,
+    DECEMBER,
     FOLDER,
-    IDENTITY,
     NOVEMBER,
     OCTOBER,
+    PARQUET_COPY,
+    SECOND_SCHEMA,
     SITE_ROLE,
     STORED,
     VIEW_OWNER,
+    identities,
     restore,
 )
 from support.servers import reachable_folder, throwaway_server
@@ -173,6 +178,65 @@ def busy_cluster(archive, geotweets):
     busy(archive, geotweets)
 
 
+def with_ledger(archive, geotweets):
+    """For 39da926: requests and their ledger, with all the copies that lie beside an archive."""
+    archive.call("""
+        UPDATE settings SET jobs = 1, max_bad_percent = 7;
+        CREATE TABLE public.earlier (LIKE final_db);
+        INSERT INTO public.earlier (message_id, tweet_date, tweet_text, user_id)
+        VALUES (first_id_at('2019-05-01'), as_epoch('2019-05-01'), 'imported', '7')
+    """)
+    geotweets("import", "public.earlier")
+
+    secrets = [tweet(4, "secret tweet"), tweet(5, "secret user", user_id=66)]
+    torn = [b"torn\n", *tweets([12, 13]), f"{tweet_id(4)}\tsecret and torn\n".encode()]
+    deliver(archive, "sbg", hour(0), [*tweets([1, 2, 3], place="Graz"), *torn, *secrets])
+    deliver(archive, "cga", hour(0), tweets([3, 6], "from CGA"))
+    secrets = [tweet(8, "secret in an export"), tweet(9, "secret in a row", user_id=77)]
+    deliver(archive, "cga", hour(1), [tweet(2, "loses to another hour"), tweet(7), *secrets])
+    deliver(archive, "sbg", hour(2), tweets([1, 2], at=hour(2)))
+    cut = deliver(archive, "cga", hour(3), tweets([1, 2], at=hour(3)))
+    cut.write_bytes(cut.read_bytes()[:-40])
+    deliver(archive, "cga", hour(48), tweets([3, 6], "from CGA"))  # It repeats an earlier file.
+    for at in (OCTOBER, NOVEMBER, DECEMBER):
+        deliver(archive, "sbg", at, tweets([1, 2], at=at, user_id=43))
+    deliver(archive, "cga", OCTOBER, [tweet(3, "secret retired", OCTOBER, user_id=44)])
+    geotweets("backfill")
+    archive.call("CALL refresh_metrics()")
+    geotweets("index", "--words")
+    geotweets("extract", "--update", archive.folder / PARQUET_COPY)
+    for month in (OCTOBER, DECEMBER):
+        archive.call("CALL retire_month(%s)", month.date())
+    geotweets("schedule", "--cron", "30 5 * * *", "--jobs", 2, "--metrics", "--index", "--no-trial")
+    archive.call("CREATE INDEX by_language ON final_db (tweet_lang)")
+    archive.call(f"""
+        CREATE VIEW public.english AS SELECT message_id, client FROM tweets;
+        GRANT USAGE ON SCHEMA geotweets TO {SITE_ROLE};
+        GRANT SELECT ON final_db, tweets, file_log, public.english TO {SITE_ROLE};
+        GRANT EXECUTE ON PROCEDURE run_day TO {SITE_ROLE} WITH GRANT OPTION
+    """)
+    _add_views(archive)
+    before_requests = _dump(archive)
+
+    ids = [tweet_id(4), tweet_id(99), tweet_id(3, OCTOBER)]
+    archive.call("CALL forget_tweets(%s, p_reference => 'T-1')", ids)
+    archive.call("CALL forget_users('{66}', p_reference => 'T-2')")
+
+    # A held hour, and a failed one. They come last, as an erasure takes the values out of errors.
+    deliver(archive, "sbg", hour(2), [tweet(1, at=hour(2))])
+    deliver(archive, "sbg", hour(4), [tweet(1, at=hour(4), latitude="quoted value")])
+    geotweets("backfill", check=False)
+
+    its_hour = f"SELECT _lock_hour('{hour(1)}', TRUE)"
+    _cancel(archive, f"CALL forget_tweets('{{{tweet_id(8)}}}', p_reference => 'T-3')", its_hour)
+    _cancel(archive, "CALL forget_users('{77}')", "LOCK final_db IN SHARE MODE")
+
+    folders = ["--data-dir", archive.data, "--output-dir", archive.folder / SECOND_SCHEMA]
+    geotweets("--schema", SECOND_SCHEMA, "install", *folders)
+    geotweets("--schema", SECOND_SCHEMA, "run-day", hour(0).date(), check=False)
+    return {BEFORE_REQUESTS: before_requests}
+
+
 def _add_views(archive):
     archive.call(f"GRANT geotweets_reader TO {VIEW_OWNER}")
     archive.call(f"GRANT USAGE ON SCHEMA public TO {VIEW_OWNER}, {SITE_ROLE}")
@@ -217,16 +281,29 @@ def store(commit, history):
             folders = ["--data-dir", archive.data, "--output-dir", archive.output]
             geotweets("install", *folders)
         archive.disconnect()  # New connections get the search_path.
-        history(archive, geotweets)
-        archive.call(
-            "UPDATE settings SET (data_dir, output_dir, feeder_command) = ('/', '/', '{}')"
-        )
-        dump = run([archive.server.bin_dir / "pg_dump", "--inserts", archive.dsn]).stdout
-        # Without psql's own commands, any client can run it.
-        texts = {"dump.sql": re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump)}
+        texts = history(archive, geotweets) or {}
+        texts["dump.sql"] = _dump(archive)
         if history is busy_cluster:
             texts["on_workers.json"] = json.dumps(dict(archive.rows(_ON_WORKERS)), indent=1)
         _pack(STORED / f"{commit}-{history.__name__}.tar.gz", archive, texts)
+
+
+def _dump(archive):
+    """Without the feeder's command, which names this machine's Python."""
+    tables = [f"{schema}.settings" for schema in _schemas(archive)]
+    commands = {table: archive.value(f"SELECT feeder_command FROM {table}") for table in tables}
+    for table in tables:
+        archive.call(f"UPDATE {table} SET feeder_command = '{{}}'")
+    dump = run([archive.server.bin_dir / "pg_dump", "--inserts", archive.dsn]).stdout
+    for table, command in commands.items():
+        archive.call(f"UPDATE {table} SET feeder_command = %s", command)
+    # Without psql's own commands, any client can run it.
+    return re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump)
+
+
+def _schemas(archive):
+    query = "SELECT schemaname FROM pg_tables WHERE tablename = 'settings'"
+    return [schema for (schema,) in archive.rows(query)]
 
 
 @contextmanager
@@ -245,29 +322,26 @@ def _empty_archive(on_cluster):
 
 def _pack(path, archive, texts):
     """What belongs to this machine gives way to marks, which `restore` fills in."""
-    marks = {str(archive.folder): FOLDER}
-    owner = archive.output / ".geotweets-owner"
-    if owner.exists():
-        marks[owner.read_text().splitlines()[0]] = IDENTITY
-        owner.write_text(f"{IDENTITY}\nschema geotweets of database stored\n")
+    marks = identities(archive) | {FOLDER: str(archive.folder), "/": str(archive.server.data_dir)}
 
     with tarfile.open(path, "w:gz") as packed:
 
-        def add(name, data, mtime_ns=0):
-            assert tempfile.gettempdir().encode() not in data, name
+        def add(name, data, mode=0o644, mtime_ns=0):
+            for mark, local in marks.items():
+                data = data.replace(local.encode(), mark.encode())
+            for local in (tempfile.gettempdir(), sys.prefix, CHECKOUT):
+                assert os.fsencode(local) not in data, name
             member = tarfile.TarInfo(name)
+            member.size, member.mode = len(data), mode
             # A file's version has nanoseconds, which tarfile's own times would round.
-            member.size, member.pax_headers = len(data), {"GEOTWEETS.mtime_ns": str(mtime_ns)}
+            member.pax_headers = {"GEOTWEETS.mtime_ns": str(mtime_ns)}
             packed.addfile(member, io.BytesIO(data))
 
         for name, text in texts.items():
-            for local, mark in marks.items():
-                text = text.replace(local, mark)
             add(name, text.encode())
-        for file in sorted([*archive.data.rglob("*"), *archive.output.rglob("*")]):
-            if file.is_file():
-                name = str(file.relative_to(archive.folder))
-                add(name, file.read_bytes(), file.stat().st_mtime_ns)
+        for file in filter(Path.is_file, sorted(archive.folder.glob("*/**/*"))):
+            name, status = str(file.relative_to(archive.folder)), file.stat()
+            add(name, file.read_bytes(), status.st_mode, status.st_mtime_ns)
 
 
 if __name__ == "__main__":
