@@ -36,14 +36,16 @@ _DEFINITIONS = f"""
         SELECT relname || pg_get_viewdef(oid), NULL FROM pg_class
         WHERE relnamespace = 'geotweets'::regnamespace AND relkind = 'v'
         UNION ALL
-        SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull),
-            relacl || attacl
+        -- A dump closes the gaps that dropped columns leave in attnum.
+        SELECT concat_ws(' ', relname, rank() OVER (PARTITION BY oid ORDER BY attnum), attname,
+            atttypid::regtype, attnotnull), relacl || attacl
         FROM pg_class JOIN pg_attribute ON attrelid = oid
         WHERE relnamespace = 'geotweets'::regnamespace AND relkind IN ('r', 'p', 'v')
-            AND NOT relispartition AND attnum > 0
+            AND NOT relispartition AND attnum > 0 AND NOT attisdropped
         UNION ALL
-        SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger
+        SELECT pg_get_triggerdef(t.oid), NULL FROM pg_trigger t JOIN pg_class c ON c.oid = tgrelid
         WHERE NOT tgisinternal AND pg_partition_root(tgrelid) IS NULL
+            AND relnamespace = 'geotweets'::regnamespace
     )
     SELECT definition, ARRAY(
         SELECT item::text FROM unnest(acl) AS item WHERE item::text !~ '^{SITE_ROLE}=' ORDER BY 1

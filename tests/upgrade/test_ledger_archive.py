@@ -68,7 +68,8 @@ def test_everything_is_still_there(stored, archive):
     after = contents(stored, KEPT, like=before)
     for source, (_, rows) in before.items():
         # An upgrade may take a record's values out of an error.
-        old, new = ([row.replace(QUOTED, "") for row in each] for each in (rows, after[source][1]))
+        old = [row.replace(QUOTED, "") for (row,) in rows]
+        new = [row.replace(QUOTED, "") for (row,) in after[source][1]]
         if source == "history" or source.endswith("indexes"):  # An upgrade may add to these.
             assert set(old) <= set(new), source
         else:
