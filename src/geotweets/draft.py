@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import NoReturn
 
 from .errors import GeotweetsError
-from .programs.syncing import sync
+from .syncing import sync
 
 
 @contextmanager

@@ -1,16 +1,15 @@
 """Which server and schema a command or a notebook works on."""
 
 import os
-import re
 import sys
 from pathlib import Path
 
 import psycopg2
 from psycopg2.extensions import make_dsn, parse_dsn
 
-from . import config
 from .database import Database, check_schema_name
 from .errors import GeotweetsError
+from .hints import aimed_at, command_for  # noqa: F401
 from .installer import scripts
 from .site_config import SiteConfig, read_site_config
 
@@ -58,16 +57,6 @@ class Target:
     def close(self) -> None:
         for db in self._connections:
             db.close()
-
-
-def command_for(schema: str) -> str:
-    """How a suggested command starts, so that it does not act on another copy."""
-    return "geotweets" if schema == config.SCHEMA else f"geotweets --schema {schema}"
-
-
-def aimed_at(schema: str, fix: str) -> str:
-    """A fix that SQL worded, with its commands for this copy."""
-    return re.sub(r"`geotweets (?!--)", f"`{command_for(schema)} ", fix)
 
 
 def require_pipeline(db: Database) -> None:

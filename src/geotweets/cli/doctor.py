@@ -7,10 +7,11 @@ import psycopg2
 from ..database import Database, Row
 from ..errors import GeotweetsError
 from ..feeder import __version__
+from ..hints import aimed_at
 from ..installer import scripts
 from ..scheduling import schedule
 from ..scheduling.pg_cron import open_pg_cron
-from ..target import aimed_at, require_pipeline
+from ..target import require_pipeline
 from . import options
 from .output import Exit, show, show_json
 from .target import Target, pass_target

@@ -7,7 +7,8 @@ import click
 
 from ..database import Database, Row
 from ..errors import GeotweetsError
-from ..target import command_for, require_pipeline
+from ..hints import command_for
+from ..target import require_pipeline
 from .hours import run_hours
 from .output import say
 from .pending import show_pending

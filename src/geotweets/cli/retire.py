@@ -2,7 +2,7 @@ from datetime import date
 
 import click
 
-from ..target import command_for
+from ..hints import command_for
 from . import options
 from .output import say, show, show_json
 from .target import Target, pass_target

@@ -1,9 +1,10 @@
 import click
 
+from ..hints import command_for
 from ..installer import folders
 from ..installer import uninstall as remover
 from ..scheduling.pg_cron import open_pg_cron
-from ..target import command_for, require_schema
+from ..target import require_schema
 from . import options
 from .output import say, show, show_json
 from .target import Target, pass_target

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import click
 
 from ..database import Database, Row
-from ..target import command_for
+from ..hints import command_for
 from . import options
 from .output import Exit, counted, say, show, show_json, show_table
 from .target import Target, pass_target

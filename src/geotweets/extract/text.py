@@ -4,7 +4,7 @@ import json
 from itertools import chain
 from pathlib import Path
 
-from ..programs.exports import write_gzip
+from ..packing import pack
 from .columns import as_sql, is_id
 from .selection import Selection
 
@@ -28,8 +28,8 @@ def write_csv(selection: Selection, path: Path) -> None:
 
 
 def write_csv_gz(selection: Selection, path: Path) -> None:
-    with selection.csv(selection.columns.names()) as chunks:
-        write_gzip(str(path), chain([_header(selection)], chunks))
+    with path.open("wb") as file, selection.csv(selection.columns.names()) as chunks:
+        pack(file, chain([_header(selection)], chunks))
 
 
 def write_lines(selection: Selection, path: Path) -> None:

@@ -18,7 +18,7 @@ _SYSTEM_BIN_DIRS = [Path("/usr/bin"), Path("/usr/local/bin")]
 def choose(db: Database, python: Path | None, previous: list[str] | None) -> list[Row]:
     """Save the first command that works, and return the rows of _check_setup() with it."""
     # The server's user may not write bytecode here, and would compile the feeder at every start.
-    compileall.compile_file(_PACKAGE / "__init__.py", quiet=2)
+    compileall.compile_dir(_PACKAGE, maxlevels=0, quiet=2)
     for folder in ("feeder", "programs"):
         compileall.compile_dir(_PACKAGE / folder, quiet=2)
     failures: dict[str, str] = {}

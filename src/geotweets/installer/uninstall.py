@@ -6,7 +6,7 @@ from psycopg2.errors import DependentObjectsStillExist
 
 from ..database import Database
 from ..errors import GeotweetsError
-from ..target import command_for
+from ..hints import command_for
 from . import bare_names
 from .pause import pause_pipeline
 
