@@ -5,13 +5,14 @@ import io
 import json
 import lzma
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from geotweets import id_lists
 from geotweets.errors import GeotweetsError
-from geotweets.id_lists import TWEETS, USERS, read_list
+from geotweets.id_lists import SOUGHT_TWEETS, SOUGHT_USERS, TWEETS, USERS, read_list
 from support.deliveries import deliver, hour, tweet, tweet_id
 from support.outcomes import RUN_DAY, texts
 
@@ -75,6 +76,18 @@ def test_each_form_gives_the_exact_ids_and_their_lines(text, line_of_b, pack):
         ("7001\n2\t7002\n", "line 2: '2\\t7002' has several values"),
         ('"x"\n"1" 7001\n', "has several values"),
         ('"user_id","name"\n"1",7001,"a"\n', "header's 2 values, but 3"),
+        ('"user_id","note"\n"1",783214,""\n', "header's 2 values, but 3"),
+        ("user_id,note\n783214,a,\n", "header's 2 values, but 3"),
+        ("user_id,note\n783214,a\n27\n7,b,c\n", "2 values, but 1.\nline 4 does not"),
+        ("783214,27\n", "'783214,27' has several values"),
+        ("783214 27", "has several values"),
+        ("user_id,action\n7001,delete\n7002,\n", "line 3 has no action"),
+        ("user_id,action\n7001,erase\n", "holds no ids. Skipped results with the action 'erase'"),
+        ("id,account,action\n1,7001,delete\n", "names no column"),
+        ("@user_id\n7001\n", "names change hands"),
+        ("screen_name\n7001\n", "names change hands"),
+        ("7001\nx\n7002\ny\n", "line 2: 'x' is no user id.\nline 4: 'y' is no user id."),
+        ("\n", "holds no ids"),
         ("name,user_id\n7001\n", "line 2 does not have the header's 2 values"),
         ("user_id,User ID\n1,2\n", "more than one column user_id"),
         ("n,uid\n30,7001\n", "names no column"),
@@ -100,6 +113,60 @@ def test_each_form_gives_the_exact_ids_and_their_lines(text, line_of_b, pack):
 )
 def test_what_could_name_a_stranger_or_lose_a_user_is_refused_with_its_cause(text, message):
     assert message in refusal(text, USERS)
+
+
+@pytest.mark.parametrize("kind", [TWEETS, SOUGHT_TWEETS])
+def test_tweets_may_have_spare_separators_but_no_unnamed_row_numbers(kind):
+    assert read(f"id,note\n{A},a,\n{B}\n", kind).ids.tolist() == [A, B]
+    assert "header's 2 values, but 3" in refusal(f'"id","note"\n"1",{A},""\n', kind)
+
+
+@pytest.mark.parametrize("kind", [TWEETS, USERS])
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_compliance_results_as_a_table_give_only_the_deletes(kind, form, tmp_path):
+    actions, reasons = ["delete", "rehydrate", "Delete"], ["protected", "tweet_edited", None]
+    frame = pd.DataFrame({"id": [A, 7, B], "action": actions, "reason": reasons})
+    for column in ("id", kind.columns[0]):
+        getattr(frame.rename(columns={"id": column}), f"to_{form}")(tmp_path / "results")
+        listed = read_list(tmp_path / "results", kind)
+
+        assert listed.ids.tolist() == [A, B]
+        assert listed.reasons == {"protected": 1, "without a reason": 1}
+        assert listed.notes() == ["Skipped results with the action 'rehydrate': 1."]
+
+
+@pytest.mark.parametrize("text", [result(7, action="rehydrate"), "id,action\n7,rehydrate\n"])
+def test_compliance_results_without_a_deletion_are_valid_for_erasing(text):
+    assert read(text, USERS).ids.tolist() == []
+    assert "holds no ids" in refusal(text, SOUGHT_USERS)
+
+
+def test_a_study_may_have_a_column_action_of_its_own():
+    text = f"tweet_id,action\n{A},retweet\n{B},delete\n"
+    assert read(text, SOUGHT_TWEETS).ids.tolist() == [A, B]
+    assert read(text, TWEETS).ids.tolist() == [B]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "names"),
+    [
+        ("@Ann\n7001\n@bo_2\n", [7001], ["Ann", "bo_2"]),
+        ("@handle, @bo", [], ["handle", "bo"]),
+        ("Members of 2020\n@ann\n", [], ["ann"]),
+        ("7001,7002", [7001, 7002], []),
+        ("member_id,twitter,twitter_id\nA1,ann,7001\nA2,,NA\n", [7001], []),
+        ("party;Screen Name\nA;ann\nB;@bo\nC;1234\n", [], ["ann", "bo", "1234"]),
+        ("username\nann\n", [], ["ann"]),
+    ],
+)
+def test_a_search_takes_users_by_id_or_name(text, ids, names):
+    listed = read(text, SOUGHT_USERS)
+    assert (listed.ids.tolist(), listed.names) == (ids, names)
+
+
+@pytest.mark.parametrize("text", ["account\n@ann\n", "@ann\nbo\n", "@ann,12\n@bo,7\n", "@ann bo\n"])
+def test_a_bare_word_is_no_name_unless_a_header_says_so(text):
+    assert "Cannot use stdin: line" in refusal(text, SOUGHT_USERS)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +259,7 @@ class Endless(io.RawIOBase):
 )
 def test_an_endless_list_is_refused(monkeypatch, start, piece, message):
     monkeypatch.setattr(id_lists, "MAX_IDS", 1000)
-    monkeypatch.setattr(id_lists.text, "MAX_LINES", 1000)
+    monkeypatch.setattr(id_lists.tables, "MAX_LINES", 1000)
     with pytest.raises(GeotweetsError, match=message):
         read_list(io.BufferedReader(Endless(start, piece)), TWEETS)
 

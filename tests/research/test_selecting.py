@@ -117,7 +117,7 @@ def test_ids_as_a_spreadsheet_saves_them_and_those_not_found(spread, extract):
     assert (summary["tweets"], summary["ids_not_found"]) == (2, 2)
     assert ids_in("a.txt") == [7, last]
     Path("none.txt").touch()
-    assert "Wrote 0 tweets" in extract(archive, "--ids", "none.txt", "b.csv")
+    assert "none.txt holds no ids" in extract(archive, "--ids", "none.txt", "b.csv", exit_code=3)
 
 
 @pytest.mark.parametrize(

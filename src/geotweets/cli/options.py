@@ -36,29 +36,26 @@ class _Hour(click.DateTime):
 
 
 class _IdList(click.Path):
-    """Gives an IdList that is not empty. - is stdin."""
+    """Gives an IdList of the kind that has this name in id_lists. - is stdin."""
 
-    def __init__(self, of_users: bool) -> None:
+    def __init__(self, kind: str) -> None:
         super().__init__(exists=True, allow_dash=True)
-        self.of_users = of_users
+        self.kind = kind
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         # Imported here, so that --help starts without numpy and pyarrow.
-        from ..id_lists import TWEETS, USERS, read_list
+        from .. import id_lists
 
         super().convert(value, param, ctx)
         source = cast(BufferedReader, sys.stdin.buffer) if value == "-" else Path(value)
         try:
-            listed = read_list(source, USERS if self.of_users else TWEETS)
+            return id_lists.read_list(source, getattr(id_lists, self.kind))
         except GeotweetsError as error:
             raise click.UsageError(printable(f"{error} {error.hint or ''}"), ctx) from None
-        if not len(listed.ids):
-            raise click.UsageError(" ".join([f"{value} holds no ids.", *listed.notes()]), ctx)
-        return listed
 
 
-TWEET_LIST = _IdList(of_users=False)
-USER_LIST = _IdList(of_users=True)
+TWEET_LIST, USER_LIST = _IdList("TWEETS"), _IdList("USERS")
+SOUGHT_TWEET_LIST, SOUGHT_USER_LIST = _IdList("SOUGHT_TWEETS"), _IdList("SOUGHT_USERS")
 DAY = _Day(["%Y-%m-%d"])
 MONTH = _Day(["%Y-%m", "%Y-%m-%d"])
 HOUR = _Hour([f"%Y-%m-%d{between}%H{rest}" for between in " T" for rest in ("", ":00", ":00:00")])

@@ -4,55 +4,59 @@ A list is read whole or refused: a lost id would never be erased, and a wrong on
 Each form of list gives its entries as text, a batch at a time, and `to_ids` makes ids of them.
 """
 
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..errors import GeotweetsError
-from ..feeder.faults import DamagedFileError
 from ..feeder.rows import ROUNDINGS, has_only_zeros_after
-from ..feeder.stored import COMPRESSIONS, compression_of, inflated
 from .entries import (
     BATCH_SIZE,
     ROUNDING_HINT,
+    SOUGHT_TWEETS,
+    SOUGHT_USERS,
     TWEETS,
     USERS,
     Batch,
     IdList,
     Ids,
     Kind,
-    column_of,
     counted_from,
     to_ids,
 )
+from .tables import Source, contents, naming
 from .text import from_text
 
-__all__ = ["TWEETS", "USERS", "IdList", "Ids", "as_ids", "read_list"]
+__all__ = [
+    "SOUGHT_TWEETS",
+    "SOUGHT_USERS",
+    "TWEETS",
+    "USERS",
+    "IdList",
+    "Ids",
+    "as_ids",
+    "read_list",
+]
 
 MAX_IDS = 10_000_000
 
 
-def read_list(source: Path | io.BufferedReader, kind: Kind) -> IdList:
-    """From a file, a folder of Parquet files, or a stream such as stdin."""
+def read_list(source: Source, kind: Kind) -> IdList:
+    """From a file, a folder of Parquet files, or stdin. An empty list is refused."""
     name = source if isinstance(source, Path) else "stdin"
     listed, count = IdList(), 0
-    try:
-        for batch in _entries(source, kind, listed):
-            if (count := count + len(batch.entries)) > MAX_IDS:
-                raise GeotweetsError(f"it has more than {MAX_IDS:,} ids.", "Split the list.")
-            listed.batches.append(to_ids(batch, kind, listed))
+    with naming(name):
+        for found in contents(source, kind):
+            for batch in [found] if isinstance(found, Batch) else from_text(found, kind, listed):
+                if (count := count + len(batch.entries)) > MAX_IDS:
+                    raise GeotweetsError(f"it has more than {MAX_IDS:,} ids.", "Split the list.")
+                listed.batches.append(to_ids(batch, kind, listed))
         listed.ids = _distinct([batch.entries for batch in listed.batches])
         _refuse_rounded(listed.ids)
-    except GeotweetsError as error:
-        raise GeotweetsError(f"Cannot use {name}: {error}", error.hint) from None
-    except DamagedFileError as error:
-        raise GeotweetsError(f"Cannot read {name}: {error}.") from None
-    except (OSError, pa.ArrowException) as error:
-        raise GeotweetsError(f"Cannot read {name}: {str(error).splitlines()[0]}") from None
+    if not (len(listed.ids) or listed.names or (kind.erases and listed.are_results)):
+        raise GeotweetsError(" ".join([f"{name} holds no ids.", *listed.notes()]))
     return listed
 
 
@@ -85,64 +89,3 @@ def _refuse_rounded(ids: Ids) -> None:
     long = ids[ids.searchsorted(10**17) :]
     if len(long) >= 3 and not any(each % 1000 for each in long):
         raise GeotweetsError(f"its long ids all end in 000, such as {long[0]}.", ROUNDING_HINT)
-
-
-def _entries(source: Path | io.BufferedReader, kind: Kind, listed: IdList) -> Iterator[Batch]:
-    if not isinstance(source, Path):
-        yield from _from_stream(source, kind, listed)
-    elif source.is_dir():
-        from pyarrow.dataset import dataset  # Only now, as it is slow to import.
-
-        for path in sorted(dataset(source).files):
-            yield from _from_parquet(path, kind, f"{Path(path).relative_to(source)}, row")
-    else:
-        with source.open("rb") as file:
-            yield from _from_stream(file, kind, listed)
-
-
-def _from_stream(file: io.BufferedReader, kind: Kind, listed: IdList) -> Iterator[Batch]:
-    """The first bytes tell the form, since stdin has no name."""
-    start = file.peek()
-    if start.startswith(b"PAR1"):
-        if not file.seekable():
-            raise GeotweetsError("Parquet cannot be read from a pipe.", "Name the file.")
-        yield from _from_parquet(file, kind, "row")
-    elif (compression := compression_of(start)) == "zip":
-        hint = "Unpack it, or save the sheet as CSV with the ids as text."
-        raise GeotweetsError("it is a zip file or a workbook.", hint)
-    elif compression:
-        [suffix] = (each for each, (name, _) in COMPRESSIONS.items() if name == compression)
-        pieces = _Pieces(inflated(file, suffix, BATCH_SIZE, salvage=False))
-        yield from from_text(io.BufferedReader(pieces), kind, listed)
-    else:
-        yield from from_text(file, kind, listed)
-
-
-class _Pieces(io.RawIOBase):
-    """Pieces of bytes, as a file."""
-
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._piece.readinto(buffer):
-            return count
-        self._piece = io.BytesIO(next(self._pieces, b""))
-        return self._piece.readinto(buffer)
-
-
-def _from_parquet(file: str | io.BufferedReader, kind: Kind, unit: str) -> Iterator[Batch]:
-    from pyarrow.parquet import ParquetFile
-
-    parquet, row = ParquetFile(file), 1
-    if (column := column_of(parquet.schema_arrow.names, kind)) is None:
-        raise GeotweetsError(f"it has no column {kind.columns[0]}.", kind.hint)
-    name = parquet.schema_arrow.names[column]
-    if pa.types.is_floating(parquet.schema_arrow.types[column]):
-        raise GeotweetsError(f"its column {name} holds floats.", ROUNDING_HINT)
-    for batch in parquet.iter_batches(BATCH_SIZE, columns=[name]):
-        yield Batch(batch[name].cast(pa.string()), counted_from(row, len(batch)), unit)
-        row += len(batch)

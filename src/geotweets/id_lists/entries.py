@@ -18,6 +18,7 @@ from ..feeder.header import SEPARATORS
 Ids = NDArray[np.int64]
 
 BATCH_SIZE = 1 << 16
+MAX_FAULTS = 100
 BETWEEN_IDS = f" {SEPARATORS}"
 FLOAT = re.compile(r"\d+\.\d+|[\d.,]+[eE]\+?\d+")
 GROUPED_DIGITS = re.compile(r"\d{1,3}([,.'\s]\d{3})+")
@@ -31,6 +32,9 @@ class Kind(NamedTuple):
     columns: tuple[str, ...]  # The first of them that a header has is read.
     spelling: str  # Its groups hold the digits.
     hint: str
+    erases: bool = False  # Then any table's column `action` is obeyed.
+    is_strict: bool = False  # For erasing users, as any small number is somebody's id.
+    name_columns: tuple[str, ...] = ()  # With these, the list may hold names.
 
     @property
     def layout(self) -> str:
@@ -42,12 +46,24 @@ TWEETS = Kind(
     ("message_id", "tweet_id", "tweet_ids", "status_id", "id_str", "id", "ids"),
     rf"{_NUMBER}|https?://[^\s,;]+/status(?:es)?/(\d{{1,19}})(?:[/?#][^\s,;|]*)?",
     "Give the digits of its id, or a link to the tweet.",
+    erases=True,
 )
 USERS = Kind(
     "user",
     ("user_id", "user_ids", "sender_id", "author_id"),
     _NUMBER,
     "Give the digits of user_id, never a name: names change hands.",
+    erases=True,
+    is_strict=True,
+)
+SOUGHT_TWEETS = TWEETS._replace(erases=False)
+_NAMES = ("user_name", "screen_name", "twitter_handle", "twitter_username", "handle", "twitter")
+SOUGHT_USERS = Kind(
+    "user",
+    ("user_id", "twitter_id", "twitter_user_id", *USERS.columns, *_NAMES),
+    _NUMBER,
+    "Give the digits of user_id, or a name with its @.",
+    name_columns=_NAMES,
 )
 
 
@@ -55,11 +71,16 @@ class Batch(NamedTuple):
     entries: Any  # Arrow's texts at first, and then ids.
     places: NDArray[np.uint32]
     unit: str = "line"
+    column: str = ""  # As the header has it.
+    actions: Any = None  # These two are those of compliance results.
+    reasons: Any = None
 
 
 @dataclass
 class IdList:
     ids: Ids = field(default_factory=lambda: np.empty(0, np.int64))  # Sorted, without repeats.
+    names: list[str] = field(default_factory=list)
+    are_results: bool = False
     reasons: Counter[str] = field(default_factory=Counter)  # Of compliance results that delete.
     skipped: Counter[str] = field(default_factory=Counter)
     titles: list[str] = field(default_factory=list)
@@ -80,26 +101,69 @@ class IdList:
         """Where each of these ids first stands, such as "line 3"."""
         wanted = np.fromiter(ids, np.int64)
         found: dict[int, str] = {}
-        for given, places, unit in self.batches:
+        for given, places, unit, *_ in self.batches:
             for index in np.flatnonzero(np.isin(given, wanted)):
                 found.setdefault(int(given[index]), f"{unit} {places[index]}")
         return found
 
 
 def to_ids(batch: Batch, kind: Kind, listed: IdList) -> Batch:
-    is_given = pc.not_equal(batch.entries, "").fill_null(False)
+    """Tells `listed` of names, and of what is passed over."""
+    if batch.actions is not None:
+        batch = _deletions(batch, listed)
+    missing = ["", "NA"] if batch.column and not kind.erases else [""]  # NA is R's.
+    is_given = pc.invert(pc.is_in(batch.entries.fill_null(""), pa.array(missing)))
     if is_given.false_count:
         listed.skipped["rows without an id"] += is_given.false_count
-    texts, places = batch.entries.filter(is_given), batch.places[np.asarray(is_given)]
+    batch = _only(batch, is_given)
+    if kind.name_columns:
+        are_all_names = plain_name(batch.column) in map(plain_name, kind.name_columns)
+        is_name = pc.match_substring_regex(
+            batch.entries, r"^@?\w+$" if are_all_names else r"^@\w+$"
+        )
+        listed.names += pc.utf8_ltrim(batch.entries.filter(is_name), "@").to_pylist()
+        batch = _only(batch, pc.invert(is_name))
+    texts, places = batch.entries, batch.places
     digits = texts
     if _are_digits(texts).false_count:
         groups = "".join(rf"\{n + 1}" for n in range(re.compile(kind.spelling).groups))
         digits = pc.replace_substring_regex(texts, f"^(?:{kind.spelling})$", groups)
         digits = pc.if_else(_are_digits(digits), digits, "0")
     ids = digits.cast(pa.uint64()).to_numpy().astype(np.int64)  # Too large a one turns negative.
-    for wrong in np.flatnonzero(ids <= 0)[:1]:
-        raise no_id(texts[wrong].as_py(), f"{batch.unit} {places[wrong]}", kind)
+    if errors := [
+        no_id(texts[wrong].as_py(), f"{batch.unit} {places[wrong]}", kind)
+        for wrong in np.flatnonzero(ids <= 0)[: MAX_FAULTS + 1]
+    ]:
+        raise refusal(list(map(str, errors)), errors[0].hint)
     return Batch(ids, places, batch.unit)
+
+
+def _deletions(batch: Batch, listed: IdList) -> Batch:
+    def plain(texts: pa.Array) -> pa.Array:
+        return pc.utf8_lower(pc.utf8_trim_whitespace(texts.fill_null("")))
+
+    actions = plain(batch.actions)
+    for wrong in np.flatnonzero(pc.equal(actions, ""))[:1]:
+        hint = "Write delete for what is to be erased, or leave out the column."
+        raise GeotweetsError(f"{batch.unit} {batch.places[wrong]} has no action.", hint)
+    deletes = pc.equal(actions, "delete")
+    for action, count in _counts(actions.filter(pc.invert(deletes))).items():
+        listed.skipped[f"results with the action {excerpt(action)}"] += count
+    if batch.reasons is not None:
+        for reason, count in _counts(plain(batch.reasons).filter(deletes)).items():
+            listed.reasons[reason or "without a reason"] += count
+    # A table of someone's own may say "erase", and must not pass for one with nothing to do.
+    listed.are_results |= not batch.column or "rehydrate" in _counts(actions)
+    return _only(batch, deletes)
+
+
+def _only(batch: Batch, is_kept: pa.BooleanArray) -> Batch:
+    places = batch.places[np.asarray(is_kept)]
+    return Batch(batch.entries.filter(is_kept), places, batch.unit, batch.column)
+
+
+def _counts(texts: pa.StringArray) -> dict[str, int]:
+    return {each["values"]: each["counts"] for each in texts.value_counts().to_pylist()}
 
 
 def _are_digits(texts: pa.Array) -> pa.BooleanArray:
@@ -120,14 +184,10 @@ def no_id(text: str, place: str, kind: Kind) -> GeotweetsError:
     return GeotweetsError(f"{place}: {excerpt(text)} is no {kind.name} id.", hint)
 
 
-def column_of(names: list[str], kind: Kind) -> int | None:
-    present = [plain_name(name) for name in names]
-    for wanted in kind.columns:
-        if present.count(plain_name(wanted)) > 1:
-            raise GeotweetsError(f"it has more than one column {wanted}.", "Rename the others.")
-        if plain_name(wanted) in present:
-            return present.index(plain_name(wanted))
-    return None
+def refusal(faults: list[str], hint: str | None) -> GeotweetsError:
+    """One error for all the bad lines, so that they can be mended at once."""
+    more = ["There are more."] if len(faults) > MAX_FAULTS else []
+    return GeotweetsError("\n".join(faults[:MAX_FAULTS] + more), hint)
 
 
 def plain_name(name: str) -> str:
