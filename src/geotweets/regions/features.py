@@ -1,23 +1,26 @@
 """Takes the shapes and properties of boundaries from a file, a GeoDataFrame or a shape."""
 
 import json
+import re
+import shutil
 import warnings
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-import pyproj
 import shapely
 
 from ..errors import GeotweetsError
+from .geojson import FORMATS, read_geojson
 
-_FORMATS = "Give a zipped Shapefile, a GeoPackage or GeoJSON."
-_ZIPPED = (".shp", ".gpkg", ".geojson", ".json")
+_SUFFIXES = (".shp", ".gpkg", ".geojson", ".geojsonl", ".json")
+_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 
 
 @dataclass
@@ -28,6 +31,9 @@ class Features:
     properties: dict[str, list[Any]] = field(default_factory=dict)
 
 
+Layer = tuple[str, Callable[[], Features]]  # Its name, and what reads it.
+
+
 def features_of(source: Any) -> Features:
     if isinstance(source, str | PathLike):
         return _read_file(Path(source))
@@ -36,7 +42,7 @@ def features_of(source: Any) -> Features:
     if hasattr(source, "geometry") and hasattr(source, "crs"):
         return _of_frame(source)
     if isinstance(geojson := getattr(source, "__geo_interface__", source), Mapping):
-        return _read_layer([_checked(json.dumps(geojson).encode())], None)
+        return _of_geojson(json.dumps(geojson).encode())
     raise GeotweetsError(
         f"a {type(source).__name__} holds no boundaries.",
         "Give a file's name, a GeoDataFrame or a shape.",
@@ -62,109 +68,114 @@ def _read_file(path: Path) -> Features:
         name, _, layer = path.name.rpartition(":")
         path = path.with_name(name)
     try:
-        return _read_layer(_datasets(path), layer)
+        with TemporaryDirectory() as scratch:
+            files = _files_in(path, Path(scratch))
+            layers = [each for file in files for each in _layers(file, Path(mkdtemp(dir=scratch)))]
+            return _only_layer(layers, layer)()
     except OSError as error:
         raise GeotweetsError(f"{error.strerror}.") from None
-    except (BadZipFile, UnicodeError) as error:
-        raise GeotweetsError(f"{error}.", _FORMATS) from None
+    except UnicodeError:
+        raise GeotweetsError("it is not in UTF-8, or in an unknown format.", FORMATS) from None
+    # pyogrio's errors are RuntimeErrors, as is that for a zip file with a password.
+    except (BadZipFile, RuntimeError, ValueError, zlib.error) as error:
+        raise GeotweetsError(f"it is damaged: {str(error).rstrip('.')}.", FORMATS) from None
 
 
-def _datasets(path: Path) -> list[str | bytes]:
-    """What GDAL is to open."""
-    if path.suffix.lower() == ".zip":
+def _files_in(path: Path, scratch: Path) -> list[Path]:
+    """The file itself, or the boundaries among those of a folder or a zip file."""
+    if path.is_dir():
+        files = sorted(path.iterdir())
+    elif path.suffix.lower() == ".zip":
         with ZipFile(path) as archive:
-            members = [name for name in archive.namelist() if _is_dataset(PurePosixPath(name))]
-            for name in members:
-                if name.lower().endswith("json"):
-                    _checked(archive.read(name))
-        return [f"/vsizip/{{{path.absolute()}}}/{name}" for name in members]
-    if path.suffix.lower() == ".shp" or path.is_dir():
-        return [str(path.resolve(strict=True))]
-    data = path.read_bytes()
-    # PowerShell's > writes UTF-16.
-    is_utf_16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    return [_checked(data.decode("utf-16").encode() if is_utf_16 else data)]
-
-
-def _is_dataset(member: PurePosixPath) -> bool:
-    """A Mac adds a hidden twin of each file."""
-    return member.suffix.lower() in _ZIPPED and not member.name.startswith(".")
-
-
-def _checked(data: bytes) -> bytes:
-    """In GeoJSON, GDAL would skip a malformed ring, and take an unknown `crs` for WGS 84."""
-    with suppress(json.JSONDecodeError):  # GDAL judges any other format.
-        json.loads(data.decode("utf-8-sig", "replace"), object_hook=_check_object)
-    return data
-
-
-def _check_object(found: dict[str, Any]) -> dict[str, Any]:
-    kind, coordinates = found.get("type"), found.get("coordinates")
-    is_polygon = kind in ("Polygon", "MultiPolygon") and isinstance(coordinates, list)
-    if is_polygon and not _are_positions(coordinates, depth=2 if kind == "Polygon" else 3):
-        raise GeotweetsError(f"it is damaged: a {kind} has malformed coordinates.")
-    if kind in ("FeatureCollection", "Feature", "GeometryCollection") or coordinates:
-        _check_crs(found.get("crs"))
-    return found
-
-
-def _are_positions(given: object, depth: int) -> bool:
-    if not isinstance(given, list):
-        return False
-    if depth:
-        return all(_are_positions(each, depth - 1) for each in given)
-    return len(given) >= 2 and all(type(number) in (int, float) for number in given[:2])
-
-
-def _check_crs(crs: Any) -> None:
-    try:
-        if crs is not None:
-            pyproj.CRS(crs["properties"].get("name") or crs["properties"]["code"])
-    except (AttributeError, KeyError, TypeError, pyproj.exceptions.CRSError):
-        raise GeotweetsError(
-            f"its crs is unknown: {json.dumps(crs)}.", "Save it in WGS 84, or as a GeoPackage."
-        ) from None
-
-
-def _read_layer(datasets: list[str | bytes], wanted: str | None) -> Features:
-    import pyogrio.raw  # Only now, as it is slow to import.
-
-    try:
-        with warnings.catch_warnings(record=True, action="always") as complaints:
-            dataset, layer = _only_layer(list(_layers(datasets)), wanted)
-            about, ids, shapes, values = pyogrio.raw.read(
-                dataset, layer=layer, force_2d=True, return_fids=True, datetime_as_string=True
+            wanted = (*_SUFFIXES, *_SHAPEFILE_PARTS, "-wal")
+            archive.extractall(
+                scratch, [n for n in archive.namelist() if n.lower().endswith(wanted)]
             )
-            shapes = shapely.from_wkb(shapes, on_invalid="fix")
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, ValueError):
-        raise GeotweetsError("it is damaged, or in an unknown format.", _FORMATS) from None
-    properties = {name: each.tolist() for name, each in zip(about["fields"], values, strict=True)}
-    # GDAL numbers features that have no id, and with a warning also those that share one.
-    is_numbering = ids.tolist() in (list(range(len(ids))), list(range(1, len(ids) + 1)))
-    if not (is_numbering or complaints):
-        properties.setdefault("id", ids.tolist())
-    return Features(shapes, about["crs"], properties)
+        files = sorted(scratch.rglob("*"))
+    else:
+        return [path]
+    # A Mac adds a hidden twin of each file.
+    return [f for f in files if f.suffix.lower() in _SUFFIXES and f.is_file() and f.name[0] != "."]
 
 
-def _layers(datasets: list[str | bytes]) -> Iterator[tuple[str, str | bytes, int]]:
-    """The name, dataset and number of each layer that may hold polygons."""
-    import pyogrio
+def _layers(file: Path, scratch: Path) -> Iterator[Layer]:
+    """Those that may hold polygons.
 
-    for dataset in datasets:
-        for number, (name, kind) in enumerate(pyogrio.list_layers(dataset)):
-            if kind and not any(word in kind for word in ("Point", "LineString")):
-                yield name, dataset, number
+    GDAL picks a format by content, and some formats fetch URLs. So it gets only a copy of what
+    starts like a GeoPackage or a Shapefile.
+    """
+    data = file.read_bytes()
+    if data.startswith(b"SQLite format 3\0") and data[68:70] == b"GP":
+        copy = scratch / "copy.gpkg"
+        # While a GeoPackage is open in QGIS, its latest edits lie in this file.
+        if (edits := Path(f"{file.resolve()}-wal")).exists():
+            shutil.copyfile(edits, f"{copy}-wal")
+    elif data.startswith(b"\0\0\x27\x0a"):
+        if len(data) < 2 * int.from_bytes(data[24:28]):  # The header has its length, in words.
+            raise GeotweetsError(f"{file.name} is cut short.", "Copy or download it again.")
+        copy = scratch / "copy.shp"
+        _copy_shapefile_parts(file.resolve(), copy)
+    else:
+        features = _of_geojson(data)
+        if any(shape is not None for shape in features.shapes):
+            yield file.stem, lambda: features
+        return
+    import pyogrio  # Only now, as it is slow to import.
+
+    copy.write_bytes(data)
+    with warnings.catch_warnings(action="ignore"):
+        listed = pyogrio.list_layers(copy)
+    for name, kind in listed:
+        if kind and not any(word in kind for word in ("Point", "LineString")):
+            yield file.stem if copy.suffix == ".shp" else name, partial(_of_layer, copy, name)
 
 
-def _only_layer(
-    layers: list[tuple[str, str | bytes, int]], wanted: str | None
-) -> tuple[str | bytes, int]:
+def _copy_shapefile_parts(file: Path, copy: Path) -> None:
+    for part in file.parent.iterdir():
+        if part.stem == file.stem and part.suffix.lower() in _SHAPEFILE_PARTS:
+            shutil.copyfile(part, copy.with_suffix(part.suffix.lower()))
+    if not copy.with_suffix(".shx").exists():
+        raise GeotweetsError(f"{file.stem}.shx is missing.", "Keep a Shapefile's files together.")
+    # GDAL takes Latin-1 for "ANSI 1251", and for Windows's numbers of UTF-8 and ISO 8859.
+    page = copy.with_suffix(".cpg")
+    if page.exists() and (
+        found := re.search(rb"(?<!\d)(65001|2859\d|125\d|[4-9]\d\d)\s*$", page.read_bytes())
+    ):
+        page.write_bytes(found[1].replace(b"65001", b"UTF-8").replace(b"2859", b"ISO-8859-"))
+
+
+def _only_layer(layers: list[Layer], wanted: str | None) -> Callable[[], Features]:
     if not layers:
-        raise GeotweetsError("it has no polygon.", "Draw an area, or buffer points and lines.")
-    fitting = [(dataset, number) for name, dataset, number in layers if wanted in (None, name)]
+        raise GeotweetsError("it has no polygon.", f"{FORMATS} Buffer any points and lines.")
+    fitting = [read for name, read in layers if wanted in (None, name)]
     if len(fitting) != 1:
-        raise GeotweetsError(
-            f"its layers are {', '.join(name for name, _, _ in layers)}.",
-            "Choose one, as FILE:LAYER.",
-        )
+        names = ", ".join(name for name, _ in layers)
+        raise GeotweetsError(f"its layers are {names}.", "Choose one, as FILE:LAYER.")
     return fitting[0]
+
+
+def _of_layer(file: Path, layer: str) -> Features:
+    from pyogrio.raw import read
+
+    with warnings.catch_warnings(action="ignore"):
+        about, ids, shapes, values = read(
+            file, layer=layer, force_2d=True, return_fids=True, datetime_as_string=True
+        )
+    properties = {name: each.tolist() for name, each in zip(about["fields"], values, strict=True)}
+    shapes = shapely.from_wkb(shapes, on_invalid="fix")
+    return Features(shapes, about["crs"], _with_ids(properties, ids.tolist()))
+
+
+def _of_geojson(data: bytes) -> Features:
+    features, crs = read_geojson(data)
+    keys = dict.fromkeys(key for each in features for key in each["properties"])
+    properties = {key: [each["properties"].get(key) for each in features] for key in keys}
+    shapes, ids = ([each[member] for each in features] for member in ("geometry", "id"))
+    return Features(shapes, crs, _with_ids(properties, ids))
+
+
+def _with_ids(properties: dict[str, list[Any]], ids: list[Any]) -> dict[str, list[Any]]:
+    """Ids that only number the features tell nothing."""
+    if ids not in ([None] * len(ids), list(range(len(ids))), list(range(1, len(ids) + 1))):
+        properties.setdefault("id", ids)
+    return properties

@@ -28,6 +28,12 @@ class Projection:
 
     def __init__(self, crs: object) -> None:
         self._crs = pyproj.CRS(crs).to_2d() if crs else _WGS_84
+        # A GeoPackage has such names for the lack of one.
+        if self._crs.name.lower().startswith("undefined"):
+            self._crs = _WGS_84
+        if self._crs.is_engineering:
+            cause = f"{self._crs.name} is a local grid, with no place on the Earth."
+            raise GeotweetsError(cause, _NAME_THE_PROJECTION)
         self._to_degrees = None
         if not self._crs.equals(_WGS_84, ignore_axis_order=True):
             self._to_degrees = pyproj.Transformer.from_crs(self._crs, _WGS_84, always_xy=True)
