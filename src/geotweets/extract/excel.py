@@ -25,17 +25,21 @@ def write_xlsx(selection: Selection, path: Path) -> None:
 
     workbook = Workbook(path, _WORKBOOK_OPTIONS | {"tmpdir": path.parent})
     sheet = workbook.add_worksheet("tweets")
-    types = selection.columns.types(selection.columns.names())
-    names = list(types)
-    for column, (name, kind) in enumerate(types.items()):
+    asked = selection.columns.names("created_at")
+    types = selection.columns.types(asked)
+    # By default the date comes last, after any region too.
+    names = sorted(types, key=lambda name: name == "created_at" and not selection.columns.chosen)
+    for column, name in enumerate(names):
         # Excel would show epoch milliseconds as 1.6E+12, and turn an edited id into a number.
-        style = "@" if is_id(name) else "0" if kind == "bigint" else "General"
+        style = "@" if is_id(name) else "0" if types[name] == "bigint" else "General"
+        style = "yyyy-mm-dd hh:mm:ss" if name == "created_at" else style
         sheet.set_column(column, column, 21, workbook.add_format({"num_format": style}))
     sheet.write_row(0, 0, names, workbook.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
 
-    with selection.csv(selection.columns.names()) as chunks:
-        for row, cells in enumerate(_rows(types, chunks), start=1):
+    fetched = ["tweet_date" if name == "created_at" else name for name in asked]
+    with selection.csv(fetched) as chunks:
+        for row, cells in enumerate(_rows(types, names, chunks), start=1):
             if row > MAX_TWEETS:
                 raise too_many  # they were loaded after the count
             for column, cell in enumerate(cells):
@@ -51,7 +55,9 @@ def write_xlsx(selection: Selection, path: Path) -> None:
     workbook.close()
 
 
-def _rows(types: dict[str, str], chunks: Iterator[bytes]) -> Iterator[tuple[object, ...]]:
+def _rows(
+    types: dict[str, str], names: list[str], chunks: Iterator[bytes]
+) -> Iterator[tuple[object, ...]]:
     schema = schema_of(
         {
             name: "character varying" if is_id(name) or kind.endswith("[]") else kind
@@ -60,4 +66,12 @@ def _rows(types: dict[str, str], chunks: Iterator[bytes]) -> Iterator[tuple[obje
     )
     for chunk in chunks:
         for batch in read_table(chunk, schema).to_batches(max_chunksize=1000):
-            yield from zip(*batch.to_pydict().values(), strict=True)
+            cells = batch.to_pydict()
+            if "created_at" in cells:
+                cells["created_at"] = [ms and _as_days(int(ms)) for ms in cells["created_at"]]
+            yield from zip(*map(cells.__getitem__, names), strict=True)
+
+
+def _as_days(milliseconds: int) -> float:
+    """Excel counts days, and 1 January 1970 is its day 25,569."""
+    return 25_569 + milliseconds / 86_400_000
