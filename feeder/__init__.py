@@ -1,3 +1,3 @@
 """Turns delivered files into typed rows for COPY. It knows nothing of the database."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

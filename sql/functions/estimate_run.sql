@@ -17,7 +17,7 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     v_pending timestamp[] := ARRAY(SELECT hour FROM pending_hours(p_first_day, p_last_day));
-    v_to_merge timestamp[] := ARRAY(SELECT unnest(v_pending) EXCEPT SELECT hour FROM pg_temp._touched_files);
+    v_to_merge timestamp[] := ARRAY(SELECT unnest(v_pending) EXCEPT SELECT hour FROM _touched_files());
 BEGIN
     hours := cardinality(v_pending);
     hours_to_hash := hours - cardinality(v_to_merge);

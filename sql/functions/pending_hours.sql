@@ -11,7 +11,7 @@ BEGIN
     RETURN QUERY
     SELECT l.hour, count(*), sum(greatest(l.size, 0))::bigint
     FROM pg_temp._listing AS l
-    WHERE l.hour IN (SELECT p.hour FROM pg_temp._pending AS p)
+    WHERE l.hour IN (SELECT p.hour FROM _pending() AS p)
     GROUP BY l.hour
     ORDER BY l.hour;
 END

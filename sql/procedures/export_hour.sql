@@ -8,7 +8,7 @@ DECLARE
     v_files jsonb;
 BEGIN
     PERFORM _lock_hour(v_hour);
-    PERFORM _require_export_folder() FROM settings WHERE export_format <> 'off';
+    PERFORM _claim_folders_and_sync_ledger() FROM settings WHERE export_format <> 'off';
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, p_reprocess => FALSE);
 

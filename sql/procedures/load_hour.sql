@@ -2,6 +2,7 @@ CREATE OR REPLACE PROCEDURE load_hour(p_hour anycompatible)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
+SET work_mem = '64MB'
 AS $$
 DECLARE
     v_hour timestamp := _utc(p_hour);

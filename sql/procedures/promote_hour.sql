@@ -10,12 +10,11 @@ DECLARE
     v_started timestamptz := clock_timestamp();
     v_files jsonb;
     v_format text;
-    v_is_new boolean;
-    v_inserted bigint;
+    v_inserted bigint := 0;
 BEGIN
     PERFORM _lock_hour(v_hour);
     PERFORM _prepare_staging();
-    PERFORM _require_export_folder() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job checks it as it starts.
+    PERFORM _claim_folders_and_sync_ledger() FROM pg_temp._staging WHERE job_id IS NULL;  -- A job has done so.
     CALL merge_hour(v_hour);
     PERFORM _refuse_losses(v_hour, v_reprocess);
     v_files := (
@@ -28,10 +27,20 @@ BEGIN
 
     BEGIN
         v_format := _draft_export(v_hour);  -- First, while no other hour waits for our ids.
-        v_is_new := _plan_hour(v_hour, CASE WHEN v_reprocess THEN 'reprocess' ELSE 'run' END);
-        v_inserted := _apply_plan(CASE WHEN v_is_new THEN v_hour END);
+        PERFORM _lock_buckets(_buckets_of_hour(v_hour));
+        PERFORM _ban_and_erase_dropped_tweets(v_hour);  -- Those that load_hour found to be by forgotten users.
+        PERFORM _note_retired_tweets(v_hour);
+        PERFORM _ensure_partitions(array_agg(lowest) || array_agg(highest), p_may_refill => v_reprocess)
+        FROM pg_temp._staged_ids;
+
+        IF _plan_hour(v_hour, p_compare_all => FALSE) THEN
+            v_inserted := _insert_unrivalled(v_hour);
+        END IF;
+        PERFORM _note_changes(v_inserted);
+        PERFORM _apply_changes();
+
         PERFORM _log_hour(v_hour, v_inserted, v_reprocess, v_started);
-        -- Or Citus would find a stopped worker in the next step, and end the connection without naming it.
+        -- Otherwise Citus would meet a stopped worker in the next step, and end the connection without naming it.
         PERFORM _require_citus_workers(v_hour);
         PERFORM _unstage_hour();
         PERFORM _publish_export(v_hour, v_format, v_files);

@@ -4,15 +4,9 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
 AS $$
-DECLARE
-    v_folder record;
 BEGIN
     PERFORM _lock_out_install();
-    v_folder := _survey_export_folder();
-    INSERT INTO _history (action, detail)
-    SELECT 'take over', 'took over the exports, though ' || v_folder.problem
-    WHERE v_folder.problem IS NOT NULL;
-    PERFORM _claim_folders(v_folder.seen, v_folder.is_marked, p_is_takeover => TRUE);
+    PERFORM _claim_folders_and_sync_ledger(p_is_takeover => TRUE);
 
     WITH accepted AS (UPDATE _export_claim SET lost_owner = NULL WHERE p_accept_loss AND lost_owner <> '' RETURNING 1)
     INSERT INTO _history (action, detail) SELECT 'take over', 'accepted that requests may be lost' FROM accepted;

@@ -152,7 +152,7 @@ def test_stages_called_by_hand_cannot_close_a_request_early(archive):
     archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
     cursor = archive.connect().cursor()
 
-    advance(cursor, open_job(cursor, "forget"), stages=9, with_tasks=False)
+    advance(cursor, open_job(cursor, "forget"), stages=11, with_tasks=False)
 
     assert forgetting_alerts(archive)
     archive.call(RUN_DAY)

@@ -4,7 +4,6 @@
 CREATE OR REPLACE FUNCTION _queue_checksums(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE

@@ -49,7 +49,7 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT hour, 'not loaded', c.path::text, coalesce(h.error, 'it is new or changed')
-    FROM pg_temp._pending AS c LEFT JOIN _hours AS h USING (hour)
+    FROM _pending() AS c LEFT JOIN _hours AS h USING (hour)
     WHERE hour >= v_since AND hour < v_until AND c.reason = 'changed';
 
     RETURN QUERY
@@ -166,7 +166,7 @@ RETURNS TABLE (problem text, subject text, detail text)
 LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
-    SELECT _plan_hour(p_hour, 'look');
+    SELECT _erase_forgotten_and_plan(p_hour);
     SELECT
         CASE change WHEN 'add' THEN 'missing row' WHEN 'change' THEN 'altered row' ELSE 'extra row' END,
         message_id::text,

@@ -43,7 +43,6 @@ $$;
 CREATE OR REPLACE FUNCTION _audit_month(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 AS $$
 DECLARE
     v_is_preview boolean := (_current_job()).kind = 'preview';
@@ -63,10 +62,9 @@ BEGIN
 END
 $$;
 
--- A step, also of retire_month: looks at one hour under its lock, and then undoes all that this did.
+-- A step: looks at one hour under its lock, and then undoes all that this did.
 CREATE OR REPLACE FUNCTION _audit_hour(p_task _tasks, OUT outcome _outcome)
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 SET extra_float_digits = 1
 AS $$
 DECLARE
@@ -75,23 +73,30 @@ DECLARE
 BEGIN
     PERFORM _stage_batch(v_job, p_task) WHERE p_task.input IS NOT NULL;
     BEGIN
-        PERFORM _lock_hour(p_task.hour);
-        -- The listing dates from the start of the job, so a merge since then calls for a new one.
-        PERFORM _list_files(_hour_span(hour)) FROM _hours WHERE hour = p_task.hour AND merged_at >= v_job.started_at;
-        CASE v_job.kind
-            WHEN 'preview' THEN
-                v_found := ARRAY[_preview_hour(p_task.hour)];
-            WHEN 'verify' THEN
-                v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(p_task.hour) AS f);
-                outcome.news := _hour_label(p_task.hour) || ' checked';
-            WHEN 'retire' THEN
-                outcome := _vouch_for_hour(p_task, (v_job.memo ->> 'month')::date);
-        END CASE;
+        PERFORM _lock_and_relist_hour(p_task);
+        IF v_job.kind = 'preview' THEN
+            v_found := ARRAY[_preview_hour(p_task.hour)];
+        ELSE
+            v_found := ARRAY(SELECT to_jsonb(f) FROM _hour_findings(p_task.hour) AS f);
+            outcome.news := _hour_label(p_task.hour) || ' checked';
+        END IF;
         PERFORM _roll_back();
     EXCEPTION WHEN SQLSTATE 'GT099' THEN
         INSERT INTO _findings
         SELECT p_task.job_id, p_task.task, unnest(v_found) || jsonb_build_object('hour', p_task.hour);
     END;
+END
+$$;
+
+-- The listing dates from the start of the job, so a merge since then calls for a new one.
+CREATE OR REPLACE FUNCTION _lock_and_relist_hour(p_task _tasks)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM _lock_hour(p_task.hour);
+    PERFORM _list_files(_hour_span(hour))
+    FROM _hours WHERE hour = p_task.hour AND merged_at >= (_current_job()).started_at;
 END
 $$;
 
@@ -103,7 +108,7 @@ AS $$
 BEGIN
     CALL merge_hour(p_hour);
     PERFORM _refuse_losses(p_hour, p_reprocess => TRUE);
-    PERFORM _plan_hour(p_hour, 'look');
+    PERFORM _erase_forgotten_and_plan(p_hour);
     RETURN (SELECT to_jsonb(c) FROM pg_temp._change_counts AS c);
 EXCEPTION WHEN SQLSTATE 'GT002' OR SQLSTATE 'GT003' THEN
     RETURN jsonb_build_object('error', SQLERRM);
@@ -123,34 +128,6 @@ BEGIN
     GET DIAGNOSTICS v_rows = ROW_COUNT;
     EXECUTE format('GRANT SELECT ON pg_temp.%I TO geotweets_operator', v_table);
     RAISE NOTICE 'rows in %: %', v_table, v_rows;
-END
-$$;
-
--- For the functions verify and preview_reprocess: does a whole job, and gives its findings. It cannot use _work,
--- since a function may not commit.
-CREATE OR REPLACE FUNCTION _audit_alone(p_kind text, p_span tsrange, p_arguments jsonb DEFAULT '{}')
-RETURNS SETOF record
-LANGUAGE plpgsql
-SET jit = off
-AS $$
-DECLARE
-    v_job _jobs := _own_job(_open_job(p_kind, 1, p_span, p_arguments));
-    v_tasks integer[];
-    v_task integer;
-    v_notice text;
-BEGIN
-    PERFORM _queue_audit(v_job);
-    LOOP
-        v_tasks := (_take_batch(v_job.job_id)).tasks;
-        EXIT WHEN v_tasks IS NULL;
-        FOREACH v_task IN ARRAY v_tasks LOOP
-            v_notice := (_do_task(v_job.job_id, v_task)).notice;
-            CONTINUE WHEN v_notice IS NULL;
-            RAISE NOTICE '%', v_notice;
-        END LOOP;
-    END LOOP;
-    RETURN QUERY EXECUTE format('SELECT * FROM %I($1)', '_' || p_kind || '_findings') USING v_job;
-    PERFORM _close_job();
 END
 $$;
 

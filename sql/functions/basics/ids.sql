@@ -34,3 +34,21 @@ RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN least(p_id, 9223372036854774784)::float8::bigint;  -- The bound is the last double that is a bigint.
 GRANT EXECUTE ON FUNCTION _rounded_id TO geotweets_reader;
+
+-- A user_id may be any text. A long one is nobody's id, and would not fit in an index.
+CREATE OR REPLACE FUNCTION _may_be_user_id(p_user_id text)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN octet_length(p_user_id) <= 25;
+
+-- An id in digits, also if it is written like 12.0 or 1.3e+18.
+CREATE OR REPLACE FUNCTION _plain_id(p_spelling text)
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN p_spelling ~ '^[0-9]+([.]0*)?$' THEN split_part(p_spelling, '.', 1)
+    -- Only the cast to bigint gives every digit of a double. Larger ones are no bigint.
+    WHEN p_spelling ~ '^([1-9]([.][0-9]+)?[eE][+]?(0?[0-9]|1[0-7])|[1-8]([.][0-9]+)?[eE][+]?18)$'
+        THEN p_spelling::float8::bigint::text
+    ELSE p_spelling
+END;

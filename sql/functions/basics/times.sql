@@ -95,3 +95,17 @@ CREATE OR REPLACE FUNCTION _hour_number(p_hour timestamp)
 RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (as_epoch(p_hour) / 3600000)::integer;
+
+-- The start of a time's hour, in epoch milliseconds. Far cheaper than date_trunc.
+CREATE OR REPLACE FUNCTION _hour_start(p_tweet_date bigint)
+RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+-- The shift makes times before 1970 round down too.
+RETURN (p_tweet_date + 360000000000000) / 3600000 * 3600000 - 360000000000000;
+
+-- The day in UTC, so many days ago.
+CREATE OR REPLACE FUNCTION _days_ago(p_days integer)
+RETURNS date
+LANGUAGE sql STABLE
+RETURN (now() AT TIME ZONE 'UTC')::date - p_days;
+GRANT EXECUTE ON FUNCTION _days_ago TO geotweets_operator;

@@ -1,37 +1,46 @@
--- Writing a plan to final_db, and reading rows of final_db by their ids.
+-- Writing a plan to final_db.
 
--- Give the hour if _plan_hour found it new. The result is the number of rows added beside those of _changes.
-CREATE OR REPLACE FUNCTION _apply_plan(p_new_hour timestamp DEFAULT NULL)
-RETURNS bigint
+-- Comes before _apply_changes, while final_db still has the old rows. It notes them for a search for users, for the
+-- metrics, for Parquet copies and for imports. p_inserted is what _insert_unrivalled has added.
+CREATE OR REPLACE FUNCTION _note_changes(p_inserted bigint DEFAULT 0)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF (SELECT count(*) FROM pg_temp._changes) > 100 THEN
+        ANALYZE pg_temp._changes (change, message_id);
+    END IF;
+    PERFORM _note_disputed_authors();
+    PERFORM _note_for_metrics(p_after_insert => p_inserted > 0);
+    PERFORM _stamp_months(ARRAY(
+        SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids WHERE p_inserted > 0
+        UNION ALL
+        SELECT unnest(ARRAY[min(message_id), max(message_id)]) FROM pg_temp._changes GROUP BY _id_bucket(message_id)
+    ), _is_refill());
+    PERFORM _set_imports_aside()
+    WHERE EXISTS (SELECT FROM pg_temp._rivals WHERE is_imported) AND EXISTS (SELECT FROM pg_temp._changes);
+    -- final_db now reflects neither version of such a file whole, so it stays pending whichever is there.
+    UPDATE _files SET mtime_ns = NULL, checksum = NULL
+    WHERE file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM pg_temp._rivals WHERE is_from_changed_file));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _apply_changes()
+RETURNS void
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_inserted bigint := CASE WHEN p_new_hour IS NOT NULL THEN _insert_unrivalled(p_new_hour) ELSE 0 END;
-    v_count bigint := (SELECT count(*) FROM pg_temp._changes);
     v_ids bigint[];
     v_columns text;
 BEGIN
-    IF v_count > 100 THEN
-        ANALYZE pg_temp._changes (change, message_id);
+    IF NOT EXISTS (SELECT FROM pg_temp._changes) THEN
+        RETURN;
     END IF;
-    PERFORM _note_disputed_authors();
-    PERFORM _note_for_metrics(p_after_insert => v_inserted > 0);
-    PERFORM _stamp_months(ARRAY(
-        SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids WHERE v_inserted > 0
-        UNION ALL
-        SELECT unnest(ARRAY[min(message_id), max(message_id)]) FROM pg_temp._changes GROUP BY _id_bucket(message_id)
-    ), _is_refill());
-    IF v_count = 0 THEN
-        RETURN v_inserted;
-    END IF;
-    PERFORM _set_imports_aside() WHERE EXISTS (SELECT FROM pg_temp._rivals WHERE is_imported);
-
     FOR v_ids IN
         SELECT ids FROM _id_portions(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change = 'remove'))
     LOOP
         DELETE FROM final_db WHERE message_id = ANY (v_ids);
-        INSERT INTO _thinned_months SELECT DISTINCT date_trunc('month', id_time(unnest(v_ids)));
     END LOOP;
 
     -- Apart from the changed rows, because ON CONFLICT takes half as long again.
@@ -42,11 +51,10 @@ BEGIN
     EXECUTE
         'INSERT INTO final_db SELECT (tweet).* FROM pg_temp._changes WHERE change = ''change'' '
         'ON CONFLICT (message_id) DO UPDATE SET ' || v_columns;
-    RETURN v_inserted;
 END
 $$;
 
--- The provenance says that final_db has none of these tweets, so no row needs a look first.
+-- Adds the tweets of a new hour that no other hour holds. final_db cannot have them, so no row is compared first.
 CREATE OR REPLACE FUNCTION _insert_unrivalled(p_hour timestamp, OUT inserted bigint)
 LANGUAGE plpgsql
 SET enable_sort = off
@@ -66,55 +74,16 @@ EXCEPTION WHEN unique_violation OR internal_error THEN  -- Citus gives the first
 END
 $$;
 
--- The rows that final_db has for these ids.
-CREATE OR REPLACE FUNCTION _stored_rows(p_ids bigint[])
-RETURNS SETOF final_db
-LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_custom_plan
+-- Keeps an imported row from when it is first overwritten until it wins again.
+CREATE OR REPLACE FUNCTION _set_imports_aside()
+RETURNS void
+LANGUAGE sql
 AS $$
-DECLARE
-    v_portion record;
-BEGIN
-    FOR v_portion IN SELECT * FROM _id_portions(p_ids) LOOP
-        RETURN QUERY
-        SELECT *
-        FROM (
-            SELECT * FROM final_db
-            WHERE message_id BETWEEN v_portion.lowest AND v_portion.highest
-                AND (v_portion.is_dense OR message_id = ANY (v_portion.ids))
-            OFFSET 0
-        ) AS near
-        WHERE message_id = ANY (v_portion.ids);
-    END LOOP;
-END
-$$;
-
--- Splits ids into portions for one statement on final_db each, so that the cost follows the ids and not their spread.
-CREATE OR REPLACE FUNCTION _id_portions(p_ids bigint[])
-RETURNS TABLE (lowest bigint, highest bigint, ids bigint[], is_dense boolean)
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
-SET work_mem = '64MB'
-SET jit = off
-AS $$
-    WITH quarters AS (
-        -- Reading a whole range beats looking up each id, if the ids are a good part of what
-        -- the archive has there. The provenance tells that by its size, 8 bytes an id.
-        SELECT *, cardinality(ids) >= 100 AND cardinality(ids) * 8 * 4 >= (
-            SELECT coalesce(sum(pg_column_size(i.ids)), 0) FROM _file_ids AS i
-            WHERE i.bucket BETWEEN _id_bucket(lowest) AND _id_bucket(highest)
-        ) AS is_dense
-        FROM (
-            SELECT min(id) AS lowest, max(id) AS highest, array_agg(id) AS ids
-            FROM (SELECT unnest(p_ids)) AS given (id)
-            GROUP BY _id_bucket(id) >> 4
-        ) AS quarter_hour
-    )
-    SELECT * FROM quarters WHERE is_dense
-    UNION ALL
-    SELECT min(id), max(id), array_agg(id), FALSE
-    FROM (
-        SELECT id, row_number() OVER (ORDER BY id) AS place FROM quarters, unnest(ids) AS id WHERE NOT is_dense
-    ) AS thin
-    GROUP BY date_trunc('month', id_time(id)), place / 10000;
+    INSERT INTO _displaced_imports
+    SELECT * FROM _stored_rows(ARRAY(
+        SELECT message_id FROM pg_temp._changes JOIN pg_temp._rivals USING (message_id) WHERE is_imported
+    ))
+    ON CONFLICT DO NOTHING;
+    DELETE FROM _displaced_imports AS d USING pg_temp._rivals AS r
+    WHERE r.message_id = d.message_id AND r.we_won AND NOT r.we_win;
 $$;

@@ -43,10 +43,6 @@ LANGUAGE plpgsql
 AS $$
 BEGIN
     DELETE FROM _files WHERE hour = p_hour;
-    -- 0.1.0 accepted files without one.
-    UPDATE _accepted_files AS a SET checksum = s.checksum
-    FROM pg_temp._staged_files AS s
-    WHERE (a.path, a.size, a.mtime_ns) = (s.path, s.size, s.mtime_ns) AND a.checksum IS NULL;
 
     WITH logged AS (
         INSERT INTO _files (
@@ -75,8 +71,9 @@ BEGIN
 END
 $$;
 
--- Records an hour as held, or for any other error as failed. An error of ours that quotes a record repeats that
--- part in its field COLUMN, which clients do not show, so that an erasure can take it out.
+-- Records an hour as held, or for any other error as failed. The caller is shown the whole error. What it quotes of a
+-- record is stored nowhere, as no erasure could tell whose that was. An error of ours repeats that part, p_quoted, in
+-- its field COLUMN, which clients do not show.
 CREATE OR REPLACE FUNCTION _log_failure(
     p_job _jobs, p_hour timestamp, p_code text, p_error text, p_hint text, p_quoted text DEFAULT ''
 )
@@ -85,36 +82,32 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_state text := CASE p_code WHEN 'GT003' THEN 'held' ELSE 'failed' END;
-    -- Others may come from a site's own index or trigger, and quote a row anywhere, also in their hint.
-    v_is_known boolean := starts_with(p_code, 'GT') OR _quotes_no_tweet(p_code);
-    v_hint text := CASE
-        WHEN v_is_known AND p_hint <> '' THEN p_hint ELSE 'Remove the cause, and run the hour again.'
-    END;
-    v_without_values text := nullif(CASE
-        WHEN starts_with(p_code, 'GT') THEN replace(p_error, p_quoted, '')
-        WHEN v_is_known THEN p_error
-        ELSE format('error %s, whose message may have quoted a tweet', p_code)
-    END, p_error);
+    v_error text := CASE WHEN starts_with(p_code, 'GT') THEN replace(p_error, p_quoted, '') ELSE p_error END;
+    v_hint text := coalesce(nullif(p_hint, ''), 'Remove the cause, and run the hour again.');
 BEGIN
-    -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
-    IF EXISTS (SELECT FROM pg_temp._pending WHERE hour = p_hour AND reason <> 'export owed')
-        OR EXISTS (SELECT FROM pg_temp._fed_files WHERE hour = p_hour AND _is_altered(path, (size, mtime_ns, checksum)))
-        OR EXISTS (SELECT FROM _hours WHERE hour = p_hour AND error IS NOT NULL) THEN
-        INSERT INTO _hours (hour, state, error, without_values, hint, attempted_at)
-        VALUES (p_hour, v_state, p_error, v_without_values, v_hint, clock_timestamp())
-        ON CONFLICT (hour) DO UPDATE
-        SET state = excluded.state, error = excluded.error, without_values = excluded.without_values,
-            hint = excluded.hint, attempted_at = excluded.attempted_at;
+    -- Other errors may come from a site's own index or trigger, and quote a row anywhere, also in their hint.
+    IF NOT starts_with(p_code, 'GT') AND NOT _quotes_no_tweet(p_code) THEN
+        v_error := format('error %s, whose message is not kept, as it may quote a tweet', p_code);
+        v_hint := 'A run of the hour by hand shows the message. Remove the cause, and run the hour again.';
     END IF;
 
-    INSERT INTO _history (action, hour, state, detail, without_values, hint, pid)
+    -- A reprocess that fails on unchanged files leaves the hour as finished as it was.
+    IF EXISTS (SELECT FROM _pending() WHERE hour = p_hour AND reason <> 'export owed')
+        OR EXISTS (SELECT FROM pg_temp._fed_files WHERE hour = p_hour AND _is_altered(path, (size, mtime_ns, checksum)))
+        OR EXISTS (SELECT FROM _hours WHERE hour = p_hour AND error IS NOT NULL) THEN
+        INSERT INTO _hours (hour, state, error, hint, attempted_at)
+        VALUES (p_hour, v_state, v_error, v_hint, clock_timestamp())
+        ON CONFLICT (hour) DO UPDATE
+        SET state = excluded.state, error = excluded.error, hint = excluded.hint, attempted_at = excluded.attempted_at;
+    END IF;
+
+    INSERT INTO _history (action, hour, state, detail, hint, pid)
     VALUES (
-        CASE p_job.kind WHEN 'reprocess' THEN 'reprocess' ELSE 'run' END, p_hour, v_state,
-        p_error, v_without_values, v_hint, p_job.pid
+        CASE p_job.kind WHEN 'reprocess' THEN 'reprocess' ELSE 'run' END, p_hour, v_state, v_error, v_hint, p_job.pid
     );
     RETURN ROW(
         CASE WHEN p_code IN ('GT002', 'GT003') THEN 'refused' ELSE 'failed' END::_task_state,
-        _hour_news(p_hour, v_state, p_error), v_hint, NULL
+        _hour_news(p_hour, v_state, p_error), v_hint, NULL, _hour_news(p_hour, v_state, v_error)
     )::_outcome;
 END
 $$;

@@ -1,5 +1,5 @@
--- The plan of an hour: what must change for final_db to agree with the staged hour. It fills _changes, and
--- writes nothing to final_db. A run applies it, while preview, verify and retire_month only look at it.
+-- The plan of an hour: what must change for final_db to agree with the staged hour. It writes only to the staging,
+-- where it fills _changes. A run applies it, while preview, verify and retire_month only look at it.
 
 -- Holds the staged hour if it would lose tweets that nobody asked to remove.
 CREATE OR REPLACE FUNCTION _refuse_losses(p_hour timestamp, p_reprocess boolean)
@@ -45,20 +45,22 @@ BEGIN
 END
 $$;
 
--- The purpose is 'run', 'reprocess' or 'look'. True if the hour is new to final_db: then the plan is to add
--- every tweet that has no rival, without a row in _changes for each.
-CREATE OR REPLACE FUNCTION _plan_hour(p_hour timestamp, p_purpose text)
+-- Needs _lock_buckets. True if the hour is new to final_db, going by the provenance. The plan is then to add every
+-- tweet that has no rival, and _changes has rows only for the others.
+CREATE OR REPLACE FUNCTION _plan_hour(p_hour timestamp, p_compare_all boolean)
 RETURNS boolean
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_buckets bigint[] := _buckets_of_hour(p_hour);
-    v_is_new boolean := p_purpose <> 'look';
+    v_is_new boolean := NOT p_compare_all;
+    v_retired record;
 BEGIN
-    PERFORM _lock_buckets(v_buckets);
-    PERFORM _erase_dropped_tweets(p_hour);
-    PERFORM _find_rivals(p_hour, v_buckets);
-    PERFORM _claim_months(v_buckets, p_purpose);
+    PERFORM _lock_table('final_db', 'ROW EXCLUSIVE');  -- Until the commit, no month is retired or reopened.
+    PERFORM _find_rivals(p_hour);
+    FOR v_retired IN SELECT * FROM _retired_months_of(p_hour) AS month, _month_ids(month) LOOP
+        DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
+        DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
+    END LOOP;
 
     IF v_is_new AND EXISTS (SELECT FROM _files WHERE hour = p_hour) THEN
         -- An hour of a month that is being restored is as good as new, unless it has tweets to remove.
@@ -75,28 +77,25 @@ BEGIN
 END
 $$;
 
--- The buckets of the ids that the staged hour has or had.
-CREATE OR REPLACE FUNCTION _buckets_of_hour(p_hour timestamp)
-RETURNS bigint[]
-LANGUAGE plpgsql STABLE
+-- Plans as promote_hour would, but compares every row. A caller who only looks rolls back the erasure.
+CREATE OR REPLACE FUNCTION _erase_forgotten_and_plan(p_hour timestamp)
+RETURNS void
+LANGUAGE plpgsql
 AS $$
 BEGIN
-    RETURN ARRAY(
-        SELECT bucket FROM pg_temp._staged_ids
-        UNION
-        SELECT _id_bucket(unnest(forgotten_ids)) FROM pg_temp._staged_files
-        UNION
-        SELECT bucket FROM _files JOIN _file_ids USING (file_id) WHERE hour = p_hour
-    );
+    PERFORM _lock_buckets(_buckets_of_hour(p_hour));
+    PERFORM _ban_and_erase_dropped_tweets(p_hour);
+    PERFORM _plan_hour(p_hour, p_compare_all => TRUE);
 END
 $$;
 
 -- Decides who wins each of the hour's ids that other hours hold too.
-CREATE OR REPLACE FUNCTION _find_rivals(p_hour timestamp, p_buckets bigint[])
+CREATE OR REPLACE FUNCTION _find_rivals(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 DECLARE
+    v_buckets bigint[] := _buckets_of_hour(p_hour);
     v_portion bigint[];
 BEGIN
     -- The buckets that other hours have too, 64 kB of their ids at a time, to bound the memory.
@@ -105,7 +104,7 @@ BEGIN
         FROM (
             SELECT bucket, sum(sum(pg_column_size(ids))) OVER (ORDER BY bucket) AS bytes
             FROM _file_ids JOIN _files USING (file_id)
-            WHERE bucket = ANY (p_buckets) AND hour IS DISTINCT FROM p_hour
+            WHERE bucket = ANY (v_buckets) AND hour IS DISTINCT FROM p_hour
             GROUP BY bucket
         ) AS shared
         GROUP BY div(bytes, 65536)
@@ -213,113 +212,5 @@ BEGIN
             CASE WHEN NOT (v_portion.is_dense AND p_are_all) THEN v_portion.ids END;
     END LOOP;
     DELETE FROM pg_temp._changes WHERE message_id IN (SELECT message_id FROM pg_temp._rivals WHERE NOT we_win);
-END
-$$;
-
--- The ids that a logged file had, and that its feed's staged files lack.
-CREATE OR REPLACE FUNCTION _lost_ids(p_hour timestamp)
-RETURNS TABLE (path text, feed _feed, message_id bigint)
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
-AS $$
-    SELECT f.path, f.feed, lost.id
-    FROM _files AS f
-    -- Beside the cost of the rest, the planner would think nothing of reading every file's ids.
-    CROSS JOIN LATERAL (SELECT bucket, ids FROM _file_ids WHERE file_id = f.file_id OFFSET 0) AS i
-    CROSS JOIN LATERAL (
-        SELECT unnest(i.ids)
-        EXCEPT
-        SELECT unnest(s.ids)
-        FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
-        WHERE s.bucket = i.bucket AND sf.feed = f.feed
-    ) AS lost (id)
-    WHERE f.hour = p_hour
-        -- Most buckets are just as they were, which their bytes show far more quickly.
-        AND NOT EXISTS (
-            SELECT FROM pg_temp._staged_ids AS s JOIN pg_temp._staged_files AS sf USING (file_rank)
-            WHERE s.bucket = i.bucket AND sf.feed = f.feed AND ROW(s.ids)::record *= ROW(i.ids)::record
-            OFFSET 0
-        );
-$$;
-
--- Reads again the copies that had lost to rows which this hour now lacks.
-CREATE OR REPLACE FUNCTION _stage_successors(p_hour timestamp)
-RETURNS void
-LANGUAGE plpgsql
-SET plan_cache_mode = force_custom_plan
-AS $$
-DECLARE
-    v_file record;
-    v_ids bigint[];
-BEGIN
-    FOR v_file IN
-        -- A negative rank puts these rows ahead of the hour's own in merged_table.
-        SELECT _hour_number(p_hour) AS hour_number, -f.file_id AS file_rank, f.path, f.feed, f.hour, f.size, h.max_rows
-        FROM _files AS f JOIN _hours AS h USING (hour)
-        WHERE f.file_id = ANY (ARRAY(SELECT DISTINCT file_id FROM pg_temp._rivals WHERE we_won AND NOT we_win))
-    LOOP
-        PERFORM _pull_files(jsonb_build_array(v_file));
-        PERFORM _refuse_altered_files();
-        IF NOT _take_successor_file(-v_file.file_rank) THEN
-            RAISE 'tweets that this removes have another copy in %, which is gone, unreadable or changed',
-                _for_client(v_file.path)
-                USING ERRCODE = 'GT003',
-                HINT = format('Put it back, or reprocess a range that has its hour too, %s.', _hour_label(v_file.hour));
-        END IF;
-        DELETE FROM pg_temp._fed_files WHERE file_rank = v_file.file_rank;
-
-        WITH succeeded AS (
-            UPDATE pg_temp._rivals SET we_win = TRUE
-            WHERE file_id = -v_file.file_rank AND we_won AND NOT we_win
-            RETURNING message_id
-        )
-        SELECT array_agg(message_id) INTO v_ids FROM succeeded;
-        DELETE FROM pg_temp._fed_rows WHERE file_rank = v_file.file_rank AND (message_id = ANY (v_ids)) IS NOT TRUE;
-        DELETE FROM pg_temp._fed_ids WHERE file_rank = v_file.file_rank;
-        INSERT INTO pg_temp._fed_ids
-        SELECT v_file.hour_number, v_file.file_rank, _id_bucket(id), min(id), max(id), array_agg(id)
-        FROM unnest(v_ids) AS id
-        GROUP BY 3;
-    END LOOP;
-END
-$$;
-
--- Lets another hour's file, as just staged, stand in for removed rows. False if it cannot be trusted to.
-CREATE OR REPLACE FUNCTION _take_successor_file(p_file_id integer)
-RETURNS boolean
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_logged _files := (SELECT f FROM _files AS f WHERE file_id = p_file_id);
-    v_job _jobs := _current_job();
-    v_staged record;
-BEGIN
-    SELECT * INTO v_staged FROM pg_temp._staged_files WHERE file_rank = -p_file_id;
-    IF v_staged.error IS NOT NULL THEN
-        RETURN FALSE;
-    ELSIF _is_same_version(
-        (v_staged.size, v_staged.mtime_ns, v_staged.checksum), (v_logged.size, v_logged.mtime_ns, v_logged.checksum)
-    ) THEN
-        PERFORM _refuse_bad_files() WHERE v_logged.checksum IS NULL;  -- Without one, only damage shows rot.
-        RETURN TRUE;
-    END IF;
-
-    -- A changed file will do if it is sound and this job has yet to reprocess its hour, which
-    -- settles these tweets for good. Otherwise two replaced hours could each wait for the other.
-    IF NOT EXISTS (
-        SELECT FROM _tasks
-        WHERE job_id = v_job.job_id AND hour = v_logged.hour AND (state < 'done' OR v_job.kind IN ('preview', 'verify'))
-    ) THEN
-        RETURN FALSE;
-    ELSIF EXISTS (
-        SELECT FROM _fed_by_forgotten_users(p_only_staged => TRUE) JOIN pg_temp._rivals USING (message_id)
-    ) THEN
-        RETURN FALSE;  -- A copy now names a forgotten user, and its own hour will erase that tweet.
-    END IF;
-    PERFORM _refuse_bad_files();
-    UPDATE _files SET mtime_ns = NULL, checksum = NULL WHERE file_id = p_file_id;  -- See _pending.
-    RETURN TRUE;
-EXCEPTION WHEN SQLSTATE 'GT002' THEN
-    RETURN FALSE;
 END
 $$;

@@ -26,7 +26,6 @@ $$;
 CREATE OR REPLACE FUNCTION _import_staged(p_source text)
 RETURNS void
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
@@ -57,7 +56,8 @@ BEGIN
     PERFORM _guard_missing_month(month, p_may_refill => FALSE)
     FROM _retired_months WHERE month IN (SELECT date_trunc('month', id_time(unnest(v_ends))));
     PERFORM _contest_old_rows(p_source, v_buckets, min(id), max(id)) FROM unnest(v_ends) AS id;
-    PERFORM _apply_plan();
+    PERFORM _note_changes();
+    PERFORM _apply_changes();
     INSERT INTO final_db SELECT * FROM pg_temp._old_rows;
     PERFORM _stamp_months(v_ends) WHERE FOUND;
     TRUNCATE pg_temp._old_rows, pg_temp._changes;
@@ -104,26 +104,13 @@ BEGIN
 END
 $$;
 
--- The last stage. Another import of this table then starts from the beginning.
+-- The stage after the tasks. Another import of this table then starts from the beginning.
 CREATE OR REPLACE FUNCTION _finish_import(p_job _jobs)
 RETURNS void
 LANGUAGE sql
 AS $$
     UPDATE _imports SET resume_after = NULL WHERE source = p_job.memo ->> 'source';
     UPDATE _files SET loaded_at = clock_timestamp() WHERE path = p_job.memo ->> 'source' AND feed = 'import';
-    INSERT INTO _history (action, state, detail) VALUES ('import', 'done', 'imported ' || (p_job.memo ->> 'source'));
-$$;
-
--- Where imports meet a write: keeps an imported row from when it is first overwritten until it wins again.
-CREATE OR REPLACE FUNCTION _set_imports_aside()
-RETURNS void
-LANGUAGE sql
-AS $$
-    INSERT INTO _displaced_imports
-    SELECT * FROM _stored_rows(ARRAY(
-        SELECT message_id FROM pg_temp._changes JOIN pg_temp._rivals USING (message_id) WHERE is_imported
-    ))
-    ON CONFLICT DO NOTHING;
-    DELETE FROM _displaced_imports AS d USING pg_temp._rivals AS r
-    WHERE r.message_id = d.message_id AND r.we_won AND NOT r.we_win;
+    INSERT INTO _history (action, state, detail)
+    SELECT 'import', 'done', 'imported ' || (p_job.memo ->> 'source') WHERE p_job.memo ? 'source';
 $$;

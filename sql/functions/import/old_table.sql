@@ -17,7 +17,7 @@ DECLARE
 BEGIN
     PERFORM _own_job(p_job);
     v_is_indexed := _is_indexed_by_id(p_source);
-    PERFORM _add_stages(p_job, '{_finish_import}', jsonb_build_object(
+    PERFORM _add_to_memo(p_job, jsonb_build_object(
         'source', p_source::text, 'columns', _import_columns(p_source),
         -- A view that converts times must give every connection the same rows.
         'settings', jsonb_build_object(

@@ -4,93 +4,9 @@
 --     a stage is   _name(p_job _jobs) RETURNS void
 --     a step is    _name(p_task _tasks) RETURNS _outcome, and does one task
 --
--- A procedure that commits can have no rights of its own, so operators may call what _run_job and _work call.
--- Each of these checks whose job it is. Nobody but they may call a stage or a step.
--- Nor can such a procedure pin its search_path, so it names the schema of every function, operator and type.
-
-CREATE OR REPLACE FUNCTION _open_job(
-    p_kind text,
-    p_jobs integer,
-    p_span tsrange DEFAULT NULL,
-    p_arguments jsonb DEFAULT '{}',
-    p_is_scheduled boolean DEFAULT FALSE
-)
-RETURNS bigint
-LANGUAGE plpgsql SECURITY DEFINER
-SET search_path FROM CURRENT
-AS $$
-DECLARE
-    v_stages name[] := CASE p_kind
-        WHEN 'run' THEN '{_start_run, _queue_loading, _finish_loading, _begin_erasure}'
-        WHEN 'reprocess' THEN
-            '{_start_run, _queue_loading, _remove_extras, _drop_emptied_partition, _finish_loading, _begin_erasure}'
-        WHEN 'restore' THEN '{_reopen_month}'
-        WHEN 'retire' THEN '{_start_retirement}'
-        WHEN 'verify' THEN '{_drop_findings, _queue_audit, _keep_findings}'
-        WHEN 'preview' THEN '{_drop_findings, _queue_audit, _keep_findings}'
-        WHEN 'metrics' THEN '{_start_tracking, _queue_recount, _finish_recount}'
-        WHEN 'forget' THEN '{_begin_erasure}'
-        WHEN 'import' THEN '{_begin_erasure}'  -- _start_import, which only a superuser may call, adds the rest.
-    END::name[];
-    v_job bigint;
-BEGIN
-    IF p_jobs < 1 THEN
-        RAISE 'a call needs at least one job' USING ERRCODE = 'invalid_parameter_value';
-    END IF;
-    PERFORM _lock_out_install();
-    INSERT INTO _jobs (kind, stages, hours, arguments, is_scheduled, connections, version)
-    SELECT p_kind, v_stages, multirange(p_span), p_arguments, p_is_scheduled, coalesce(p_jobs, jobs), version
-    FROM settings
-    RETURNING job_id INTO v_job;
-    INSERT INTO _runs (job_id, is_scheduled, hours) SELECT v_job, p_is_scheduled, p_span WHERE p_kind = 'run';
-    RETURN v_job;
-END
-$$;
-GRANT EXECUTE ON FUNCTION _open_job TO geotweets_operator;
-
--- Takes a job through its stages, and fails at the end if it noted a problem.
-CREATE OR REPLACE PROCEDURE _run_job(p_job bigint)
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_now pg_catalog.record;
-    v_has_more boolean;
-    v_hint pg_catalog.text;
-BEGIN
-    COMMIT;  -- Inside a transaction block, this fails before anything is done.
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    LOOP
-        BEGIN
-            v_now := @schema@._advance_job(p_job);
-        EXCEPTION WHEN OTHERS OR query_canceled THEN
-            GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-            CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
-            RAISE;
-        END;
-        COMMIT AND CHAIN;
-        EXIT WHEN v_now.is_closed;
-        CONTINUE WHEN NOT v_now.has_tasks;
-        -- In rounds, because we hold a snapshot while the runners run.
-        LOOP
-            BEGIN
-                v_has_more := @schema@._run_runners(p_job);
-            EXCEPTION WHEN OTHERS OR query_canceled THEN
-                GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
-                RAISE;
-            END;
-            EXIT WHEN NOT v_has_more;
-            COMMIT AND CHAIN;
-        END LOOP;
-        CALL @schema@._work(p_job, p_seconds => NULL);
-    END LOOP;
-    COMMIT;
-    IF v_now.error OPERATOR(pg_catalog.<>) '' THEN
-        RAISE USING ERRCODE = 'GT001', MESSAGE = v_now.error, HINT = v_now.hint;
-    END IF;
-END
-$$;
-GRANT EXECUTE ON PROCEDURE _run_job TO geotweets_operator;
+-- calls/kinds.sql lists the stages of each kind of job, and calls/loops.sql has the procedures that commit.
+-- Those can have no rights of their own, so operators may call the functions that they call. Each of these checks
+-- whose job it is, and only they may call a stage or a step.
 
 -- Runs the next stage, once no task is left. Closes the job if there is none, or if it was stopped.
 CREATE OR REPLACE FUNCTION _advance_job(
@@ -99,6 +15,7 @@ CREATE OR REPLACE FUNCTION _advance_job(
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
+SET work_mem = '64MB'
 AS $$
 DECLARE
     v_job _jobs := _own_job(p_job);
@@ -138,62 +55,6 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _advance_job TO geotweets_operator;
 
--- What each connection of a job does, for about this long.
-CREATE OR REPLACE PROCEDURE _work(p_job bigint, p_seconds integer)
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_until timestamp with time zone :=
-        pg_catalog.clock_timestamp() OPERATOR(pg_catalog.+) pg_catalog.make_interval(secs => p_seconds);
-    v_batch pg_catalog.record;
-    v_task integer;
-    v_said pg_catalog.record;
-    v_hint pg_catalog.text;
-BEGIN
-    COMMIT;
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    LOOP
-        BEGIN
-            v_batch := @schema@._take_batch(p_job);
-        EXCEPTION WHEN OTHERS OR query_canceled THEN
-            GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-            CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
-            RAISE;
-        END;
-        COMMIT AND CHAIN;
-        EXIT WHEN v_batch.tasks IS NULL;
-
-        FOREACH v_task IN ARRAY v_batch.tasks LOOP
-            BEGIN
-                IF v_batch.step OPERATOR(pg_catalog.=) '_import_task' THEN
-                    PERFORM @schema@._stage_old_rows(p_job, v_task);  -- It needs the caller's rights.
-                END IF;
-                v_said := @schema@._do_task(p_job, v_task);
-            EXCEPTION WHEN connection_failure THEN
-                ROLLBACK AND CHAIN;
-                PERFORM @schema@._log_lost_worker(p_job, v_task);
-                COMMIT;
-                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, NULL);
-                RAISE;
-            WHEN OTHERS OR query_canceled THEN
-                GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-                CALL @schema@._commit_error(p_job, SQLSTATE, SQLERRM, v_hint);
-                RAISE;
-            END;
-            COMMIT AND CHAIN;
-            IF v_said.warning IS NOT NULL THEN
-                RAISE WARNING '%', v_said.warning;
-            ELSIF v_said.notice IS NOT NULL THEN
-                RAISE NOTICE '%', v_said.notice;
-            END IF;
-            EXIT WHEN v_said.must_stop;
-        END LOOP;
-        EXIT WHEN pg_catalog.clock_timestamp() OPERATOR(pg_catalog.>) v_until;
-    END LOOP;
-END
-$$;
-GRANT EXECUTE ON PROCEDURE _work TO geotweets_operator;
-
 -- Gives this connection the next tasks of a job, or none.
 CREATE OR REPLACE FUNCTION _take_batch(p_job bigint, OUT step name, OUT tasks integer[])
 LANGUAGE plpgsql SECURITY DEFINER
@@ -228,6 +89,7 @@ CREATE OR REPLACE FUNCTION _do_task(
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
+SET work_mem = '64MB'
 AS $$
 DECLARE
     v_job _jobs := _own_job(p_job);
@@ -239,7 +101,7 @@ BEGIN
     END IF;
     UPDATE pg_temp._staging SET job_id = p_job;
     EXECUTE format('SELECT * FROM %I($1)', v_task.step)
-    INTO v_outcome.state, v_outcome.news, v_outcome.hint, v_outcome.output USING v_task;
+    INTO v_outcome.state, v_outcome.news, v_outcome.hint, v_outcome.output, v_outcome.problem USING v_task;
     UPDATE pg_temp._staging SET job_id = NULL;
 
     v_outcome.state := coalesce(v_outcome.state, 'done');
@@ -250,7 +112,7 @@ BEGIN
     END IF;
     UPDATE _tasks
     SET state = v_outcome.state, hint = v_outcome.hint, output = v_outcome.output,
-        problem = CASE WHEN v_outcome.state > 'done' THEN v_outcome.news END
+        problem = CASE WHEN v_outcome.state > 'done' THEN coalesce(v_outcome.problem, v_outcome.news) END
     WHERE (job_id, task) = (p_job, p_task);
 
     IF v_outcome.state = 'failed' OR v_outcome.state = 'done' AND v_job.failures_in_a_row > 0 THEN
@@ -319,12 +181,29 @@ AS $$
         (SELECT coalesce(max(task), 0) FROM _tasks WHERE job_id = p_job) AS earlier (tasks);
 $$;
 
--- Has these stages come next, and adds to the job's memo.
-CREATE OR REPLACE FUNCTION _add_stages(p_job bigint, p_stages name[], p_memo jsonb DEFAULT '{}')
+-- Has these stages come again, before the rest.
+CREATE OR REPLACE FUNCTION _repeat_stages(p_job bigint, p_stages name[])
 RETURNS void
 LANGUAGE sql
 AS $$
-    UPDATE _jobs SET stages = p_stages || stages, memo = memo || p_memo WHERE job_id = p_job;
+    UPDATE _jobs SET stages = p_stages || stages WHERE job_id = p_job;
+$$;
+
+-- Leaves out these stages, or without a list all that are left.
+CREATE OR REPLACE FUNCTION _skip_stages(p_job bigint, p_stages name[] DEFAULT NULL)
+RETURNS void
+LANGUAGE sql
+AS $$
+    UPDATE _jobs SET stages = ARRAY(SELECT stage FROM unnest(stages) AS stage WHERE stage <> ALL (p_stages))
+    WHERE job_id = p_job;
+$$;
+
+-- Leaves something for a later stage or a task.
+CREATE OR REPLACE FUNCTION _add_to_memo(p_job bigint, p_memo jsonb)
+RETURNS void
+LANGUAGE sql
+AS $$
+    UPDATE _jobs SET memo = memo || p_memo WHERE job_id = p_job;
 $$;
 
 -- The job goes on, but will end in an error that says this.

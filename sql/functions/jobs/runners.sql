@@ -116,18 +116,3 @@ BEGIN
     RETURN v_said ->> 'level' = 'UNREACHABLE';
 END
 $$;
-
--- A message that this connection's client can be sent.
-CREATE OR REPLACE FUNCTION _for_client(p_message text)
-RETURNS text
-LANGUAGE sql STABLE
--- A notice that the client's encoding cannot hold is an error, and would end the run.
--- A control character, as from a file's name, could command the terminal.
-RETURN regexp_replace(
-    p_message,
-    CASE
-        WHEN pg_client_encoding() IN ('UTF8', 'SQL_ASCII') THEN E'[\\x01-\\x08\\x0B-\\x1F\\x7F-\\x9F]'
-        ELSE E'[^\\t\\n -~]'
-    END,
-    '?', 'g'
-);

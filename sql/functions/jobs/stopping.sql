@@ -66,85 +66,34 @@ BEGIN
 
     INSERT INTO _history (action, detail, hint) VALUES ('stop', v_problem, p_job.stop_hint);
     PERFORM _note_problem(p_job.job_id, v_problem, p_job.stop_hint);
-    PERFORM _note_unfinished_hours(p_job.job_id);
+    PERFORM _note_unfinished_hours(p_job.job_id, min(step))
+    FROM _tasks WHERE job_id = p_job.job_id AND state < 'done';
 END
 $$;
 
--- Fails if indexing this partition would take a disk below min_free_gb.
-CREATE OR REPLACE FUNCTION _require_room_for_index(p_partition regclass)
-RETURNS void
+-- Has the job end in an error that lists the hours in which this step did not succeed. False if there are none.
+CREATE OR REPLACE FUNCTION _note_unfinished_hours(p_job bigint, p_step name)
+RETURNS boolean
 LANGUAGE plpgsql
 AS $$
-DECLARE
-    -- An index takes at most this share of its table, and as much again for its sort and for its WAL.
-    v_share numeric := (SELECT CASE WHEN index_words THEN 0.3 ELSE 0.1 END FROM settings);
-    v_bytes bigint := _bytes_of(p_partition) * v_share;
-    v_short text;
 BEGIN
-    PERFORM _prepare_staging();
-    v_short := _short_disks(jsonb_build_object('final_db', v_bytes, 'staging', v_bytes, 'WAL', v_bytes), p_partition);
-    IF v_short IS NOT NULL THEN
-        RAISE 'stopped before indexing %: %. The rest needs up to %', p_partition, _for_client(v_short), (
-            SELECT pg_size_pretty(round(_bytes_of(VARIADIC array_agg(DISTINCT partition)) * v_share))
-            FROM _missing_indexes()
-        )
-        USING ERRCODE = 'GT001',
-            HINT = 'Make room, or lower settings.min_free_gb, and call again. Finished work stays.';
-    END IF;
+    PERFORM _note_problem(
+        p_job,
+        concat_ws(
+            chr(10),
+            CASE max(total) WHEN 1 THEN '1 hour is unfinished:' ELSE max(total) || ' hours are unfinished:' END,
+            string_agg(problem, chr(10) ORDER BY hour),
+            CASE WHEN max(total) > count(*) THEN 'and more, which hour_status lists' END
+        ),
+        string_agg(DISTINCT hint, chr(10))
+    ), _add_to_memo(p_job, jsonb_build_object('unfinished_hours', max(total)))
+    FROM (
+        SELECT hour, problem, hint, count(*) OVER () AS total FROM _tasks
+        WHERE job_id = p_job AND state > 'done' AND step = p_step
+        ORDER BY hour
+        LIMIT 48
+    ) AS shown
+    HAVING count(*) > 0;
+    RETURN FOUND;
 END
-$$;
-
--- Names the disks that would fall below min_free_gb. p_needs has the bytes for those things of _disks that count.
-CREATE OR REPLACE FUNCTION _short_disks(p_needs jsonb, p_rows regclass DEFAULT NULL)
-RETURNS text
-LANGUAGE sql
-SET search_path FROM CURRENT
-AS $$
-    SELECT string_agg(format(
-        'the disk of %s (%s) has %s free, and needs %s for the work and %s for min_free_gb',
-        folder, array_to_string(holds, ', '), pg_size_pretty(free), pg_size_pretty(needed), pg_size_pretty(reserve)
-    ), '; ')
-    FROM
-        _disks(p_rows),
-        (SELECT round(min_free_gb * pg_size_bytes('1 GB')) FROM settings) AS s (reserve),
-        LATERAL (SELECT round(share * sum((p_needs ->> what)::numeric)) FROM unnest(holds) AS what) AS n (needed)
-    WHERE free < reserve + needed;
-$$;
-
--- Each disk that a load writes to, and its share of which of final_db, staging, WAL and exports. Or for a partition.
-CREATE OR REPLACE FUNCTION _disks(p_rows regclass DEFAULT NULL)
-RETURNS TABLE (folder text, free bigint, holds text[], share numeric, citus_worker text)
-LANGUAGE sql
-SET search_path FROM CURRENT
-AS $$
-    WITH places (place, what, path) AS (
-        -- A program starts in the server's data directory, where each tablespace has a link.
-        SELECT
-            place, what,
-            CASE WHEN t.spcname = 'pg_default' THEN 'base' ELSE 'pg_tblspc/' || t.oid END
-        FROM pg_database AS d
-        CROSS JOIN pg_class AS c
-        CROSS JOIN LATERAL (
-            VALUES
-                (1, 'final_db', coalesce(nullif(c.reltablespace, 0), d.dattablespace)),
-                (2, 'staging', d.dattablespace)
-        ) AS stored (place, what, tablespace)
-        JOIN pg_tablespace AS t ON t.oid = stored.tablespace
-        WHERE d.datname = current_database() AND c.oid = coalesce(p_rows, 'final_db'::regclass)
-        UNION ALL
-        SELECT 3, 'WAL', 'pg_wal'
-        UNION ALL
-        SELECT 4, 'exports', output_dir FROM settings WHERE export_format <> 'off'
-    )
-    (
-        SELECT (array_agg(found.folder ORDER BY place))[1], min(found.free), array_agg(what ORDER BY place), 1, NULL
-        FROM jsonb_to_recordset(_ask_program(VARIADIC 'disks'::text || ARRAY(SELECT DISTINCT path FROM places)))
-            AS found (path text, folder text, device text, free bigint)
-        JOIN places USING (path)
-        WHERE what <> 'final_db' OR NOT _is_distributed()
-        GROUP BY found.device
-        ORDER BY min(place)
-    )
-    UNION ALL
-    SELECT 'Citus worker ' || name, free, '{final_db, WAL}', share, name FROM _citus_disks();
 $$;

@@ -1,49 +1,5 @@
 -- The job of refresh_metrics. Writers note the hours that they change in _stale_hours, and it counts those again.
 
--- Where the metrics meet a write: notes the hours that it changes, and those of an import or a new hour.
-CREATE OR REPLACE FUNCTION _note_for_metrics(p_after_insert boolean)
-RETURNS void
-LANGUAGE plpgsql
-SET plan_cache_mode = force_custom_plan
-AS $$
-DECLARE
-    v_contested bigint[];
-BEGIN
-    IF NOT (SELECT track_changes FROM settings) THEN
-        RETURN;
-    END IF;
-
-    IF p_after_insert THEN
-        v_contested := ARRAY(SELECT message_id FROM pg_temp._rivals);
-        INSERT INTO _stale_hours
-        SELECT DISTINCT epoch_time(_hour_start(as_epoch(tweet_date)))
-        FROM pg_temp._staged_tweets
-        WHERE message_id <> ALL (v_contested) AND tweet_date IS NOT NULL;
-    END IF;
-    INSERT INTO _stale_hours
-    SELECT epoch_time(start)
-    FROM (
-        SELECT _hour_start((tweet).tweet_date) FROM pg_temp._changes
-        UNION
-        SELECT DISTINCT _hour_start(tweet_date) FROM pg_temp._old_rows
-        UNION
-        SELECT _hour_start(tweet_date)
-        FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'))
-    ) AS touched (start)
-    WHERE start BETWEEN -2e14 AND 2e14;  -- A row that was changed by hand may have a time that no timestamp holds.
-END
-$$;
-
--- Notes the hours that a change to these retired ids may touch.
-CREATE OR REPLACE FUNCTION _note_retired_for_metrics(p_buckets bigint[])
-RETURNS void
-LANGUAGE sql
-SET search_path FROM CURRENT
-AS $$
-    INSERT INTO _stale_hours
-    SELECT DISTINCT hour FROM _retired_buckets, settings WHERE bucket = ANY (p_buckets) AND track_changes;
-$$;
-
 -- The first stage: has writers note their changes from now on, and asks for a count of what is there.
 CREATE OR REPLACE FUNCTION _start_tracking(p_job _jobs)
 RETURNS void
@@ -68,7 +24,6 @@ $$;
 CREATE OR REPLACE FUNCTION _queue_recount(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 AS $$
 DECLARE
     -- Small hours share a task, which then writes each of their users only once.
@@ -117,7 +72,6 @@ $$;
 -- The step: counts those of its hours that are still stale.
 CREATE OR REPLACE FUNCTION _recount_task(p_task _tasks, OUT outcome _outcome)
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
@@ -158,7 +112,7 @@ AS $$
 BEGIN
     PERFORM _lock_metrics();
     IF _queue_unsettled_users() THEN
-        PERFORM _add_stages(p_job.job_id, '{_queue_recount, _finish_recount}');
+        PERFORM _repeat_stages(p_job.job_id, '{_queue_recount, _finish_recount}');
     ELSE
         UPDATE _metrics_state SET refreshed_at = now();
     END IF;
@@ -169,7 +123,6 @@ $$;
 CREATE OR REPLACE FUNCTION _queue_unsettled_users()
 RETURNS boolean
 LANGUAGE plpgsql
-SET work_mem = '64MB'
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE

@@ -20,9 +20,9 @@ BEGIN
     ELSIF v_obstacle IS DISTINCT FROM p_job.memo ->> 'obstacle' THEN
         RAISE NOTICE 'waiting: %', v_obstacle;
     END IF;
-    PERFORM _add_stages(
-        p_job.job_id, ARRAY['_let_others_by', p_job.stages[1]],
-        jsonb_build_object('waiting_since', extract(EPOCH FROM v_since), 'obstacle', v_obstacle)
+    PERFORM _repeat_stages(p_job.job_id, ARRAY['_let_others_by', p_job.stages[1]]);
+    PERFORM _add_to_memo(
+        p_job.job_id, jsonb_build_object('waiting_since', extract(EPOCH FROM v_since), 'obstacle', v_obstacle)
     );
     RETURN FALSE;
 END

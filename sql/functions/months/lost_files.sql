@@ -84,20 +84,3 @@ AS $$
     ORDER BY hour, path
     LIMIT 1;
 $$;
-
--- A part of doctor, once a month is retired.
-CREATE OR REPLACE FUNCTION _check_retired_files()
-RETURNS TABLE (subject text, ok boolean, detail text, fix text)
-LANGUAGE plpgsql
-AS $$
-BEGIN
-    IF EXISTS (SELECT FROM _retired_months) THEN
-        PERFORM _list_files(_day_span(NULL, NULL));
-        RETURN QUERY
-        SELECT 'retired months', lost.problem IS NULL, coalesce(lost.problem, 'their files are there'), lost.fix
-        FROM (SELECT 1) AS one LEFT JOIN _lost_files_problem() AS lost ON TRUE;
-    END IF;
-EXCEPTION WHEN SQLSTATE 'GT004' THEN
-    RETURN;  -- The check of the data folder has named the cause.
-END
-$$;

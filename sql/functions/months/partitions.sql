@@ -1,36 +1,4 @@
--- final_db has a partition for each month of ids. These make them, and note each change to a month.
-
--- Where months meet an hour. Tweets of a retired month go to the logs and the export, but not to final_db.
--- Every other month gets its partition, unless the plan is only to be looked at.
-CREATE OR REPLACE FUNCTION _claim_months(p_buckets bigint[], p_purpose text)
-RETURNS void
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_retired record;
-BEGIN
-    PERFORM _lock_table('final_db', 'ROW EXCLUSIVE');  -- Until the commit, no month is retired or reopened.
-    FOR v_retired IN
-        SELECT month, lowest, highest
-        FROM _retired_months, _month_ids(month)
-        WHERE EXISTS (SELECT FROM unnest(p_buckets) AS b WHERE b BETWEEN _id_bucket(lowest) AND _id_bucket(highest))
-    LOOP
-        INSERT INTO _retired_buckets SELECT * FROM _staged_buckets(v_retired.month) ON CONFLICT DO NOTHING;
-        PERFORM _note_retired_for_metrics(p_buckets);
-        PERFORM _note_retired_authors(v_retired.month) WHERE p_purpose <> 'look';
-        PERFORM _stamp_months(ARRAY[v_retired.lowest], _is_refill());
-        DELETE FROM pg_temp._staged_tweets WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
-        DELETE FROM pg_temp._rivals WHERE message_id BETWEEN v_retired.lowest AND v_retired.highest;
-    END LOOP;
-
-    IF p_purpose <> 'look' THEN
-        PERFORM _ensure_partitions(
-            ARRAY(SELECT unnest(ARRAY[lowest, highest]) FROM pg_temp._staged_ids),
-            p_may_refill => p_purpose = 'reprocess'
-        );
-    END IF;
-END
-$$;
+-- final_db has a partition for each month of ids. These find and make them.
 
 -- Gives final_db a partition for each month of these ids that is not retired.
 CREATE OR REPLACE FUNCTION _ensure_partitions(p_ids bigint[], p_may_refill boolean DEFAULT FALSE)
@@ -161,30 +129,17 @@ AS $$
     WHERE c.oid IN (p_partition, 'final_db'::regclass);
 $$;
 
--- Gives the months of these ids a new version.
-CREATE OR REPLACE FUNCTION _stamp_months(p_ids bigint[], p_is_refill boolean DEFAULT FALSE)
-RETURNS void
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_months date[] := ARRAY(SELECT DISTINCT date_trunc('month', id_time(unnest(p_ids)))::date);
-BEGIN
-    -- Every extract reads the whole table, so earlier stamps go. One that is locked is another writer's to delete.
-    DELETE FROM _month_stamps WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM _month_stamps WHERE month = ANY (v_months) AND is_refill = p_is_refill FOR UPDATE SKIP LOCKED
-    ));
-    INSERT INTO _month_stamps (month, is_refill) SELECT unnest(v_months), p_is_refill;
-END
-$$;
-
--- A month's version is random, so it does not repeat for other rows after a backup is recovered.
--- Restoring a month changes only the part after the space.
-CREATE OR REPLACE FUNCTION _month_versions()
-RETURNS TABLE (month date, version text)
-LANGUAGE sql STABLE SECURITY DEFINER
+-- The partitions of final_db and their ids, read from the catalog without a lock.
+CREATE OR REPLACE FUNCTION _partitions()
+RETURNS TABLE (partition regclass, ids int8range)
+LANGUAGE sql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 AS $$
-    SELECT month, concat(bit_xor(stamp) FILTER (WHERE NOT is_refill), ' ', bit_xor(stamp) FILTER (WHERE is_refill))
-    FROM _month_stamps GROUP BY month;
+    SELECT
+        c.oid::regclass,
+        int8range(substring(bounds FROM 'FROM \(''?(-?\d+)')::bigint, substring(bounds FROM 'TO \(''?(-?\d+)')::bigint)
+    -- Told the table, pg_get_expr would lock it.
+    FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid, pg_get_expr(c.relpartbound, 0) AS bounds
+    WHERE inhparent = 'final_db'::regclass;
 $$;
-GRANT EXECUTE ON FUNCTION _month_versions TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _partitions TO geotweets_reader;

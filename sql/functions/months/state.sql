@@ -190,3 +190,29 @@ BEGIN
     RETURN date_trunc('month', greatest(p_day, id_time(0)))::date;
 END
 $$;
+
+-- Records the months that are whole again, whichever call brought their last hour back.
+CREATE OR REPLACE FUNCTION _log_restored_months()
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_news text;
+BEGIN
+    FOR v_news IN
+        WITH whole AS (
+            DELETE FROM _refills
+            WHERE month = ANY (ARRAY(
+                SELECT month FROM (SELECT DISTINCT month FROM _refills OFFSET 0) AS refilled
+                WHERE (_month_state(month)).state IS NULL
+            ))
+            RETURNING month
+        )
+        INSERT INTO _history (action, state, detail)
+        SELECT DISTINCT 'restore', 'done', 'restored ' || to_char(month, 'YYYY-MM') FROM whole
+        RETURNING detail
+    LOOP
+        RAISE NOTICE '%', v_news;
+    END LOOP;
+END
+$$;

@@ -147,30 +147,28 @@ BEGIN
 END
 $$;
 
--- A row of doctor. A query over the whole archive locks every partition and each of its indexes.
-CREATE OR REPLACE FUNCTION _check_locks(OUT subject text, OUT ok boolean, OUT detail text, OUT fix text)
-LANGUAGE sql STABLE
-SET search_path FROM CURRENT
+-- Fails if indexing this partition would take a disk below min_free_gb.
+CREATE OR REPLACE FUNCTION _require_room_for_index(p_partition regclass)
+RETURNS void
+LANGUAGE plpgsql
 AS $$
-    SELECT
-        'locks',
-        queries >= 1,
-        format('a query over the whole archive takes %s, and about %s such queries fit at once', locks, queries),
-        CASE WHEN queries < 4 THEN format(
-            'ALTER SYSTEM SET max_locks_per_transaction = %s; then restart Postgres, any standby first.',
-            64 * ceil(4.0 * locks / connections / 64)
-        ) END
-    FROM
-        current_setting('max_connections') AS setting,
-        LATERAL (SELECT setting::integer + current_setting('max_prepared_transactions')::integer) AS c (connections),
-        -- Each process of a parallel query holds the same locks.
-        LATERAL (
-            SELECT greatest(count(*), 1) * (1 + current_setting('max_parallel_workers_per_gather')::integer)
-            FROM _partitions() AS p, LATERAL (
-                SELECT p.partition UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = p.partition
-            ) AS locked
-        ) AS l (locks),
-        LATERAL (SELECT current_setting('max_locks_per_transaction')::integer * connections / locks) AS q (queries);
+DECLARE
+    -- An index takes at most this share of its table, and as much again for its sort and for its WAL.
+    v_share numeric := (SELECT CASE WHEN index_words THEN 0.3 ELSE 0.1 END FROM settings);
+    v_bytes bigint := _bytes_of(p_partition) * v_share;
+    v_short text;
+BEGIN
+    PERFORM _prepare_staging();
+    v_short := _short_disks(jsonb_build_object('final_db', v_bytes, 'staging', v_bytes, 'WAL', v_bytes), p_partition);
+    IF v_short IS NOT NULL THEN
+        RAISE 'stopped before indexing %: %. The rest needs up to %', p_partition, _for_client(v_short), (
+            SELECT pg_size_pretty(round(_bytes_of(VARIADIC array_agg(DISTINCT partition)) * v_share))
+            FROM _missing_indexes()
+        )
+        USING ERRCODE = 'GT001',
+            HINT = 'Make room, or lower settings.min_free_gb, and call again. Finished work stays.';
+    END IF;
+END
 $$;
 
 GRANT EXECUTE ON FUNCTION _missing_indexes, _is_word_index, _unindexed_months TO geotweets_reader;

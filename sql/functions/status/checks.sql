@@ -148,3 +148,63 @@ AS $$
         SELECT CASE WHEN jobs > 1 THEN _ask_program('reach', current_database(), pg_get_userbyid(10)) ->> 'problem' END
     ) AS tried (problem);
 $$;
+
+-- A part of doctor: every worker of a cluster can be reached.
+CREATE OR REPLACE FUNCTION _check_citus_workers()
+RETURNS TABLE (subject text, ok boolean, detail text, fix text)
+LANGUAGE sql
+SET search_path FROM CURRENT
+AS $$
+    SELECT
+        'Citus worker',
+        answers,
+        CASE
+            WHEN answers THEN format('%s holds %s%% of final_db', name, round(100 * share))
+            ELSE format('%s does not answer, or does not let geotweets_owner in', name)
+        END,
+        CASE WHEN NOT answers THEN 'Start it, or if it is new, run `geotweets install`.' END
+    FROM _citus_workers();
+$$;
+
+-- A row of doctor. A query over the whole archive locks every partition and each of its indexes.
+CREATE OR REPLACE FUNCTION _check_locks(OUT subject text, OUT ok boolean, OUT detail text, OUT fix text)
+LANGUAGE sql STABLE
+SET search_path FROM CURRENT
+AS $$
+    SELECT
+        'locks',
+        queries >= 1,
+        format('a query over the whole archive takes %s, and about %s such queries fit at once', locks, queries),
+        CASE WHEN queries < 4 THEN format(
+            'ALTER SYSTEM SET max_locks_per_transaction = %s; then restart Postgres, any standby first.',
+            64 * ceil(4.0 * locks / connections / 64)
+        ) END
+    FROM
+        current_setting('max_connections') AS setting,
+        LATERAL (SELECT setting::integer + current_setting('max_prepared_transactions')::integer) AS c (connections),
+        -- Each process of a parallel query holds the same locks.
+        LATERAL (
+            SELECT greatest(count(*), 1) * (1 + current_setting('max_parallel_workers_per_gather')::integer)
+            FROM _partitions() AS p, LATERAL (
+                SELECT p.partition UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = p.partition
+            ) AS locked
+        ) AS l (locks),
+        LATERAL (SELECT current_setting('max_locks_per_transaction')::integer * connections / locks) AS q (queries);
+$$;
+
+-- A part of doctor, once a month is retired.
+CREATE OR REPLACE FUNCTION _check_retired_files()
+RETURNS TABLE (subject text, ok boolean, detail text, fix text)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    IF EXISTS (SELECT FROM _retired_months) THEN
+        PERFORM _list_files(_day_span(NULL, NULL));
+        RETURN QUERY
+        SELECT 'retired months', lost.problem IS NULL, coalesce(lost.problem, 'their files are there'), lost.fix
+        FROM (SELECT 1) AS one LEFT JOIN _lost_files_problem() AS lost ON TRUE;
+    END IF;
+EXCEPTION WHEN SQLSTATE 'GT004' THEN
+    RETURN;  -- The check of the data folder has named the cause.
+END
+$$;

@@ -63,7 +63,7 @@ BEGIN
     PERFORM _list_files(_day_span(NULL, NULL));
     v_status := (
         WITH pending AS (
-            SELECT hour FROM pg_temp._pending
+            SELECT hour FROM _pending()
             EXCEPT
             SELECT hour FROM _hours WHERE error IS NOT NULL
         ),

@@ -18,7 +18,7 @@ _ATTEMPTS = """
     SELECT
         h.hour, h.state, h.detail AS error, h.hint, h.added, h.changed, h.removed,
         s.files, s.bytes, s.read, s.kept, s.duplicate, s.rejected, s.forgotten, s.repaired,
-        _hour_news(h.hour, h.state, h.detail) AS news
+        _hour_news(h.hour, h.state, '') AS heading
     FROM history AS h
     LEFT JOIN LATERAL (SELECT * FROM hour_status WHERE hour = h.hour OFFSET 0) AS s ON TRUE
     WHERE h.pid = %s AND h.at >= %s AND h.hour IS NOT NULL AND h.state IS NOT NULL
@@ -26,7 +26,7 @@ _ATTEMPTS = """
 """
 _ANNOUNCED_BY = """
     SELECT hour, state FROM history
-    WHERE pid = %s AND at >= %s AND _hour_news(hour, state, detail) = %s
+    WHERE pid = %s AND at >= %s AND starts_with(%s, _hour_news(hour, state, ''))
     ORDER BY at DESC
     LIMIT 1
 """
@@ -59,8 +59,8 @@ def run_hours(
     summary = _summary(attempts)
     seconds = round(time.monotonic() - started, 2)
     if as_json:
-        news = {attempt["news"] for attempt in attempts}
-        remarks = [notice for notice in notices if notice not in news]
+        headings = {attempt["heading"] for attempt in attempts}
+        remarks = [each for each in notices if "".join(each.partition(": ")[:2]) not in headings]
         message = error.diag.message_primary if error else None
         show_json(
             summary | {"jobs": jobs, "seconds": seconds, "notices": remarks, "error": message}

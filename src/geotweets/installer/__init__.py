@@ -110,14 +110,14 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             folders.choose_ledger(db, ledger_dir)
         if previous and "018_ledger" in migrations:
             db.execute("SELECT _gather_lists(current_schema())")
-        notes = [] if previous else _inherit_requests(db, data_dir)
+        notes = (
+            scripts.finish_upgrade(db, migrations) if previous else _inherit_requests(db, data_dir)
+        )
         db.execute("SET LOCAL ROLE NONE")
         db.execute("SELECT _watch_partitions()")  # One that a site has made may have another owner.
 
         settings = db.rows("SELECT * FROM settings")[0]
         notes += bare_names.offer(db)
-        if previous.get("version") == "0.1.0":
-            notes += folders.log_outdated_exports(db)
         notes += folders.own_output(db, take_over=options.overwrite_exports)
         replayed = db.value(
             "SELECT count(*) FROM _requests_to_forget WHERE is_replay AND finished_at IS NULL"

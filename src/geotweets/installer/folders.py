@@ -90,7 +90,8 @@ def own_output(db: Database, take_over: bool) -> list[str]:
         raise GeotweetsError(f"{folder['problem']}.", folder["fix"])
     warnings: list[str] = []
     with db.live_notices(lambda text: warnings.append(f"Warning: {text}")):
-        db.execute("CALL take_over_exports()" if take_over else "SELECT _require_export_folder()")
+        claim = "SELECT _claim_folders_and_sync_ledger()"
+        db.execute("CALL take_over_exports()" if take_over else claim)
     return warnings
 
 
@@ -100,13 +101,3 @@ def claimed_ledger(db: Database) -> str | None:
         return None
     ledger_dir: str | None = db.value("SELECT ledger_dir FROM _export_claim")
     return ledger_dir
-
-
-def log_outdated_exports(db: Database) -> list[str]:
-    """Catch up on what 0.1.0 did not log, and give a note if there is any."""
-    if count := db.value("SELECT _log_outdated_exports()"):
-        return [
-            f"Exports that are older than their hour's last merge: {count:,}. "
-            "With exports on, `geotweets backfill` writes them again."
-        ]
-    return []

@@ -13,7 +13,7 @@ from . import routines, views, workers
 
 SQL_DIR = Path(__file__).parent.parent / "sql"
 
-_REAPPLIED = ["functions/**/*.sql", "views/*.sql", "procedures/**/*.sql", "cluster/*.sql"]
+_REAPPLIED = ["functions/**/*.sql", "views/*.sql", "procedures/*.sql"]
 
 
 def create_roles(db: Database) -> None:
@@ -35,6 +35,16 @@ def migrate(db: Database) -> list[str]:
             _apply(db, path)
         db.execute("INSERT INTO migrations (name) VALUES (%s)", path.stem)
     return [path.stem for path in missing]
+
+
+def finish_upgrade(db: Database, migrations: list[str]) -> list[str]:
+    """Run the parts of these migrations that need today's routines, and return what they say."""
+    notes: list[str] = []
+    with db.live_notices(notes.append):
+        for path in sorted(SQL_DIR.glob("upgrade/*.sql")):
+            if path.stem in migrations:
+                _apply(db, path)
+    return notes
 
 
 def missing_migrations(db: Database) -> list[Path]:

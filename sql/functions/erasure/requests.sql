@@ -1,0 +1,244 @@
+-- A request to forget is written to the ledger, and puts its ids on the lists at once. The stages of an erasure then
+-- take the tweets out. They work from queues that outlive a crash, and every run and import ends with them.
+--
+-- A list may have millions of ids, so the work is done on one part at a time. The routines that hold a whole list
+-- force generic plans, since each custom plan would copy it.
+
+-- As _make_request, for user ids as psql gives them.
+CREATE OR REPLACE FUNCTION _ask_to_forget(p_ids bigint[], p_user_ids text[], p_reference text DEFAULT NULL)
+RETURNS integer
+LANGUAGE sql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan
+AS $$
+    SELECT _make_request(p_ids, _user_numbers(p_user_ids), p_reference);
+$$;
+GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
+
+-- Makes a request, and gives its number. Without ids it gives that of an unfinished one, as _newest_open_request does.
+CREATE OR REPLACE FUNCTION _make_request(p_ids bigint[], p_user_ids bigint[], p_reference text)
+RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    v_found jsonb;
+    v_request integer;
+BEGIN
+    IF length(p_reference) > 200 OR p_reference ~ '[[:cntrl:]]' THEN
+        RAISE 'a reference is one line of up to 200 characters' USING ERRCODE = 'invalid_parameter_value';
+    END IF;
+    PERFORM _lock_out_install();
+    v_found := _survey_request(p_ids, p_user_ids);
+    PERFORM _lock_forgotten(p_alone => TRUE);
+    PERFORM _claim_folders_and_sync_ledger();
+    IF v_found @> '{"tweet_ids": 0, "user_ids": 0}' THEN
+        RETURN _newest_open_request();
+    END IF;
+
+    INSERT INTO _requests_to_forget (tweet_ids, user_ids, ledger_file, asked_at, reference, facts)
+    VALUES (
+        (v_found -> 'tweet_ids')::bigint, (v_found -> 'user_ids')::bigint, _new_ledger_file(), clock_timestamp(),
+        nullif(p_reference, ''), v_found - '{tweet_ids, user_ids, tweets, hours, files}'::text[]
+    )
+    RETURNING request INTO v_request;
+    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, FALSE, _in_parts(p_ids, p_are_users => FALSE);
+    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, TRUE, _in_parts(p_user_ids, TRUE);
+
+    -- From here the request stands: after a cancel or a crash it is replayed.
+    IF NOT _write_to_ledger(v_request) THEN
+        PERFORM _claim_folders_and_sync_ledger();  -- It may have been taken over this very moment.
+    END IF;
+    PERFORM _ban_request(v_request);
+    RETURN v_request;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _make_request TO geotweets_operator;
+
+-- The users whom a request was the last to name.
+CREATE OR REPLACE FUNCTION _users_in_parts(p_request integer)
+RETURNS SETOF text[]
+LANGUAGE sql STABLE
+SET enable_hashagg = off
+SET work_mem = '16MB'
+AS $$
+    SELECT array_agg(user_id) COLLATE "default"
+    FROM (
+        SELECT user_id, row_number() OVER () / 150000 FROM _forgotten_users WHERE request = p_request
+    ) AS cut (user_id, part)
+    GROUP BY part;
+$$;
+
+-- Fails unless each entry is the id of a user.
+CREATE OR REPLACE FUNCTION _user_numbers(p_user_ids text[])
+RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE
+SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    v_wrong bigint;
+BEGIN
+    PERFORM _refuse_long_list(cardinality(p_user_ids), 'user');
+    SELECT min(place) INTO v_wrong FROM unnest(p_user_ids) WITH ORDINALITY AS given (id, place)
+    WHERE CASE WHEN id ~ '^[0-9]{1,19}$' THEN id::numeric > 9223372036854775807 ELSE TRUE END;
+    IF v_wrong IS NOT NULL THEN
+        -- By its place, since the server logs errors.
+        RAISE 'entry % of the list is no user id', v_wrong USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give the digits of user_id. A name will not do: names change hands.';
+    END IF;
+    RETURN p_user_ids::bigint[];
+END
+$$;
+
+-- It is 0 if only loads have left work, and NULL if there is none.
+CREATE OR REPLACE FUNCTION _newest_open_request()
+RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_newest integer;
+BEGIN
+    PERFORM _lock_out_install();
+    v_newest := (SELECT max(request) FROM _requests_to_forget WHERE finished_at IS NULL);
+    IF v_newest IS NULL AND (EXISTS (SELECT FROM _erasures) OR EXISTS (SELECT FROM _unscrubbed_hours)) THEN
+        RETURN 0;
+    END IF;
+    RETURN v_newest;
+END
+$$;
+GRANT EXECUTE ON FUNCTION _newest_open_request TO geotweets_operator;
+
+-- The first stage of an erasure. It ends the job if there is nothing to erase.
+CREATE OR REPLACE FUNCTION _begin_erasure(p_job _jobs)
+RETURNS void
+LANGUAGE sql
+AS $$
+    SELECT CASE
+        WHEN request IS NULL THEN _skip_stages(p_job.job_id)
+        ELSE _add_to_memo(p_job.job_id, jsonb_build_object('newest_request', request))
+    END
+    FROM _newest_open_request() AS request;
+$$;
+
+-- The last stage: unless a task has left work, records the requests that were open at the start as done.
+CREATE OR REPLACE FUNCTION _close_requests(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_newest integer := (p_job.memo -> 'newest_request')::integer;
+    v_request _requests_to_forget;
+    v_seen jsonb;
+    v_earlier_dirs jsonb;
+    v_closed integer[];
+BEGIN
+    PERFORM _note_problem(
+        p_job.job_id, min(problem),
+        'Mend or remove that file. Then any run ends the work, and so does `geotweets forget`.'
+    )
+    FROM (
+        SELECT 'forgetting is unfinished: ' || (output ->> 0) FROM _tasks
+        WHERE job_id = p_job.job_id AND step IN ('_search_hours', '_scrub_hour') AND output IS NOT NULL
+    ) AS unfinished (problem)
+    HAVING count(*) > 0;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+
+    FOR v_request IN
+        SELECT * FROM _requests_to_forget WHERE finished_at IS NULL AND request <= v_newest ORDER BY request FOR UPDATE
+    LOOP
+        INSERT INTO _holding_files
+        SELECT v_request.request, _files_with_forgotten(ARRAY(
+            SELECT unnest(ids) FROM _erasures WHERE request = v_request.request
+        ))
+        UNION
+        SELECT v_request.request, _files_of_earlier_requests(v_request);
+
+        v_seen := coalesce(v_seen, (_survey_export_folder()).seen);
+        v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
+        v_request.facts := v_request.facts || v_earlier_dirs || jsonb_build_object(
+            'other_schemas', ARRAY(SELECT _schemas_holding(v_request.request)),
+            'imported_tables', ARRAY(SELECT source FROM _imports ORDER BY source),
+            'ledger_file', CASE
+                WHEN v_request.request NOT IN (SELECT _unwritten_requests(v_seen))
+                THEN _ledger_dir() || '/' || coalesce(v_request.ledger_file, '')
+            END
+        );
+
+        WITH done AS (DELETE FROM _erasures WHERE request = v_request.request AND removed IS NOT NULL RETURNING removed)
+        UPDATE _requests_to_forget
+        SET removed = (SELECT coalesce(sum(removed), 0) FROM done), finished_at = clock_timestamp(),
+            facts = v_request.facts
+        WHERE request = v_request.request
+        RETURNING * INTO v_request;
+
+        INSERT INTO _history (who, action, state, removed, detail)
+        VALUES (v_request.who, 'forget', 'done', v_request.removed, _request_label(v_request));
+        RAISE NOTICE 'forgetting: % is done; rows removed: %',
+            _for_client(_request_label(v_request)), v_request.removed;
+        v_closed := v_closed || v_request.request;
+    END LOOP;
+    -- A call that forgets tells of this itself, after its receipts.
+    PERFORM _note_problem(p_job.job_id, problem, hint) FROM _remaining_tweets(v_closed) WHERE p_job.kind <> 'forget';
+    -- A call that ran beside the one that closed a request may have repeated some of its portions.
+    DELETE FROM _erasures
+    WHERE removed IS NOT NULL AND request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NOT NULL);
+END
+$$;
+
+-- The delivered files that may hold tweets of the users whom a request names again. Nothing ties an erased tweet to
+-- its user, so these are the files of the earlier requests, and all later ones that have something forgotten.
+CREATE OR REPLACE FUNCTION _files_of_earlier_requests(p_request _requests_to_forget)
+RETURNS SETOF text
+LANGUAGE sql STABLE
+AS $$
+    WITH earlier AS (
+        SELECT request, coalesce(asked_at, '-infinity') AS asked_at FROM _requests_to_forget
+        WHERE request IN (SELECT jsonb_array_elements(p_request.facts -> 'earlier_requests')::integer)
+    )
+    SELECT path FROM _files AS f
+    WHERE EXISTS (TABLE earlier) AND CASE
+        WHEN loaded_at > (SELECT min(asked_at) FROM earlier)
+            OR path IN (SELECT path FROM _holding_files JOIN earlier USING (request))
+        THEN forgotten > 0 OR EXISTS (SELECT FROM _bad_records AS b WHERE b.file_id = f.file_id AND raw = '')
+    END;
+$$;
+
+-- The outcome of a task of an erasure. With a problem, the task has left work, and the request stays open.
+CREATE OR REPLACE FUNCTION _erasure_outcome(p_task _tasks, p_news text, p_problem text DEFAULT NULL)
+RETURNS _outcome
+LANGUAGE sql STABLE
+AS $$
+    SELECT
+        CASE WHEN p_problem IS NULL THEN 'done' ELSE 'refused' END::_task_state,
+        format('forgetting: %s (%s)', coalesce(p_problem, p_news), p_task.progress),
+        NULL, to_jsonb(p_problem), NULL;
+$$;
+
+-- A part of status: what an interrupted or running erasure has yet to do.
+CREATE OR REPLACE FUNCTION _forgetting_alerts()
+RETURNS TABLE (code text, message text, fix text)
+LANGUAGE sql STABLE
+SET search_path FROM CURRENT
+AS $$
+    SELECT
+        'unfinished_erasure',
+        format(
+            'forgetting is unfinished (requests: %s, hours to search: %s, tweets to erase: %s, exports to filter: %s)',
+            requests, unsearched, unerased, unscrubbed
+        ),
+        'The next run ends it, and so does `geotweets forget` without a list.'
+    FROM (
+        SELECT
+            (SELECT count(*) FROM _requests_to_forget WHERE finished_at IS NULL),
+            (SELECT count(DISTINCT hour) FROM _unsearched_hours),
+            (SELECT coalesce(sum(cardinality(ids)), 0) FROM _erasures WHERE removed IS NULL AND request IS NOT NULL),
+            (SELECT count(DISTINCT hour) FROM _unscrubbed_hours)
+    ) AS work (requests, unsearched, unerased, unscrubbed)
+    WHERE requests + unscrubbed > 0;
+$$;

@@ -1,0 +1,147 @@
+-- The first search for the tweets of newly forgotten users, in the database.
+
+CREATE OR REPLACE FUNCTION _queue_row_search(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_users numeric := (SELECT sum(user_ids) FROM _requests_to_forget WHERE NOT has_searched_final_db);
+BEGIN
+    IF v_users > 0 THEN
+        -- Nothing may be left that names the users of a lost month, so a copy of it counts as outdated.
+        PERFORM _stamp_months(array_agg(first_id_at(month)))
+        FROM missing_months() WHERE state IN ('dropped', 'emptied');
+        PERFORM _add_tasks(p_job.job_id, '_search_months', ARRAY(
+            SELECT ROW(
+                NULL, NULL, jsonb_build_array(lower(ids), coalesce(upper(ids) - 1, 9223372036854775807)), NULL
+            )::_new_task
+            FROM (
+                SELECT unnest(range_agg(ids))
+                FROM (
+                    SELECT ids, _has_user_index(partition) FROM _partitions()
+                    UNION ALL
+                    SELECT int8range(lowest, highest, '[]'), state <> 'detached'
+                    FROM missing_months(), _month_ids(month) WHERE state IN ('retired', 'dropped', 'detached')
+                ) AS months (ids, is_quick)
+                -- Looking up a few users costs less than a task does, so such months share one.
+                GROUP BY CASE WHEN v_users > 100 OR NOT is_quick THEN ids END
+            ) AS shares (ids)
+            ORDER BY ids
+        ));
+    END IF;
+END
+$$;
+
+-- A step: lists the tweets that some months have from the new users, and queues the files that must tell of others.
+CREATE OR REPLACE FUNCTION _search_months(p_task _tasks)
+RETURNS _outcome
+LANGUAGE plpgsql
+SET work_mem = '16MB'
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    v_lowest bigint := (p_task.input -> 0)::bigint;
+    v_highest bigint := (p_task.input -> 1)::bigint;
+    v_request integer;
+    v_sure bigint[];
+    v_doubtful bigint[];
+    v_user_ids text[];
+BEGIN
+    PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- No month is retired while we look.
+    FOR v_request, v_user_ids IN
+        SELECT request, part FROM _requests_to_forget, _users_in_parts(request) AS part
+        WHERE user_ids > 0 AND NOT has_searched_final_db
+    LOOP
+        WITH leads AS (
+            SELECT * FROM _leads_to_users(v_user_ids, v_lowest, v_highest)
+        ), queued AS (
+            INSERT INTO _unsearched_hours (hour, request, file_id, suspects)
+            SELECT hour, v_request, file_id, array_agg(message_id)
+            FROM leads, LATERAL (SELECT hour FROM _files WHERE file_id = leads.file_id OFFSET 0) AS f
+            GROUP BY hour, file_id
+        )
+        SELECT array_agg(message_id) FILTER (WHERE is_sure), array_agg(message_id) FILTER (WHERE NOT is_sure)
+        INTO v_sure, v_doubtful
+        FROM leads WHERE file_id IS NULL;
+
+        PERFORM _lock_forgotten();
+        PERFORM _ban_tweets(v_sure, v_request);
+        PERFORM _ban_on_doubt(v_doubtful, v_request);
+    END LOOP;
+    RETURN _erasure_outcome(p_task, 'searched final_db from ' || to_char(id_time(v_lowest), 'YYYY-MM'));
+END
+$$;
+
+-- The tweets in a range of ids that are, or may be, by these users. Where files can tell, there is a row for each.
+CREATE OR REPLACE FUNCTION _leads_to_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
+RETURNS TABLE (message_id bigint, is_sure boolean, file_id integer)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan
+SET enable_nestloop = off  -- Nothing tells how many tweets there are.
+SET extra_float_digits = 1
+AS $$
+#variable_conflict use_column
+DECLARE
+    v_doubles text[] := ARRAY(
+        SELECT _rounded_id(id::bigint)::text FROM unnest(p_user_ids) AS id EXCEPT SELECT unnest(p_user_ids)
+    );
+    v_spellings text[] := p_user_ids || v_doubles;
+BEGIN
+    -- An import keeps user_id as its table had it, which may be as pandas prints a double.
+    IF EXISTS (SELECT FROM _imports) THEN
+        v_spellings := v_spellings || ARRAY(
+            SELECT unnest(ARRAY[id || '.0', id::float8::text]) FROM unnest(v_spellings) AS id
+        );
+    END IF;
+
+    RETURN QUERY
+    WITH named AS MATERIALIZED (
+        SELECT *, user_id = ANY (v_doubles) AS is_double FROM _tweets_naming(v_spellings, p_lowest, p_highest)
+    ), shown AS (
+        SELECT message_id FROM named WHERE NOT is_double AND origin IN ('stored', 'displaced')
+    ), unsure AS (
+        SELECT * FROM named WHERE NOT EXISTS (SELECT FROM shown WHERE shown.message_id = named.message_id)
+    ), holders AS (
+        SELECT c.message_id, f.*
+        FROM _copies_of(ARRAY(SELECT message_id FROM unsure)) AS c,
+            LATERAL (
+                SELECT file_id, feed, rounded_ids, loaded_at FROM _files WHERE file_id = c.file_id OFFSET 0
+            ) AS f
+    ), retired AS (
+        -- A file that was loaded later may have corrected the user.
+        SELECT message_id FROM unsure JOIN holders USING (message_id)
+        WHERE origin = 'retired' AND NOT is_double
+        GROUP BY message_id
+        HAVING max(loaded_at) < min(retired_at)
+    )
+    SELECT message_id, TRUE, NULL::integer FROM (TABLE shown UNION ALL TABLE retired) AS sure
+    UNION ALL
+    SELECT DISTINCT message_id, FALSE, file_id
+    FROM unsure JOIN holders USING (message_id)
+    WHERE feed <> 'import' AND (rounded_ids > 0 OR NOT is_double)
+        AND NOT EXISTS (SELECT FROM retired WHERE retired.message_id = unsure.message_id)
+    UNION ALL
+    -- No file tells how an imported user id was first written.
+    SELECT message_id, FALSE, NULL
+    FROM unsure LEFT JOIN holders USING (message_id)
+    WHERE origin IN ('stored', 'displaced')
+    GROUP BY message_id
+    HAVING bool_and(origin = 'displaced')
+        OR bool_or(feed IS NULL OR feed = 'import') AND bool_or(feed = 'sbg') IS NOT TRUE;
+END
+$$;
+
+-- Lists tweets that may be by a forgotten user, where nothing can tell, and counts them for the receipt.
+CREATE OR REPLACE FUNCTION _ban_on_doubt(p_ids bigint[], p_request integer)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_new bigint[] := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT unnest(_banned_among(p_ids)));
+BEGIN
+    IF v_new <> '{}' THEN
+        PERFORM _ban_tweets(v_new, p_request);
+        UPDATE _requests_to_forget SET erased_on_doubt = erased_on_doubt + cardinality(v_new) WHERE request = p_request;
+    END IF;
+END
+$$;

@@ -1,0 +1,15 @@
+-- Errors were stored twice: whole, and without what they quote of a record. Only the second stays.
+UPDATE _hours SET error = without_values
+WHERE without_values IS NOT NULL;
+UPDATE _history SET detail = without_values
+WHERE without_values IS NOT NULL;
+ALTER TABLE _hours DROP without_values;
+ALTER TABLE _history DROP without_values;
+ANALYZE _hours, _history;
+
+-- A call that was cancelled has left such errors too. One that is running ends at any upgrade.
+DELETE FROM _jobs;
+ALTER TYPE _outcome ADD ATTRIBUTE problem text;
+COMMENT ON COLUMN _outcome.problem IS 'What to store of the news of a task that did not succeed, if not all.';
+
+DROP TABLE _thinned_months;
