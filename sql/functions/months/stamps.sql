@@ -1,7 +1,9 @@
 -- Each change to a month gives it a new version, by which a Parquet copy knows that it is outdated.
 
 -- Gives the months of these ids a new version.
-CREATE OR REPLACE FUNCTION _stamp_months(p_ids bigint[], p_is_refill boolean DEFAULT FALSE)
+CREATE OR REPLACE FUNCTION _stamp_months(
+    p_ids bigint[], p_is_refill boolean DEFAULT FALSE, p_is_erasure boolean DEFAULT FALSE
+)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
@@ -10,20 +12,26 @@ DECLARE
 BEGIN
     -- Every extract reads the whole table, so earlier stamps go. One that is locked is another writer's to delete.
     DELETE FROM _month_stamps WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM _month_stamps WHERE month = ANY (v_months) AND is_refill = p_is_refill FOR UPDATE SKIP LOCKED
+        SELECT ctid FROM _month_stamps
+        WHERE month = ANY (v_months) AND (is_refill, is_erasure) = (p_is_refill, p_is_erasure)
+        FOR UPDATE SKIP LOCKED
     ));
-    INSERT INTO _month_stamps (month, is_refill) SELECT unnest(v_months), p_is_refill;
+    INSERT INTO _month_stamps (month, is_refill, is_erasure) SELECT unnest(v_months), p_is_refill, p_is_erasure;
 END
 $$;
 
 -- A month's version is random, so it does not repeat for other rows after a backup is recovered.
--- Restoring a month changes only the part after the space.
+-- It has up to three parts: a restore changes the second, an erasure the third, and all else the first.
 CREATE OR REPLACE FUNCTION _month_versions()
 RETURNS TABLE (month date, version text)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT month, concat(bit_xor(stamp) FILTER (WHERE NOT is_refill), ' ', bit_xor(stamp) FILTER (WHERE is_refill))
+    SELECT month, concat(
+        bit_xor(stamp) FILTER (WHERE NOT is_refill AND NOT is_erasure),
+        ' ', bit_xor(stamp) FILTER (WHERE is_refill),
+        ' ' || bit_xor(stamp) FILTER (WHERE is_erasure)
+    )
     FROM _month_stamps GROUP BY month;
 $$;
 GRANT EXECUTE ON FUNCTION _month_versions TO geotweets_reader;
