@@ -305,7 +305,7 @@ def test_terms_on_the_command_line(indexed, extract):
     assert texts(*listed, "--word", "-cocktail,bts") == ["BTS가", "corona beer", "good, night"]
     assert texts("--word", "flood\namp") == ["flood", "my amp"]
     assert texts("--match", "R&B") == ["R&amp;B &lt;3"]
-    for content, message in [("rain".encode("utf-16"), "not text in UTF-8"), (b"\n", "is empty")]:
+    for content, message in [("café".encode("cp1252"), "not text in UTF-8"), (b"\n", "is empty")]:
         Path("terms.txt").write_bytes(content)
         assert message in extract(indexed, *listed, "b.csv", exit_code=3)
 

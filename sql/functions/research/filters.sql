@@ -15,7 +15,8 @@ BEGIN
     END IF;
     RAISE '% is no box', p_bbox USING
         ERRCODE = 'invalid_parameter_value',
-        HINT = 'Give west, south, east, north. Longitudes lie within ±180, and latitudes within ±90, south first.';
+        HINT = 'A box is four numbers. The order is west, south, east, north, with longitudes within ±180, '
+        || 'latitudes within ±90, and south below north.';
 END
 $$;
 
@@ -51,6 +52,25 @@ AS $$
     SELECT ARRAY(
         SELECT pg_catalog.lower(pg_catalog.ltrim(item, '@') COLLATE "C") FROM pg_catalog.unnest(p_texts) AS item
     );
+$$;
+
+-- The codes to look for. Twitter mostly writes Indonesian, Hebrew and Yiddish with their former codes.
+CREATE OR REPLACE FUNCTION _language_codes(p_languages text[])
+RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_codes text[] := _ascii_lower(p_languages);
+    v_twins CONSTANT jsonb := '{"id": "in", "in": "id", "he": "iw", "iw": "he", "yi": "ji", "ji": "yi"}';
+    v_wrong text := (SELECT string_agg(code, ', ') FROM unnest(v_codes) AS code WHERE code !~ '^[a-z]{2,3}(?![a-z])');
+BEGIN
+    IF v_wrong IS NOT NULL THEN
+        RAISE 'no language has the code %', v_wrong USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give codes of two or three letters, such as en, es or ja.';
+    END IF;
+    RETURN v_codes || ARRAY(SELECT v_twins ->> code FROM unnest(v_codes) AS code WHERE v_twins ? code);
+END
 $$;
 
 -- Not inlined, so that Postgres takes it to be costly, and tries the other filters first. At the default cost of
@@ -170,7 +190,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (p_gps_only IS NOT TRUE OR gps)
 AND (p_max_error IS NULL OR spatialerror <= p_max_error)
 AND (p_bbox IS NULL OR _is_in_box(latitude, longitude, p_bbox))
-AND (p_languages IS NULL OR lower(tweet_lang COLLATE "C") = ANY (_ascii_lower(p_languages)))
+AND (p_languages IS NULL OR lower(tweet_lang COLLATE "C") = ANY (_language_codes(p_languages)))
 AND (
     p_user_ids IS NULL AND p_user_names IS NULL
     OR p_user_ids IS NOT NULL AND user_id = ANY (p_user_ids)
@@ -194,5 +214,5 @@ AND (
 -- noqa: enable=all
 
 GRANT EXECUTE ON FUNCTION
-_passes_filters, _require_box, _cell_of, _is_in_box, _ascii_lower, _matches, _pattern_sieve, _any_case
+_passes_filters, _require_box, _cell_of, _is_in_box, _ascii_lower, _language_codes, _matches, _pattern_sieve, _any_case
 TO geotweets_reader;

@@ -19,6 +19,7 @@ from .coverage import Coverage, IdRange
 from .filters import Filters, in_any_box
 from .tables import read_table
 from .times import Span
+from .vagueness import Vagueness
 
 if TYPE_CHECKING:
     from ..regions import Regions
@@ -62,6 +63,7 @@ class Selection:
         self.columns = columns
         self._condition = filters.condition(db)
         self.coverage = Coverage(db, self.span, filters.ids)
+        self.vagueness = Vagueness(filters, columns.regions)
         self.progress = Progress()
         self._ids_read: set[IdRange] = set()
 
@@ -75,7 +77,8 @@ class Selection:
         """What the user should know, though the result is whole."""
         tellers = self.filters.within, self.columns.regions
         of_regions = [note for regions in tellers if regions for note in regions.notes]
-        return list(dict.fromkeys(of_regions + self.columns.notes() + self.coverage.notes()))
+        others = self.columns.notes() + self.coverage.notes() + self.vagueness.notes()
+        return list(dict.fromkeys(of_regions + others))
 
     def look_again(self) -> None:
         """After the last tweet, brings `coverage` up to date."""
@@ -150,13 +153,15 @@ class Selection:
         """
         regions = self.columns.regions
         expressions += ", longitude, latitude" if regions else ""
+        expressions = ", ".join([expressions, *self.vagueness.fields])
         # The table's name keeps ORDER BY from meaning a column of the result.
         queries = (
             f"SELECT {expressions} FROM final_db WHERE {condition} ORDER BY final_db.message_id"
             for condition in self._exact_conditions(self.progress)
         )
         options = self.db.bind("FORMAT csv, DELIMITER %s, QUOTE %s", *marks.decode())
-        with self._copy(queries, options, self.progress) as chunks:
+        with self._copy(queries, options, self.progress) as copied:
+            chunks = self.vagueness.take_from(copied, marks)
             yield self.columns.with_regions(chunks, marks, ending) if regions else chunks
 
     def totals(self, keys: dict[str, pa.DataType], near: "Regions | None") -> Iterator[pa.Table]:
