@@ -26,7 +26,8 @@ class Chunks:
     def __init__(self, path: str, salvage: bool) -> None:
         self.path, self.salvage = path, salvage
         self.checksum: str | None = None
-        self.lacks_row_end = False
+        self.lines = 0
+        self.open_line = b""  # The last, if it has no row end.
 
     def __iter__(self) -> Iterator[bytearray]:
         may_measure = not self.salvage
@@ -34,6 +35,7 @@ class Chunks:
             if share > _LARGE and may_measure:  # To fail now is far quicker than to load it all.
                 deque(Chunks(self.path, salvage=False)._measured(), maxlen=0)
                 may_measure = False
+            self.lines += lines
             if lines <= CHUNK_LINES:
                 yield chunk
             else:
@@ -76,7 +78,7 @@ class Chunks:
         if damage:
             raise DamagedFileError(str(damage), cut_line=bytes(rest))
         if rest:
-            self.lacks_row_end = True
+            self.open_line = bytes(rest)
             yield rest + b"\n"
 
 

@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 from .chunks import Chunks
 from .faults import DamagedFileError
+from .feeds import ESSENTIAL
 from .fields import null_markers, split_fields
 from .folder import version
 from .header import Header, find_header
@@ -68,6 +69,7 @@ class FileReader:
             "notes": self.notes,
             "rounded_user_lines": self.rounded_user_lines,
             "gave_up": self._gave_up,
+            "is_cut": self.is_cut,
             "damage": "; ".join(self._damage) or None,
             "error": self.error,
         }
@@ -77,7 +79,8 @@ class FileReader:
         self.notes: list[str] = []
         self.rounded_user_lines: list[int] = []
         self._damage: list[str] = []
-        self._gave_up = False
+        self._gave_up = self.is_cut = False
+        self._last_rejected_line = 0
         self._chunks = Chunks(self.path, salvage=self.accepted)
 
     def _read_mended(self) -> Iterator[Rows]:
@@ -104,6 +107,7 @@ class FileReader:
                 self._damage.append(renaming)
             if self.accepted or not renaming:
                 yield from self._rows(source, max_rows)
+            self.is_cut = self._ends_within_a_record()
         except DamagedFileError as damage:
             self._damage.append(str(damage))
         if program := self._rounded_by or self._what_rounded_keys():
@@ -112,7 +116,8 @@ class FileReader:
         found = {
             "lat and lon were swapped, and are put right": self.swapped,
             f"title lines skipped: {self.tally['titles']}": self.tally["titles"],
-            "the last line has no row end": self._chunks.lacks_row_end,
+            "the last line has no row end": self._chunks.open_line,
+            "it is cut, or still growing": self.is_cut,
         }
         self.notes += filter(found.get, found)
 
@@ -137,6 +142,8 @@ class FileReader:
             self.tally.update(record.outcome for record in bad)
             self.tally["titles"] += len(rows.bad) - len(bad)
             self.tally["bad_bytes"] += sum(len(record.raw) for record in bad)
+            rejected = (record.line for record in bad if record.outcome == "rejected")
+            self._last_rejected_line = max(rejected, default=0)
             self.rounded_user_lines += rows.rounded_user_lines
             yield rows._replace(bad=bad)
             if self._records_read() == limit:
@@ -144,6 +151,16 @@ class FileReader:
             if self.may_give_up and self.is_hopeless():
                 self._gave_up = True
                 raise DamagedFileError(f"reading stopped after {self._records_read():,} records")
+
+    def _ends_within_a_record(self) -> bool:
+        """An editor may leave out the last row end, so that alone shows nothing."""
+        last = self._chunks.open_line.strip()
+        if not last:
+            return False
+        if self._chunks.lines == self.header.line:
+            return bool(self.header.lacking(ESSENTIAL))
+        ends_in_bare_text = self.header.columns[-1] == "tweet_text" and not last.endswith(b'"')
+        return ends_in_bare_text or self._last_rejected_line == self._chunks.lines
 
     def _later_blocks(self) -> Iterator[Block]:
         """All but the first, from a reading of their own: holding them could take a gigabyte."""

@@ -47,7 +47,9 @@ BEGIN
         'waiting', ARRAY(SELECT to_jsonb(b) FROM _blockers() AS b),
         'coverage', ARRAY(
             SELECT jsonb_build_object('day', hour::date, 'hours', array_agg(state ORDER BY hour))
-            FROM _coverage(v_first_day, v_last_day)
+            FROM _coverage(
+                v_first_day, v_last_day, ARRAY(SELECT jsonb_array_elements_text(v_seen.folder -> 'unloaded')::timestamp)
+            )
             WHERE NOT v_seen.is_locked
             GROUP BY hour::date
             ORDER BY hour::date
@@ -69,7 +71,7 @@ BEGIN
             ORDER BY count(*) DESC, cause
             LIMIT 5
         ),
-        'folder', v_seen.folder
+        'folder', v_seen.folder - 'unloaded'
     );
 END
 $$;

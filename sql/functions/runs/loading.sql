@@ -65,12 +65,43 @@ BEGIN
 END
 $$;
 
+-- Warns of the files of a run that are cut or repeated. They have loaded, but their hours lack tweets.
+CREATE OR REPLACE FUNCTION _warn_of_false_deliveries(p_job _jobs)
+RETURNS void
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_warning text;
+BEGIN
+    FOR v_warning IN
+        WITH loaded AS (
+            SELECT * FROM _files
+            WHERE hour >= lower(p_job.span) AND hour < upper(p_job.span) AND loaded_at >= p_job.started_at
+        )
+        SELECT format('files that %s: %s, such as %s', fault, count(*), min(path))
+        FROM (
+            SELECT path, 'are cut, or still growing' FROM loaded WHERE is_cut
+            UNION ALL
+            SELECT path, CASE WHEN original IS NULL THEN 'have no tweet within 15 hours of their name'
+                ELSE 'repeat the bytes of an earlier hour''s file' END
+            FROM _repeated_files(p_job.span) JOIN loaded USING (path)
+        ) AS found (path, fault)
+        GROUP BY fault
+        ORDER BY fault
+    LOOP
+        RAISE WARNING '%', _for_client(v_warning)
+            USING HINT = 'They have loaded, but the view gaps lists their hours until the right files come.';
+    END LOOP;
+END
+$$;
+
 -- An unfinished hour, or a month that final_db lacks, makes the run end in an error.
 CREATE OR REPLACE FUNCTION _finish_loading(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
+    PERFORM _warn_of_false_deliveries(p_job);
     PERFORM _log_restored_months() WHERE EXISTS (SELECT FROM _refills);
     IF NOT _note_unfinished_hours(p_job.job_id, '_load_task') THEN
         PERFORM _report_missing_months(p_job);

@@ -1,7 +1,7 @@
 -- Which hours are complete, and what is wrong with the others.
 
 -- Each hour of these days: its worst problem, or else running, missing or complete.
-CREATE OR REPLACE FUNCTION _coverage(p_first_day date, p_last_day date)
+CREATE OR REPLACE FUNCTION _coverage(p_first_day date, p_last_day date, p_pending timestamp[] DEFAULT '{}')
 RETURNS TABLE (hour timestamp, state text)
 LANGUAGE sql STABLE
 SET search_path FROM CURRENT
@@ -12,29 +12,39 @@ AS $$
     END
     FROM generate_series(p_first_day::timestamp, p_last_day + time '23:00', interval '1 hour') AS hour
     LEFT JOIN _hours AS h USING (hour)
-    LEFT JOIN _hour_problems(p_first_day, p_last_day) AS p USING (hour)
+    LEFT JOIN _hour_problems(p_first_day, p_last_day, p_pending) AS p USING (hour)
     ORDER BY hour;
 $$;
 
--- The worst problem of each hour that has one: its own state, then its month's, then a damaged file, then other gaps.
-CREATE OR REPLACE FUNCTION _hour_problems(p_first_day date, p_last_day date)
-RETURNS TABLE (hour timestamp, problem text)
+-- The one state of each hour that is not whole: its worst problem, which has the lowest rank. A gap lies in the
+-- deliveries; any other problem is ours. The logs do not know the pending hours: _pending_deliveries gives them.
+CREATE OR REPLACE FUNCTION _hour_problems(p_first_day date, p_last_day date, p_pending timestamp[] DEFAULT '{}')
+RETURNS TABLE (hour timestamp, problem text, rank integer, is_gap boolean)
 LANGUAGE sql STABLE SECURITY DEFINER
 SET search_path FROM CURRENT
+SET jit = off
 AS $$
-    SELECT DISTINCT ON (hour) hour, problem
+    SELECT DISTINCT ON (hour) hour, problem, array_position(ARRAY[
+        'failed', 'held', 'dropped', 'detached', 'emptied', 'partly restored', 'retired', 'pending', 'partial',
+        -- Salzburg has most of the tweets, and most of CGA's too.
+        'missing', 'repeated sbg', 'no sbg', 'damaged sbg', 'thin sbg',
+        'repeated cga', 'no cga', 'damaged cga', 'thin cga'
+    ], problem) AS rank, is_gap
     FROM _day_span(p_first_day, p_last_day) AS span, LATERAL (
-        SELECT hour, state, 1 FROM _hour_states WHERE hour >= lower(span) AND hour < upper(span) AND state <> 'done'
+        SELECT hour, state, FALSE FROM _hour_states
+        WHERE hour >= lower(span) AND hour < upper(span) AND state <> 'done'
         UNION ALL
         SELECT generate_series(
             greatest(lower(hours), lower(span), '2006-01-01'),
             least(upper(hours), upper(span)) - interval '1 hour', '1 hour'
-        ), state, 2
+        ), state, FALSE
         FROM missing_months(p_first_day, p_last_day)
         UNION ALL
-        SELECT hour, gap, CASE WHEN gap IN ('damaged cga', 'damaged sbg') THEN 3 ELSE 4 END FROM _find_gaps(span)
-    ) AS found (hour, problem, rank)
-    ORDER BY hour, rank, problem DESC;
+        SELECT hour, 'pending', FALSE FROM unnest(p_pending) AS hour WHERE hour <@ span
+        UNION ALL
+        SELECT hour, gap, TRUE FROM _find_gaps(span)
+    ) AS found (hour, problem, is_gap)
+    ORDER BY hour, rank;
 $$;
 GRANT EXECUTE ON FUNCTION _hour_problems TO geotweets_reader;
 
@@ -46,10 +56,14 @@ SET search_path FROM CURRENT
 SET jit = off
 SET work_mem = '64MB'
 AS $$
-    WITH deliveries AS (
-        SELECT hour, feed, kept + duplicate AS tweets
+    WITH repeated AS MATERIALIZED (
+        SELECT * FROM _repeated_files(tsrange(lower(p_span) - interval '7 days', upper(p_span) + interval '7 days'))
+    ),
+    deliveries AS (
+        SELECT hour, feed, read - rejected AS tweets
         FROM _files
         WHERE hour >= lower(p_span) - interval '7 days' AND hour < upper(p_span) + interval '7 days'
+            AND path NOT IN (SELECT path FROM repeated)
         UNION ALL
         -- Every hour, but none after now, so that one misnamed file cannot add centuries.
         SELECT
@@ -88,7 +102,12 @@ AS $$
     UNION ALL
     SELECT DISTINCT hour, 'damaged ' || feed, sbg_rows, cga_rows, NULL::bigint
     FROM _files JOIN calendar USING (hour)
-    WHERE hour >= lower(p_span) AND hour < upper(p_span) AND is_damaged
+    WHERE hour >= lower(p_span) AND hour < upper(p_span) AND (is_damaged OR is_cut)
+    UNION ALL
+    SELECT DISTINCT hour, 'repeated ' || feed, sbg_rows, cga_rows, NULL::bigint
+    FROM repeated JOIN calendar USING (hour)
+    -- Another file may have brought the hour's real tweets.
+    WHERE hour <@ p_span AND coalesce(CASE feed WHEN 'sbg' THEN sbg_rows ELSE cga_rows END, 0) = 0
     UNION ALL
     SELECT hour, f.gap, sbg_rows, cga_rows, usual.median
     FROM

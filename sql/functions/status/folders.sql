@@ -52,13 +52,6 @@ DECLARE
     v_status jsonb;
     v_fix text;
 BEGIN
-    IF current_setting('transaction_read_only')::boolean THEN
-        -- COPY needs a table to list the folder into.
-        RETURN jsonb_build_object(
-            'not_checked',
-            CASE WHEN pg_is_in_recovery() THEN 'this is a standby' ELSE 'the transaction is read-only' END
-        );
-    END IF;
     PERFORM _prepare_staging();
     PERFORM _list_files(_day_span(NULL, NULL));
     v_status := (
@@ -88,6 +81,7 @@ BEGIN
         )
         SELECT jsonb_build_object(
             'pending_hours', (SELECT count(*) FROM pending),
+            'unloaded', _unloaded_hours(),
             'left_by_failed_runs', (SELECT count(*) FROM pending WHERE hour >= v_lookback_start AND hour <@ v_left),
             'older_pending_hours', (SELECT coalesce(sum(hours), 0) FROM older_days),
             'older_pending', to_jsonb(ARRAY(SELECT d FROM older_days AS d ORDER BY day)),
@@ -107,8 +101,60 @@ EXCEPTION
         -- With a disk unmounted, the rest of the status is needed all the more.
         GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;
         RETURN jsonb_build_object('error', SQLERRM, 'fix', v_fix);
+    WHEN read_only_sql_transaction OR disk_full THEN
+        RETURN jsonb_build_object('not_checked', _why_not_checked(SQLSTATE, SQLERRM));
 END
 $$;
+
+-- The hours of these days that are delivered but not loaded, or why the data folder cannot be looked at.
+CREATE OR REPLACE FUNCTION _pending_deliveries(
+    p_first_day date, p_last_day date, OUT hours timestamp[], OUT not_checked text
+)
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET lock_timeout = '2s'
+AS $$
+DECLARE
+    v_span tsrange := _day_span(p_first_day, p_last_day);
+BEGIN
+    hours := '{}';
+    PERFORM _prepare_staging();
+    PERFORM _list_files(v_span);
+    hours := _unloaded_hours();
+    PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
+EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN
+        RETURN;
+    WHEN OTHERS THEN
+        not_checked := _why_not_checked(SQLSTATE, SQLERRM);
+END
+$$;
+GRANT EXECUTE ON FUNCTION _pending_deliveries TO geotweets_reader;
+
+-- The listed hours with a new or resized file. A new mtime alone mostly comes from copying the folder.
+CREATE OR REPLACE FUNCTION _unloaded_hours()
+RETURNS timestamp[]
+LANGUAGE sql STABLE
+AS $$
+    SELECT ARRAY(
+        SELECT DISTINCT l.hour FROM pg_temp._listing AS l LEFT JOIN _files AS f USING (path)
+        WHERE l.hour IS NOT NULL AND l.size IS DISTINCT FROM f.size
+        ORDER BY l.hour
+    );
+$$;
+
+-- An error in listing the data folder, worded to follow "as". COPY needs a temporary table to list it into.
+CREATE OR REPLACE FUNCTION _why_not_checked(p_code text, p_error text)
+RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE
+    WHEN pg_is_in_recovery() THEN 'this is a standby'
+    WHEN p_code = '25006' THEN 'the transaction is read-only'
+    WHEN p_code = '55P03' THEN 'final_db is locked'
+    WHEN p_code = '53100' THEN 'the database''s disk is full'
+    ELSE p_error
+END;
 
 -- For status --prometheus: the free bytes for each thing that a load writes, as far as they can be measured.
 CREATE OR REPLACE FUNCTION _free_bytes(OUT disks jsonb)

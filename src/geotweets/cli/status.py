@@ -21,7 +21,10 @@ _SIGNS = {
     "thin cga": "t",
     "damaged sbg": "d",
     "damaged cga": "d",
+    "repeated sbg": "=",
+    "repeated cga": "=",
     "missing": ".",
+    "pending": "+",
     "running": ">",
     "partial": "p",
     "failed": "F",
@@ -33,8 +36,8 @@ _SIGNS = {
     "retired": "r",
 }
 _LEGEND = (
-    "# both feeds  s Salzburg only  c CGA only  t thin  d damaged file  . nothing loaded\n"
-    "> running  p partial  F failed  H held  r retired  X gone from final_db"
+    "# both feeds  s Salzburg only  c CGA only  t thin  d damaged  = repeated  . missing\n"
+    "+ pending  > running  p partial  F failed  H held  r retired  X gone from final_db"
 )
 _LINES_A_LIST = 10
 
