@@ -1,4 +1,4 @@
--- A file's name proves no delivery: a stuck producer may send an old file under each new name.
+-- What has been delivered. A name proves nothing: a stuck producer may send an old file under each new name.
 
 -- Notes the times of the tweets in an hour's logged files. Forgotten tweets count too.
 CREATE OR REPLACE FUNCTION _date_files(p_hour timestamp)
@@ -52,4 +52,16 @@ AS $$
     ) AS earlier ON TRUE
     WHERE f.hour >= lower(p_span) AND f.hour < upper(p_span) AND f.read > f.rejected
         AND (f.is_misdated OR earlier.path IS NOT NULL);
+$$;
+
+-- The listed hours with a new or resized file. A new mtime alone mostly comes from copying the folder.
+CREATE OR REPLACE FUNCTION _unloaded_hours()
+RETURNS timestamp[]
+LANGUAGE sql STABLE
+AS $$
+    SELECT ARRAY(
+        SELECT DISTINCT l.hour FROM pg_temp._listing AS l LEFT JOIN _files AS f USING (path)
+        WHERE l.hour IS NOT NULL AND l.size IS DISTINCT FROM f.size
+        ORDER BY l.hour
+    );
 $$;

@@ -132,18 +132,6 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _pending_deliveries TO geotweets_reader;
 
--- The listed hours with a new or resized file. A new mtime alone mostly comes from copying the folder.
-CREATE OR REPLACE FUNCTION _unloaded_hours()
-RETURNS timestamp[]
-LANGUAGE sql STABLE
-AS $$
-    SELECT ARRAY(
-        SELECT DISTINCT l.hour FROM pg_temp._listing AS l LEFT JOIN _files AS f USING (path)
-        WHERE l.hour IS NOT NULL AND l.size IS DISTINCT FROM f.size
-        ORDER BY l.hour
-    );
-$$;
-
 -- An error in listing the data folder, worded to follow "as". COPY needs a temporary table to list it into.
 CREATE OR REPLACE FUNCTION _why_not_checked(p_code text, p_error text)
 RETURNS text
