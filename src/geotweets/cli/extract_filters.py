@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from inspect import signature
 from pathlib import Path
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import GeotweetsError
-from .options import USER_LIST
-from .output import say
+from .options import SOUGHT_USER_LIST
+from .output import printable, say
 
 if TYPE_CHECKING:
     from ..extract.filters import Filters
@@ -34,14 +35,10 @@ BOUNDARIES = _Boundaries(exists=True)
 def _read_boxes(
     _: click.Context, __: click.Parameter, texts: tuple[str, ...]
 ) -> list[list[float]] | None:
-    from ..extract.filters import checked_box
-
     try:
-        return [checked_box([float(n) for n in text.split(",")]) for text in texts] or None
+        return [[float(n) for n in text.split(",")] for text in texts] or None
     except ValueError:
         raise click.BadParameter("Write four numbers: WEST,SOUTH,EAST,NORTH.") from None
-    except GeotweetsError as error:
-        raise click.BadParameter(str(error)) from None
 
 
 def _read_list(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
@@ -72,7 +69,11 @@ _OPTIONS = [
         "--word", "words", metavar="TERMS", help="Words, phrases, prefix*, #tags and -exclusions."
     ),
     click.option(
-        "--words-from", metavar="FILE", type=FILE, multiple=True, help="Such terms, one a line."
+        "--words-from",
+        metavar="FILE",
+        type=FILE,
+        multiple=True,
+        help="Such terms, one a line or in a table's column word.",
     ),
     list_option("--hashtag", "hashtags", metavar="TAGS", help="Hashtags, in any letter case."),
     click.option(
@@ -100,9 +101,18 @@ _OPTIONS = [
         help="The polygons of a zipped Shapefile, a GeoPackage or GeoJSON.",
     ),
     list_option("--lang", "languages", metavar="CODES", help="Languages, such as en,es."),
-    list_option("--user", "users", metavar="USERS", help="User ids or @names."),
+    list_option(
+        "--user",
+        "users",
+        metavar="USERS",
+        help="User ids, or @names. A name misses tweets under the account's other names.",
+    ),
     click.option(
-        "--users-from", metavar="FILE", type=USER_LIST, multiple=True, help="A list of user ids."
+        "--users-from",
+        metavar="FILE",
+        type=SOUGHT_USER_LIST,
+        multiple=True,
+        help="A list of user ids or @names.",
     ),
     click.option(
         "--ids",
@@ -140,8 +150,13 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_filters(**given: Any) -> None:
+        from ..extract.filters import BadFilterError
+
         filters, regions = _take_filters(given), _take_regions(given)
-        command(filters=filters, regions=regions, **given)
+        try:
+            command(filters=filters, regions=regions, **given)
+        except BadFilterError as error:
+            raise click.UsageError(printable(str(error))) from None
 
     for option in reversed(_OPTIONS):
         option(with_filters)
@@ -153,20 +168,26 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
     import numpy as np
 
     from ..extract.filters import Filters
-    from ..extract.terms import read_terms
     from ..extract.times import span_of, zone_named
-    from ..id_lists import TWEETS, read_list
+    from ..extract.word_lists import read_words
+    from ..id_lists import SOUGHT_TWEETS, read_list
 
     match, users = given.pop("match"), given.pop("users") or []
     plain = {name: given.pop(name) for name in signature(Filters.of).parameters.keys() & given}
-    for file in given.pop("words_from"):
-        plain["words"] = (plain["words"] or []) + read_terms(file)
+    for words in map(read_words, given.pop("words_from")):
+        say(" ".join([words.summary(), *words.notes()]))
+        plain["words"] = (plain["words"] or []) + words.terms
     plain["within"] = plain["within"] or None
-    of_users, of_tweets = given.pop("users_from"), [read_list(f, TWEETS) for f in plain["ids"]]
+    of_users, of_tweets = (
+        given.pop("users_from"),
+        [read_list(f, SOUGHT_TWEETS) for f in plain["ids"]],
+    )
     for listed in (*of_users, *of_tweets):
         for note in listed.notes():
             say(note)
     users += [str(user) for listed in of_users for user in listed.ids.tolist()]
+    names = [each for each in users if not each.isdigit()]
+    names += [name for listed in of_users for name in listed.names]
     plain["ids"] = np.concatenate([listed.ids for listed in of_tweets]) if of_tweets else None
     try:
         span_of(plain["first_day"], plain["last_day"], zone_named(plain["tz"]))
@@ -176,12 +197,20 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
         raise click.UsageError("--seed goes with --sample.")
     if plain["all_words"] and not (plain["words"] or plain["hashtags"] or match):
         raise click.UsageError("--all goes with --word, --hashtag or --match.")
-    return Filters.of(
+    if names:
+        say("Note: A name misses the tweets that its account wrote under other names. Ids do not.")
+    has_words = any(word[0] != "-" for word in plain["words"] or ())
+    if has_words and plain["hashtags"] and not plain["all_words"]:
+        say(
+            "Note: A tweet needs both a word and a hashtag. For either, write --word 'rain,#storm'."
+        )
+    filters = Filters.of(
         **plain,
         pattern=None if match is None else _pattern(match, plain["all_words"]),
         user_ids=[each for each in users if each.isdigit()] or None,
-        user_names=[each for each in users if not each.isdigit()] or None,
+        user_names=names or None,
     )
+    return replace(filters, id_lists=[*of_users, *of_tweets])
 
 
 def _take_regions(given: dict[str, Any]) -> "Regions | None":
@@ -196,16 +225,18 @@ def _take_regions(given: dict[str, Any]) -> "Regions | None":
 
 
 def _pattern(text: str, needs_all: bool) -> str:
-    if regular_expression := re.fullmatch("/(.+)/i?", text, re.DOTALL):
-        return regular_expression[1]
+    """Between slashes, which Filters takes off."""
+    if re.fullmatch("/(.+)/i?", text, re.DOTALL):
+        return text
     if re.search(r"[|\\\[*^]", text):
         say(f"Looking for {text} as written. For a regular expression, write /{text}/.")
     keywords = [re.escape(item) for item in _items(text)]
-    return "^" + "".join(f"(?=.*{each})" for each in keywords) if needs_all else "|".join(keywords)
+    every = "^" + "".join(f"(?=.*{each})" for each in keywords)
+    return f"/{every if needs_all else '|'.join(keywords)}/"
 
 
 def _items(text: str) -> list[str]:
-    from ..extract.terms import split
+    from ..extract.word_lists import split
 
     items = split(text)
     if not (items and all(items)):

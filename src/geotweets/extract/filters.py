@@ -1,6 +1,8 @@
 """What a selection asks for, checked once for the command line and for Python."""
 
 import hashlib
+import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,11 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from psycopg2.errors import InvalidParameterValue
 
 from ..database import Database
 from ..errors import GeotweetsError
-from ..id_lists import TWEETS, USERS, Ids, as_ids, read_list
-from .terms import Texts, as_texts, text_arguments
+from ..id_lists import SOUGHT_TWEETS, SOUGHT_USERS, IdList, Ids, as_ids, read_list
+from .terms import Texts, as_texts, refuse_unclear_terms, text_arguments
 from .times import Span, span_of, zone_named
 
 if TYPE_CHECKING:
@@ -29,6 +32,16 @@ _CONDITION = """
 """
 # SHA-256 is the same on every server. The seed and the id go in as 8 bytes each, the highest first.
 _SAMPLE = "sha256(int8send(%s::bigint) || int8send(message_id)) < %s"
+# What Twitter tells apart. Those from `und` on are for texts without words of any language.
+_LANGUAGES = """
+    am ar bg bn bo bs ca chr ckb cs cy da de dv el en es et eu fa fi fr gu he hi hr ht hu hy id in
+    is it iu iw ja ka km kn ko lo lt lv ml mr my ne nl no or pa pl ps pt ro ru sd si sk sl sr sv ta
+    te th tl tr ug uk ur vi zh und art qam qct qht qme qst zxx
+"""
+
+
+class BadFilterError(GeotweetsError):
+    """A value that the server refuses, and that the command line calls wrong usage."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,7 @@ class Filters:
     within: "Regions | None" = None
     sample: float | None = None
     seed: int = 0
+    id_lists: Sequence[IdList] = ()  # The files that `ids` and `user_ids` came from.
 
     @classmethod
     def of(
@@ -81,16 +95,22 @@ class Filters:
             raise GeotweetsError("pattern is one text.", "Join several with |, or use words.")
         if max_error is not None and not float(max_error) >= 0:
             raise GeotweetsError(f"The largest error is 0 metres or more, not {max_error}.")
+        id_lists = []
         if isinstance(ids, str | PathLike):
-            ids = read_list(Path(ids), TWEETS).ids
+            id_lists.append(read_list(Path(ids), SOUGHT_TWEETS))
+            ids = id_lists[0].ids
         if isinstance(user_ids, PathLike):
-            user_ids = read_list(Path(user_ids), USERS).ids.tolist()
+            id_lists.append(users := read_list(Path(user_ids), SOUGHT_USERS))
+            user_ids = users.ids.tolist() or None
+            user_names = [*(as_texts(user_names, "user_names") or []), *users.names] or None
+        for note in (note for listed in id_lists for note in listed.notes()):
+            warnings.warn(note, stacklevel=2)
         return cls(
             span=span_of(first_day, last_day, zone),
             zone=zone,
             bbox=None if bbox is None else _boxes(bbox),
             languages=as_texts(languages, "languages"),
-            pattern=pattern,
+            pattern=pattern and re.sub(r"(?s)\A/(.+)/i?\Z", r"\1", pattern),
             user_ids=as_texts(user_ids, "user_ids"),
             user_names=as_texts(user_names, "user_names"),
             gps_only=bool(gps_only),
@@ -102,6 +122,7 @@ class Filters:
             within=None if within is None else _regions(within),
             sample=None if sample is None else float(sample),
             seed=int(seed or 0),
+            id_lists=id_lists,
         )
 
     def of_time_and_place(self) -> Self:
@@ -111,10 +132,11 @@ class Filters:
 
     def record(self) -> dict[str, object]:
         """Those that were given, for JSON. A list of tweets or people must not be passed on."""
+        left_out = ("span", "zone", "seed", "id_lists")
         record: dict[str, Any] = {
             name: sorted(value) if isinstance(value, list) else value
             for name, value in vars(self).items()
-            if value is not None and value is not False and name not in ("span", "zone", "seed")
+            if value is not None and value is not False and name not in left_out
         }
         for name in record.keys() & {"ids", "user_ids", "user_names"}:
             record[name] = _count_and_digest(record[name])
@@ -123,8 +145,26 @@ class Filters:
         record |= {"within": self.within.record()} if self.within else {}
         return record | ({} if self.sample is None else {"seed": self.seed})
 
+    def notes(self) -> list[str]:
+        """Why these filters may find less than the user expects."""
+        unknown = [code for code in self.languages or () if code.lower() not in _LANGUAGES.split()]
+        return [f"Twitter has no language code {', '.join(unknown)}."] if unknown else []
+
+    def _check(self, db: Database) -> None:
+        """By the rules that the server has for psql too, before any tweet is read."""
+        try:
+            for box in self.bbox or ():
+                db.execute("SELECT _require_box(%s::float8[])", box)
+            if self.languages:
+                db.execute("SELECT _language_codes(%s)", self.languages)
+        except InvalidParameterValue as error:
+            cause = f"Cannot use a filter: {error.diag.message_primary}. {error.diag.message_hint}"
+            raise BadFilterError(cause) from None
+        refuse_unclear_terms(db, self.words or [], self.hashtags or [])
+
     def condition(self, db: Database) -> str:
         """SQL for a row of final_db. The times, `ids` and `within` are left to the caller."""
+        self._check(db)
         texts = text_arguments(db, self.pattern, self.words, self.hashtags, self.all_words)
         others = self.languages, self.user_ids, self.user_names
         conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, texts)]
@@ -141,22 +181,10 @@ def in_any_box(db: Database, boxes: Iterable[Sequence[float]]) -> str:
     return f"({' OR '.join(tests)})"
 
 
-def checked_box(numbers: Sequence[float]) -> list[float]:
-    if len(numbers) != 4:
-        raise GeotweetsError("A box is four numbers: WEST,SOUTH,EAST,NORTH.")
-    west, south, east, north = map(float, numbers)
-    if not (abs(west) <= 180 and abs(east) <= 180 and -90 <= south <= north <= 90):
-        raise GeotweetsError(
-            "The order is WEST,SOUTH,EAST,NORTH, with longitudes within ±180, latitudes within "
-            "±90, and south below north."
-        )
-    return [west, south, east, north]
-
-
 def _boxes(given: Sequence[Any]) -> list[list[float]]:
     """One box, or several."""
     are_several = len(given) > 0 and np.ndim(next(iter(given))) > 0
-    return [checked_box(box) for box in (given if are_several else [given])]
+    return [list(map(float, box)) for box in (given if are_several else [given])]
 
 
 def _check_sample(percent: float | None, seed: int | None) -> None:

@@ -1,21 +1,23 @@
 """Lists of words, languages and users as people give them. SQL reads what a term means."""
 
-import re
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from psycopg2.errors import InvalidParameterValue
 from psycopg2.extensions import AsIs
 
 from ..database import Database
 from ..errors import GeotweetsError
+from ..id_lists.entries import MAX_FAULTS, refusal
+from .word_lists import LAYOUT, Term, fault_of, read_words, split
 
 Texts = str | int | Iterable[str | int] | PathLike[str] | None
 
-# A comma ends an item, unless it stands within the quotes with which the item begins.
-_ITEM = re.compile(r'(?:^|,)((?:\s*-?["“„][^"“”]*["“”])?[^,]*)')
 # Trying the pattern makes a faulty one an error, even if no tweet gets as far as it.
 _TESTS = """
     SELECT pattern, _pattern_sieve(given), _term_sieve(words, hashtags, every),
@@ -47,7 +49,13 @@ def as_texts(given: Texts, name: str) -> list[str] | None:
     if given is None:
         return None
     if isinstance(given, PathLike):
-        return read_terms(Path(given))
+        listed = read_words(Path(given))
+        if name not in ("words", "hashtags"):  # Those are judged later, with SQL's help.
+            for term in filter(fault_of, listed.terms):
+                raise GeotweetsError(f"{term.place}: {fault_of(term)}.", "Give one a line.")
+        for note in listed.notes():
+            warnings.warn(note, stacklevel=2)
+        return list(listed.terms)
     if isinstance(given, str):
         return split(given) or [given]
     if isinstance(given, pa.Array | pa.ChunkedArray):
@@ -67,24 +75,33 @@ def as_texts(given: Texts, name: str) -> list[str] | None:
     return [_as_text(item, name) for item in given]
 
 
-def split(text: str) -> list[str]:
-    """At commas and line breaks. Blank lines are skipped, and a comma may end a line of several."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if len(lines) > 1:
-        lines = [line.removesuffix(",") for line in lines]
-    return [item.strip() for line in lines for item in _ITEM.findall(line)]
+def refuse_unclear_terms(db: Database, words: list[str], hashtags: list[str]) -> None:
+    """Names every bad line of a file at once, where SQL would stop at the first."""
+    faults: dict[str, str | None] = {}
+    for terms, are_hashtags in ((words, False), (hashtags, True)):
+        listed = [term for term in terms if isinstance(term, Term)]
+        found = _faults(db, listed, [*map(fault_of, listed)], are_hashtags)
+        faults |= islice(found, MAX_FAULTS + 1)
+    if faults:
+        raise refusal(list(faults), " ".join(filter(None, dict.fromkeys(faults.values()))))
 
 
-def read_terms(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise GeotweetsError(f"{path} is not text in UTF-8.", "Save it so, with one term a line.")
-    if not (terms := split(text)):
-        raise GeotweetsError(f"{path} is empty.")
-    return terms
+def _faults(
+    db: Database, terms: list[Term], seen: list[str | None], are_hashtags: bool
+) -> Iterator[tuple[str, str | None]]:
+    """Each with its hint, found by halving the list. `seen` has what Python has against each."""
+    fault, hint = next(filter(None, seen), None), LAYOUT
+    if terms and not fault:
+        lists = (None, terms) if are_hashtags else (terms, None)
+        try:
+            db.execute("SELECT count(*) FROM _terms(%s, %s, FALSE)", *lists)
+        except InvalidParameterValue as error:
+            fault, hint = error.diag.message_primary, error.diag.message_hint or ""
+    if fault and len(terms) == 1:
+        yield f"{terms[0].place}: {fault}.", hint
+    elif fault:
+        for half in (slice(len(terms) // 2), slice(len(terms) // 2, None)):
+            yield from _faults(db, terms[half], seen[half], are_hashtags)
 
 
 def _as_text(item: object, name: str) -> str:
@@ -92,4 +109,4 @@ def _as_text(item: object, name: str) -> str:
         raise GeotweetsError(f"{name} holds floats, which round ids. Give text or integers.")
     if isinstance(item, bool) or not isinstance(item, str | int | np.integer):
         raise GeotweetsError(f"{name} holds {item!r}, which is neither text nor an integer.")
-    return str(item).strip()
+    return item if isinstance(item, Term) else str(item).strip()

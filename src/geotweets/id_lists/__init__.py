@@ -45,8 +45,8 @@ MAX_IDS = 10_000_000
 
 def read_list(source: Source, kind: Kind) -> IdList:
     """From a file, a folder of Parquet files, or stdin. An empty list is refused."""
-    name = source if isinstance(source, Path) else "stdin"
-    listed, count = IdList(), 0
+    name = str(source) if isinstance(source, Path) else "stdin"
+    listed, count = IdList(name, kind), 0
     with naming(name):
         for found in contents(source, kind):
             for batch in [found] if isinstance(found, Batch) else from_text(found, kind, listed):
@@ -55,6 +55,8 @@ def read_list(source: Source, kind: Kind) -> IdList:
                 listed.batches.append(to_ids(batch, kind, listed))
         listed.ids = _distinct([batch.entries for batch in listed.batches])
         _refuse_rounded(listed.ids)
+    if not kind.erases:  # Only `forget` asks where an id stood.
+        listed.batches.clear()
     if not (len(listed.ids) or listed.names or (kind.erases and listed.are_results)):
         raise GeotweetsError(" ".join([f"{name} holds no ids.", *listed.notes()]))
     return listed

@@ -78,6 +78,8 @@ class Batch(NamedTuple):
 
 @dataclass
 class IdList:
+    source: str = ""
+    kind: Kind = TWEETS
     ids: Ids = field(default_factory=lambda: np.empty(0, np.int64))  # Sorted, without repeats.
     names: list[str] = field(default_factory=list)
     are_results: bool = False
@@ -143,16 +145,19 @@ def _deletions(batch: Batch, listed: IdList) -> Batch:
         return pc.utf8_lower(pc.utf8_trim_whitespace(texts.fill_null("")))
 
     actions = plain(batch.actions)
-    for wrong in np.flatnonzero(pc.equal(actions, ""))[:1]:
-        hint = "Write delete for what is to be erased, or leave out the column."
-        raise GeotweetsError(f"{batch.unit} {batch.places[wrong]} has no action.", hint)
     deletes = pc.equal(actions, "delete")
+    # People write in tables, and what they meant to erase must not be skipped.
+    is_unclear = pc.match_substring_regex(actions, "^($|del|eras|forg|remov)")
+    for wrong in np.flatnonzero(pc.and_not(is_unclear, deletes))[: 1 if batch.column else 0]:
+        cause = f"the action {excerpt(actions[wrong].as_py())} is unclear."
+        hint = "Write delete for what is to be erased, or leave out the column."
+        raise GeotweetsError(f"{batch.unit} {batch.places[wrong]}: {cause}", hint)
     for action, count in _counts(actions.filter(pc.invert(deletes))).items():
         listed.skipped[f"results with the action {excerpt(action)}"] += count
     if batch.reasons is not None:
         for reason, count in _counts(plain(batch.reasons).filter(deletes)).items():
             listed.reasons[reason or "without a reason"] += count
-    # A table of someone's own may say "erase", and must not pass for one with nothing to do.
+    # A table of someone's own may have other words, and must not pass for one with nothing to do.
     listed.are_results |= not batch.column or "rehydrate" in _counts(actions)
     return _only(batch, deletes)
 

@@ -1,0 +1,191 @@
+"""Reads a list of terms from a file, whole or not at all. SQL reads what each term means.
+
+Nearly any text is a term, so a score, a date or a heading would quietly be searched for.
+"""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from pathlib import Path
+
+from ..errors import GeotweetsError
+from ..feeder.chunks import MAX_LINE_BYTES
+from ..feeder.faults import excerpt
+from ..id_lists.entries import Batch, Kind, plain_name
+from ..id_lists.tables import Header, blocks_of, contents, from_table, header_in, naming
+
+MAX_TERMS = 500_000
+LAYOUT = 'Give one term a line, or a table with a column named word. "Quotes" keep a term whole.'
+
+_NAMES = ("word", "term", "keyword", "search_term", "phrase", "ngram", "hashtag")
+_WORDS = Kind("word", tuple(name + ending for name in _NAMES for ending in ("", "s")), "", LAYOUT)
+# A comma ends an item, unless it stands within the quotes with which the item begins.
+_ITEM = re.compile(r'(?:^|,)((?:\s*-?["“„][^"“”]*["“”])?[^,]*)')
+_QUOTED = re.compile('-?["“„]')
+_COMMENT = re.compile(r'\ufeff?"?(?:(?:#+|;+|//+)(?:\s|$)|##|sep=)')
+_NUMBER = r"[-+]?\.?\d[-+\d.,/:eE]*%?"
+_COLUMN_NAME = re.compile(
+    r"(?<![a-z])(key)?(word|term)s?(?![a-z])"
+    r"|^\W*(category|topic|label|score|weight|count|freq\w*|lang(uage)?|date|token|query)\W*$",
+    re.I,
+)
+# What no term looks like.
+_FAULTS = {
+    r"[\0-\x08\x0e-\x1f\ufffd]": "is not text in UTF-8",
+    r"[\t\n]|\S {3,}\S|\S  [-+]?\d|\s\d+[-/.]\d+[-/.]\d+$|\s#\s": "has more than one value",
+    r"\w\w ?(; | ?\| ?|[，、،；] ?)[#@]?\w|^[#@]\w+ [#@]\w|(\S+ ){12}": "seems to be several terms",
+    r"""^['‘].*\w.*['’]$""": "is in single quotes",
+    r"""^(\w+ ?(=|<-) ?)?([\[{]|c?\()\s*["']|^[\[{]$|</\w|\\[bsw]|\w\.\*|^(from|lang):\w""": (
+        "is code, not a term"
+    ),
+    r"\w{3}:$|^\[\w[\w ]+\]$": "seems to be a heading",
+}
+# A term may look like this, as `covid 19` and `tl;dr` do, but most of a list does not.
+_EXTRAS = re.compile(
+    rf"^{_NUMBER}\)?\s|\s{_NUMBER}$|^[•·–] |\w(\S?  |: |=| [-–] | \(| ?[;|])|^[;|]\w\w"
+)
+
+
+class Term(str):
+    """One from a file, which knows where it stood."""
+
+    __slots__ = ("place",)
+    place: str
+
+
+@dataclass
+class WordList:
+    path: Path
+    terms: list[Term] = field(default_factory=list)
+    column: str = ""
+    skipped: list[str] = field(default_factory=list)
+
+    def add(self, text: str, place: str) -> None:
+        if len(self.terms) == MAX_TERMS:
+            raise GeotweetsError(f"it has more than {MAX_TERMS:,} terms.", "Split the list.")
+        self.terms.append(term := Term(text))
+        term.place = f"{self.path}, {place}"
+
+    def summary(self) -> str:
+        column = f", in its column {self.column}" if self.column else ""
+        return f"Terms read from {self.path}{column}: {len(self.terms):,}."
+
+    def notes(self) -> list[str]:
+        """What the user may not have meant."""
+        exclusions: list[str] = [term for term in self.terms if term[0] == "-"]
+        found = {"Terms that exclude": exclusions, "Skipped titles and comments": self.skipped}
+        return [
+            f"{what} in {self.path}: {len(texts):,}, such as {', '.join(map(excerpt, texts[:3]))}."
+            for what, texts in found.items()
+            if texts
+        ]
+
+
+def split(text: str) -> list[str]:
+    """At commas and line breaks. Blank lines are skipped, and a comma may end a line of several."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if len(lines) > 1:
+        lines = [line.removesuffix(",") for line in lines]
+    return [item.strip() for line in lines for item in _ITEM.findall(line)]
+
+
+def read_words(path: Path) -> WordList:
+    """Refuses a list whose layout is unclear. `fault_of` judges single terms."""
+    listed = WordList(path)
+    with naming(path):
+        for found in contents(path, _WORDS):
+            for batch in [found] if isinstance(found, Batch) else _from_text(found, listed):
+                _take_cells(batch, listed)
+        if not listed.terms:
+            below = f" below its header {excerpt(listed.column)}" if listed.column else ""
+            raise GeotweetsError(f"it is empty{below}.", LAYOUT)
+        if listed.column and listed.terms[-1] in ("Total", "TOTAL", "Grand Total"):
+            raise GeotweetsError("its last row seems to be a total.", "Delete it, or write total.")
+        odd = [term for term in listed.terms if _EXTRAS.search(term) and not _QUOTED.match(term)]
+        # A few phrases may well all have a number.
+        is_telling = len(odd) > 2 or any(";" in term or "|" in term for term in odd)
+        if is_telling and len(odd) >= 0.6 * len(listed.terms):
+            where = odd[0].place.removeprefix(f"{path}, ")
+            cause = f"most lines hold more than a term, as {where} does: {excerpt(odd[0])}."
+            raise GeotweetsError(cause, LAYOUT)
+    return listed
+
+
+def fault_of(term: Term) -> str | None:
+    """Why this can hardly be meant as a term, though SQL would search for it."""
+    faults = islice(_FAULTS.items(), 1 if _QUOTED.match(term) else None)
+    return next((f"{excerpt(term)} {why}" for sign, why in faults if re.search(sign, term)), None)
+
+
+def _from_text(text: io.TextIOWrapper, listed: WordList) -> Iterator[Batch]:
+    """The batches of a table. The terms of a plain list go straight to `listed`."""
+    start = [text.readline(MAX_LINE_BYTES // 16) for _ in range(100)]
+    if found := _find_header(start):
+        at, header = found
+        listed.skipped += filter(None, (line.strip(",;\t\n ") for line in start[:at]))
+        yield from from_table(blocks_of(text, "".join(start[at + 1 :]), at + 2), header, _WORDS)
+        return
+    rows: dict[int, list[str]] = {}
+    for first, block in blocks_of(text, "".join(start), 1):
+        for number, line in enumerate(block.split("\n"), first):
+            if _COMMENT.match(line.lstrip()):
+                listed.skipped += [line] if len(listed.skipped) < MAX_TERMS else []
+            elif any(cells := split(line.replace("\ufeff", ""))):
+                rows[number] = cells
+                for cell in filter(None, cells):
+                    listed.add(cell, f"line {number}")
+    _refuse_bare_table(rows)
+
+
+def _find_header(lines: list[str]) -> tuple[int, Header] | None:
+    """Only titles may stand above it: lower in a plain list, `word` is a term like any other."""
+    above: list[str] = []
+    for at, line in enumerate(lines):
+        header = None if _COMMENT.match(line) else header_in(line, _WORDS)
+        if header and re.fullmatch(r"[\w ]+:?\s*", header.name):  # Not so #word or word*.
+            is_set_off = len(header.names) > 1 or not lines[at - 1].strip(",;\t\n ")
+            if all(title.count(" ") >= (1 if is_set_off else 2) for title in above):
+                return at, header
+        if (title := line.strip(",;\t\n ")) and not _COMMENT.match(line):
+            above.append(title)
+        if len(above) > 3:
+            break
+    return None
+
+
+def _take_cells(batch: Batch, listed: WordList) -> None:
+    listed.column, name = batch.column, plain_name(batch.column)
+    for cell, number in zip(batch.entries.to_pylist(), batch.places, strict=True):
+        # A column `keywords` may have several in a cell.
+        cell = (cell or "").strip()
+        for term in filter(None, split(cell) if name.endswith("s") else [cell]):
+            if _COMMENT.match(term):
+                listed.skipped.append(term)
+                continue
+            if name.startswith("hashtag"):
+                term = re.sub(r"^(-?)(?=\w)", r"\1#", term)
+            listed.add(term, f"{batch.unit} {number}")
+
+
+def _refuse_bare_table(rows: dict[int, list[str]]) -> None:
+    """Lines of several terms are a table if a column has numbers, repeats itself, or has a name."""
+    first = next(iter(rows.values()), [])
+    if len(rows) > 1 and first in (["0"], ["V1"], ['"V1"']):  # As pandas and R call a column.
+        raise GeotweetsError(f"line {min(rows)}: {first[0]} seems to be a header.", LAYOUT)
+    wide = {line: cells for line, cells in rows.items() if sum(map(bool, cells)) > 1}
+    if len(wide) < 2:
+        return
+    has_names = len(first) == len(rows[max(rows)]) and any(map(_COLUMN_NAME.search, first))
+    # The first few columns are enough to tell.
+    for column in islice(zip_longest(*wide.values(), fillvalue=""), 20):
+        uses = Counter(filter(None, column))
+        odd = [cell for cell in column if uses[cell] > 1 or re.fullmatch(f'"?{_NUMBER}"?', cell)]
+        if has_names or 2 * len(odd) > len(column):
+            raise GeotweetsError(
+                "it seems to be a table, and no header names the column of terms: "
+                f"line {min(wide)} is {excerpt(','.join(wide[min(wide)]))}.",
+                LAYOUT,
+            )
