@@ -8,10 +8,11 @@ from types import SimpleNamespace
 
 import psycopg2
 import pytest
+from psycopg2.errors import InvalidParameterValue
 
 from geotweets.database import Database
 from geotweets.errors import GeotweetsError
-from geotweets.scheduling import crontab, expression, schedule
+from geotweets.scheduling import crontab, schedule
 from geotweets.scheduling.pg_cron import open_pg_cron
 from support.archive import Archive, administer, geotweets, run, wait_until
 from support.deliveries import deliver, tweet
@@ -263,23 +264,16 @@ def test_words_stay_words_in_a_crontab():
     assert crontab.line("0 6 * * *", ["a b", "5%;x"]) == r"0 6 * * * 'a b' '5\%;x'"
 
 
-@pytest.mark.parametrize("valid", ["0 6 * * *", "*/15 0-6,22 1-31/2 jan-mar mon-fri", "0 0 * * 7"])
-def test_a_valid_expression_stays(valid):
-    assert expression.checked(valid) == valid
+def test_a_valid_expression_stays(archive):
+    for valid in ["0 6 * * *", "*/15 0-6,22 1-31/2 jan-mar mon-fri", "0 0 * * 7"]:
+        assert archive.value("SELECT _checked_cron(%s)", valid) == valid
 
 
-@pytest.mark.parametrize(
-    "invalid",
-    [
-        "5 seconds",
-        "60 * * * *",
-        "0 6-2 * * *",
-        "*/0 * * * *",
-        "0 6 * * * rm",
-        "0 6 * * ;",
-        "@reboot",
-    ],
-)
-def test_an_invalid_expression_is_refused(invalid):
-    with pytest.raises(ValueError, match=r"five fields|is no"):
-        expression.checked(invalid)
+def test_an_invalid_expression_is_refused(archive):
+    wrong_forms = ["5 seconds", "0 6 * * * rm", "@reboot"]
+    wrong_values = ["60 * * * *", "0 6-2 * * *", "*/0 * * * *", "5/2 * * * *", "0 6 * * ;"]
+    for invalid in wrong_forms + wrong_values:
+        with pytest.raises(InvalidParameterValue, match=r"five fields|is no"):
+            archive.value("SELECT _checked_cron(%s)", invalid)
+    refused = archive.cli("schedule", "--cron", "0 24 * * *", check=False)
+    assert refused.returncode == 2 and "'24' is no hour" in refused.stderr

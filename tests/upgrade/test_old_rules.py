@@ -5,8 +5,7 @@ from contextlib import closing
 import pytest
 
 import reference
-from support.deliveries import deliver, hour, tweet, tweet_id, tweets
-from support.interference import Call, wait_until_blocking
+from support.deliveries import deliver, hour, tweet, tweet_id
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, failure, lasting
 from support.released import restore
 
@@ -18,15 +17,12 @@ FALSE_MONTHS = {"final_db_2010_11", "final_db_2011_10", "final_db_2015_03"}
 def stored(uninstalled):
     stored = restore(uninstalled, "8a50995-false_tweets")
     stored.cli("install", "--jobs", 1)
-    assert partitions(stored) == FALSE_MONTHS | {"final_db_2020_09"}
+    assert filled_partitions(stored) == FALSE_MONTHS | {"final_db_2020_09"}
     return stored
 
 
-def partitions(archive):
-    query = (
-        "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = 'final_db'::regclass"
-    )
-    return {name for (name,) in archive.rows(query)}
+def filled_partitions(archive):
+    return {name for (name,) in archive.rows("SELECT tableoid::regclass::text FROM final_db")}
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -35,7 +31,6 @@ def test_a_reprocess_leaves_what_a_fresh_load_gives(stored, jobs):
     off_time = "abs((message_id >> 22) + 1288834974657 - tweet_date) > 60000"
     assert stored.value(f"SELECT count(*) FROM final_db WHERE {off_time}") == 3
     assert stored.value(r"SELECT count(*) FROM file_log WHERE path ~ '/(\.|~\$)'") == 2
-    stored.call("SELECT _ensure_partitions(ARRAY[first_id_at('2030-01-01')])")
     preview = stored.rows("SELECT hour, removed, error FROM preview_reprocess('2020-09-11')")
     assert [row[1:] for row in preview[2:]] == [(1, None), (1, None)]
 
@@ -47,9 +42,7 @@ def test_a_reprocess_leaves_what_a_fresh_load_gives(stored, jobs):
     assert stored.rows("SELECT * FROM verify()") == []
     assert stored.rows("SELECT * FROM missing_months()") == []
     assert stored.value("SELECT count(*) FROM file_log WHERE path ~ 'snapshot'") == 0
-    assert partitions(stored) == {"final_db_2020_09", "final_db_2030_01"}
-    dropped = stored.rows("SELECT detail FROM history WHERE action = 'drop'")
-    assert {detail.split()[-1] for (detail,) in dropped} == FALSE_MONTHS
+    assert filled_partitions(stored) == {"final_db_2020_09"}
     stored.call("CALL refresh_metrics()")
     assert stored.value("SELECT sum(tweets) FROM users") == len(
         reference.expected_from(stored.data).final_db
@@ -73,11 +66,11 @@ def test_verify_names_a_file_that_no_longer_counts(stored):
     assert [problem for problem, _ in found] == ["extra file"] * 2
 
 
-def test_a_false_id_that_two_hours_have_goes_with_the_first_and_its_partition_with_both(stored):
+def test_a_false_id_that_two_hours_have_goes_with_the_first(stored):
     stored.call("CALL reprocess_hour(%s)", hour(0))
-    assert "final_db_2010_11" in partitions(stored)
+    assert filled_partitions(stored) == {"final_db_2020_09"}
     stored.call("CALL reprocess_hour(%s)", hour(1))
-    assert partitions(stored) == {"final_db_2020_09"}
+    assert stored.rows("SELECT * FROM missing_months()") == []
 
 
 def test_a_file_that_is_now_bad_is_withdrawn_by_its_header(stored):
@@ -88,33 +81,13 @@ def test_a_file_that_is_now_bad_is_withdrawn_by_its_header(stored):
     assert exports(stored)["2020_09_12_00.csv"].count(b"\n") == 1
 
 
-def test_a_partition_that_is_busy_or_needed_stays_until_it_is_not(stored):
-    stored.call("CREATE VIEW public.mine AS TABLE final_db_2011_10")
-    with closing(stored.connect()) as reader:
-        reader.cursor().execute("BEGIN; TABLE final_db_2010_11")
-        notices = "\n".join(stored.call(REPROCESS))
-    assert "final_db_2010_11 is in use" in notices and "view public.mine depends" in notices
-    assert partitions(stored) & FALSE_MONTHS == {"final_db_2010_11", "final_db_2011_10"}
-
-    stored.call("DROP VIEW public.mine")
+def test_a_reprocess_that_empties_a_month_waits_for_no_reader(stored):
     with closing(stored.connect()) as reader:
         reader.cursor().execute("BEGIN; TABLE final_db")
-        assert sum("final_db is in use" in notice for notice in stored.call(REPROCESS)) == 1
+        stored.call("SET lock_timeout = '1s'")
+        stored.call(REPROCESS)
 
-    stored.call("CALL reprocess_hour(%s)", hour(9))
-    assert partitions(stored) == {"final_db_2020_09"}
-
-
-def test_a_partition_that_is_filled_while_the_reprocess_waits_for_it_stays(archive):
-    deliver(archive, "sbg", hour(0), tweets([1]))
-    archive.call(RUN_DAY)
-    deliver(archive, "sbg", hour(0), [])
-    writer = archive.connect()
-    writer.cursor().execute("BEGIN; INSERT INTO final_db VALUES (%s)", [tweet_id(0, hour(99))])
-
-    call = Call(archive, REPROCESS)
-    wait_until_blocking(archive, writer)
-    writer.cursor().execute("COMMIT")
-
-    assert call.error() is None
-    assert archive.value("SELECT message_id FROM final_db") == tweet_id(0, hour(99))
+    assert filled_partitions(stored) == {"final_db_2020_09"}
+    assert (
+        stored.rows("TABLE final_db_2010_11") == stored.rows("SELECT * FROM missing_months()") == []
+    )

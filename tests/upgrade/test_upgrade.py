@@ -1,6 +1,7 @@
 """An archive that the first release stored upgrades whole."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -32,6 +33,10 @@ def test_everything_is_still_there(stored):
     assert "Upgraded 0.1.0 to" in said
     assert "put a file named .keep" in said
 
+    # Errors lose what they quoted of a record, and nothing else.
+    columns, hours = before["hour_status"]
+    assert any(", such as " in each for (each,) in hours)
+    before["hour_status"] = columns, [(re.sub(r", such as \d+", "", each),) for (each,) in hours]
     assert contents(stored, KEPT, like=before) == before
     assert exports.items() <= outcomes.exports(stored).items()
     assert stored.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_user'::regclass")

@@ -84,6 +84,7 @@ BEGIN
         checksum text,
         missing boolean,
         gave_up boolean,
+        is_cut boolean,
         rows bigint,
         kept bigint,
         repeated_ids bigint[],  -- Those that it wins and that have further copies in the hour.

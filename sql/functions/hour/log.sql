@@ -9,6 +9,7 @@ DECLARE
     v_hour _hours;
 BEGIN
     PERFORM _log_files(p_hour);
+    PERFORM _date_files(p_hour);
     PERFORM _index_rejects(p_hour);
     DELETE FROM _hours WHERE hour = p_hour;
     INSERT INTO _hours (hour, state, max_rows, added, changed, removed, reprocessed, seconds, attempted_at, merged_at)
@@ -47,12 +48,13 @@ BEGIN
     WITH logged AS (
         INSERT INTO _files (
             path, feed, hour, size, mtime_ns, checksum,
-            read, kept, duplicate, forgotten_ids, rejected, repaired, rounded_ids, corrected_times, notes, is_damaged
+            read, kept, duplicate, forgotten_ids, rejected, repaired, rounded_ids, corrected_times, is_cut,
+            notes, is_damaged
         )
         SELECT
             path, feed, hour, size, mtime_ns, checksum,
             rows + rejected, kept, rows - kept - coalesce(cardinality(forgotten_ids), 0), coalesce(forgotten_ids, '{}'),
-            rejected, repaired, rounded_ids, corrected_times,
+            rejected, repaired, rounded_ids, corrected_times, is_cut,
             CASE WHEN damage IS NULL THEN notes ELSE notes || ('accepted, though ' || damage) END,
             (damage IS NOT NULL OR rejected > 0) AND accepted AND _is_accepted(path, (size, mtime_ns, checksum))
         FROM pg_temp._staged_files

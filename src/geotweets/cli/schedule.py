@@ -3,10 +3,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
+from psycopg2.errors import InvalidParameterValue
 
 from .. import embedded
 from ..database import Database
-from ..scheduling import crontab, expression
+from ..scheduling import crontab
 from ..scheduling.pg_cron import HOW_TO_ENABLE, open_pg_cron
 from ..scheduling.schedule import DEFAULT_ROLE, Schedule, prepare_role, save
 from . import options
@@ -18,7 +19,6 @@ from .target import Target, pass_target
 @click.command()
 @click.option(
     "--cron",
-    type=expression.checked,
     metavar="EXPR",
     default="0 6 * * *",
     show_default=True,
@@ -62,6 +62,10 @@ def schedule(
     if off and only_crontab:
         raise click.UsageError("Give either --off or --crontab.")
     db = target.connect()
+    try:
+        cron = db.value("SELECT _checked_cron(%s)", cron)
+    except InvalidParameterValue as error:
+        raise click.BadParameter(str(error.diag.message_primary), param_hint="'--cron'") from None
     days = lookback or db.value("SELECT _default_lookback()")
     wanted = Schedule(cron, days, jobs, metrics, role or DEFAULT_ROLE, index)
     if only_crontab:

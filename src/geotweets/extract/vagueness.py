@@ -40,7 +40,9 @@ class _Boxes:
 
     def locate(self, longitudes: Floats, latitudes: Floats) -> Pairs:
         x, y = longitudes[:, None], latitudes[:, None]
-        is_inside = ((x - self._west) % 360 <= self._width) & (self._south <= y) & (y <= self._north)
+        is_inside = (
+            ((x - self._west) % 360 <= self._width) & (self._south <= y) & (y <= self._north)
+        )
         points, boxes = is_inside.nonzero()
         return points, boxes
 
