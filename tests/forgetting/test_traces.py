@@ -4,11 +4,13 @@ import csv
 import os
 from datetime import timedelta
 
+import psycopg2
 import pytest
 
+from support.archive import run
 from support.deliveries import deliver, hour, record, tweet, tweet_id, tweets
 from support.forgetting import exports_with, forget, forget_users, readable_with
-from support.outcomes import RUN_DAY, failure
+from support.outcomes import RUN_DAY
 from support.retirement import RETIRE
 from support.servers import give_to_server
 
@@ -58,7 +60,7 @@ def test_only_the_hours_whose_rejects_name_the_tweet_are_visited(archive):
 
 
 @pytest.mark.parametrize("code", ["P0001", "22023", "23514", "42601"])
-def test_an_error_loses_its_values_whatever_its_wording(archive, code):
+def test_an_error_is_stored_without_its_values_whatever_its_wording(archive, code):
     archive.call(f"""
         CREATE FUNCTION public.refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
             RAISE 'no room for %', NEW.tweet_text USING ERRCODE = '{code}', HINT = NEW.tweet_text;
@@ -67,15 +69,17 @@ def test_an_error_loses_its_values_whatever_its_wording(archive, code):
     """)
     deliver(archive, "sbg", hour(0), [tweet(1, "secret")])
     deliver(archive, "sbg", hour(1), [tweet(2, latitude="secret")])
-    failure(archive, RUN_DAY)
-    errors = "SELECT error FROM hour_status ORDER BY hour"
-    [(first,), (second,)] = archive.rows(errors)
-    assert first == "no room for secret" and second.endswith("(first in line 2: 'secret')")
+    connection = archive.connect()
+    connection.autocommit = True
 
-    forget(archive, 1)
+    with pytest.raises(psycopg2.Error):
+        connection.cursor().execute(RUN_DAY)
 
-    assert readable_with(archive, "secret") == []
-    assert archive.rows(errors)[1] == (second.replace(": 'secret'", ""),)
+    warnings = "".join(each for each in connection.notices if each.startswith("WARNING"))
+    assert "no room for secret" in warnings and "(first in line 2: 'secret')" in warnings
+    [(first,), (second,)] = archive.rows("SELECT error FROM hour_status ORDER BY hour")
+    assert first.startswith(f"error {code}") and second.endswith("(first in line 2)")
+    assert "secret" not in run([archive.server.bin_dir / "pg_dump", archive.dsn]).stdout
 
 
 @pytest.mark.parametrize("case", ["others stay", "emptied", "retired"])
@@ -101,26 +105,32 @@ def test_statistics_no_longer_quote_the_tweet(archive, case):
     assert archive.value("SELECT count(*) FROM users") == len(others)
 
 
-def test_only_a_table_that_quotes_the_tweet_is_analyzed(archive):
+def test_only_the_months_that_held_the_tweet_are_analyzed(archive):
     later = hour(0) + timedelta(days=31)
-    deliver(archive, "sbg", hour(0), [tweet(n, "common", place="city") for n in range(1, 1000)])
-    deliver(archive, "sbg", later, tweets([1, 2], at=later))
-    archive.call("CALL run_range('2020-09-11', '2020-10-12')")
-    archive.call("ANALYZE final_db_2020_09, final_db_2020_10")
-
-    assert analyzed(forget(archive, 2)) == []
-    assert analyzed(forget(archive, 1)) == ["final_db_2020_09"]  # The lowest id is a bound.
-
-
-def test_a_quoted_place_does_not_make_an_erasure_analyze_every_month(archive):
     towns = [tweet(n, "common", place=f"town {n:03}") for n in range(1, 1000)]
     towns[1] = tweet(2, "common", place="a secret town")
     deliver(archive, "sbg", hour(0), towns)
-    archive.call(RUN_DAY)
+    deliver(archive, "sbg", later, tweets([1, 2], at=later))
+    archive.call("CALL run_range('2020-09-11', '2020-10-12')")
     archive.call("ANALYZE")
+    assert archive.rows("SELECT FROM pg_stats WHERE tablename = 'final_db'") == []
 
+    assert analyzed(forget(archive, 5000)) == []
     assert analyzed(forget(archive, 2)) == ["final_db_2020_09"]
     assert statistics_with(archive, "secret") == []
+
+
+@pytest.mark.one_server("the workers have the statistics")
+@pytest.mark.parametrize("others", [[], [3, 4]], ids=["emptied", "others stay"])
+def test_the_statistics_of_a_sites_expression_index_lose_the_tweet(archive, others):
+    deliver(archive, "sbg", hour(0), tweets([1, 2], "secret") + tweets(others, "stays"))
+    for step in [RUN_DAY, "CREATE INDEX ON final_db (upper(tweet_text))", "ANALYZE"]:
+        archive.call(step)
+    assert statistics_with(archive, "SECRET") == ["final_db_2020_09_upper_idx"]
+
+    forget(archive, 1, 2)
+
+    assert statistics_with(archive, "SECRET") == []
 
 
 def test_an_erasure_ends_though_its_rejects_went_before_the_analysis(archive):

@@ -4,7 +4,6 @@ ALTER FUNCTION _apply_changes SET client_encoding = utf8;
 ALTER FUNCTION _authors_of SET client_encoding = utf8;
 ALTER FUNCTION _contest_old_rows SET client_encoding = utf8;
 ALTER FUNCTION _count_hours SET client_encoding = utf8;
-ALTER FUNCTION _erase_tweets SET client_encoding = utf8;
 ALTER FUNCTION _note_retiring_authors SET client_encoding = utf8;
 ALTER FUNCTION _fetch_from_workers SET client_encoding = utf8;
 ALTER FUNCTION _import_staged SET client_encoding = utf8;

@@ -5,7 +5,6 @@ RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    PERFORM _index_earlier_rejects();
     -- An hour that went by the lists before these ids were on them must finish first.
     IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
         PERFORM _lock_forgotten(p_alone => TRUE);

@@ -15,6 +15,8 @@ BEGIN
     LOOP
         PERFORM _uncount_users(part) FROM _users_in_parts(v_request.request) AS part;
         PERFORM _blank_profiles(v_request.request) FROM settings WHERE track_changes;
+        PERFORM _note_touched_tables('users', 'place_weekly', '_counted_users', '_counted_places', '_unsettled_users')
+        FROM settings WHERE track_changes;
         IF v_request.erased_on_doubt > 0 THEN
             RAISE NOTICE 'forgetting: tweets erased on doubt: %; their user id may be a listed one, rounded or named '
                 'by another copy, and no delivered file could tell', v_request.erased_on_doubt;

@@ -20,18 +20,26 @@ BEGIN
         FROM pg_temp._staged_tweets
         WHERE message_id <> ALL (v_contested) AND tweet_date IS NOT NULL;
     END IF;
-    INSERT INTO _stale_hours
-    SELECT epoch_time(start)
-    FROM (
+    PERFORM _note_stale_hours(ARRAY(
         SELECT _hour_start((tweet).tweet_date) FROM pg_temp._changes
         UNION
         SELECT DISTINCT _hour_start(tweet_date) FROM pg_temp._old_rows
         UNION
         SELECT _hour_start(tweet_date)
         FROM _stored_rows(ARRAY(SELECT message_id FROM pg_temp._changes WHERE change <> 'add'))
-    ) AS touched (start)
-    WHERE start BETWEEN -2e14 AND 2e14;  -- A row that was changed by hand may have a time that no timestamp holds.
+    ));
 END
+$$;
+
+-- Notes the hours of these values of tweet_date.
+CREATE OR REPLACE FUNCTION _note_stale_hours(p_dates bigint[])
+RETURNS void
+LANGUAGE sql
+AS $$
+    INSERT INTO _stale_hours
+    SELECT DISTINCT epoch_time(_hour_start(tweet_date)) FROM unnest(p_dates) AS tweet_date, settings
+    -- A row that was changed by hand may have a time that no timestamp holds.
+    WHERE track_changes AND tweet_date BETWEEN -2e14 AND 2e14;
 $$;
 
 -- Notes the hours that a change to these retired ids may touch.

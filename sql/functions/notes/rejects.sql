@@ -1,41 +1,19 @@
 -- How an erasure finds the bad records that hold a forgotten id, and empties them.
 
--- Where forgetting meets the log of an hour: notes the numbers in its bad records.
 CREATE OR REPLACE FUNCTION _index_rejects(p_hour timestamp)
-RETURNS void
-LANGUAGE plpgsql
-AS $$
-BEGIN
-    INSERT INTO _numbers_in_rejects
-    SELECT file_id, _reject_numbers(file_id) FROM _files WHERE hour = p_hour AND rejected + repaired > 0
-    ON CONFLICT (file_id) DO UPDATE SET numbers = excluded.numbers;
-END
-$$;
-
--- The same for files that an earlier version loaded. It left the other lines of the records that it emptied.
-CREATE OR REPLACE FUNCTION _index_earlier_rejects()
 RETURNS void
 LANGUAGE sql
 AS $$
-    WITH indexed AS (
-        UPDATE _numbers_in_rejects SET numbers = _reject_numbers(file_id)
-        WHERE file_id = ANY (ARRAY(
-            SELECT file_id FROM _numbers_in_rejects WHERE numbers IS NULL ORDER BY file_id FOR UPDATE
-        ))
-        RETURNING file_id
-    )
-    INSERT INTO _unscrubbed_hours
-    SELECT (SELECT hour FROM _files WHERE file_id = i.file_id), '{}'
-    FROM indexed AS i
-    WHERE EXISTS (SELECT FROM _bad_records AS b WHERE b.file_id = i.file_id AND b.raw = '' OFFSET 0);
+    UPDATE _bad_records SET numbers = _whole_numbers_in(raw)
+    WHERE file_id = ANY (ARRAY(SELECT file_id FROM _files WHERE hour = p_hour));
 $$;
 
-CREATE OR REPLACE FUNCTION _reject_numbers(p_file_id integer)
+-- What _bad_records.numbers holds for a record.
+CREATE OR REPLACE FUNCTION _whole_numbers_in(p_raw bytea)
 RETURNS float8[]
-LANGUAGE sql STABLE
+LANGUAGE sql IMMUTABLE
 AS $$
-    SELECT coalesce(array_agg(DISTINCT number::float8), '{}')
-    FROM (SELECT DISTINCT _numbers_in(raw) COLLATE "C" FROM _bad_records WHERE file_id = p_file_id) AS found (number)
+    SELECT array_agg(DISTINCT number::float8) FROM _numbers_in(p_raw) AS number
     WHERE CASE WHEN length(number) <= 40 THEN number::float8 = trunc(number::float8) END;
 $$;
 
@@ -43,13 +21,13 @@ $$;
 CREATE OR REPLACE FUNCTION _queue_rejects(p_ids bigint[])
 RETURNS void
 LANGUAGE sql
-SET enable_seqscan = off  -- The table looks small, since its arrays lie elsewhere.
+SET enable_seqscan = off  -- Without statistics of numbers, the planner expects many matches.
 AS $$
     INSERT INTO _unscrubbed_hours
     SELECT DISTINCT (SELECT hour FROM _files WHERE file_id = n.file_id), '{}'::bigint[]
     FROM unnest(p_ids) AS id,
-        LATERAL (SELECT file_id FROM _numbers_in_rejects WHERE numbers @> ARRAY[id::float8] OFFSET 0) AS n
-    WHERE EXISTS (SELECT FROM _numbers_in_rejects);
+        LATERAL (SELECT file_id FROM _bad_records WHERE numbers @> ARRAY[id::float8] OFFSET 0) AS n
+    WHERE EXISTS (SELECT FROM _bad_records);
 $$;
 
 -- Empties an hour's bad records of what is forgotten.
@@ -66,10 +44,9 @@ BEGIN
         FROM _bad_records WHERE file_id = v_file.file_id;
         CONTINUE WHEN v_lines = '{}';
 
-        PERFORM _note_quoting_tables('{_bad_records}', array_agg(jsonb_build_object('raw', raw, 'detail', detail)))
-        FROM _bad_records WHERE file_id = v_file.file_id AND line = ANY (v_lines);
-        UPDATE _bad_records SET detail = 'forgotten', raw = '' WHERE file_id = v_file.file_id AND line = ANY (v_lines);
-        UPDATE _numbers_in_rejects SET numbers = _reject_numbers(file_id) WHERE file_id = v_file.file_id;
+        UPDATE _bad_records SET detail = 'forgotten', raw = '', numbers = NULL
+        WHERE file_id = v_file.file_id AND line = ANY (v_lines);
+        PERFORM _note_touched_tables('_bad_records');
         INSERT INTO _holding_files SELECT request, v_file.path FROM _requests_to_forget WHERE finished_at IS NULL;
     END LOOP;
 END

@@ -1,31 +1,30 @@
 -- Takes forgotten tweets out of final_db and the provenance, and notes what must follow.
 
--- Takes tweets out of the database, and queues the exports and metrics that have them. Gives the rows removed.
+-- Takes tweets out of the database, and queues the exports, metrics and statistics that have them.
+-- Gives the number of rows removed.
 CREATE OR REPLACE FUNCTION _erase_tweets(p_ids bigint[])
 RETURNS bigint
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
-SET extra_float_digits = 1
 AS $$
 DECLARE
-    -- The columns that may tell who wrote a tweet, or what.
-    v_telling constant text :=
-        'message_id, tweet_text, tags, place, photo_url, user_id, user_name, user_location, latitude, longitude';
+    v_buckets bigint[] := ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids)));
     v_held bigint[];
     v_month record;
+    v_detached regclass;
     v_table regclass;
+    v_ids bigint[];
     v_dates bigint[];
-    v_rows jsonb[];
-    v_lost jsonb[];
-    v_rowless bigint[];
+    v_deleted bigint[];
     v_removed bigint := 0;
 BEGIN
-    PERFORM _lock_buckets(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
+    PERFORM _lock_buckets(v_buckets);
     v_held := _erase_provenance(p_ids);
-    EXECUTE format(
-        'WITH gone AS (DELETE FROM _displaced_imports WHERE message_id = ANY ($1) RETURNING %s) '
-        'SELECT _note_quoting_tables(''{_displaced_imports}'', array_agg(to_jsonb(gone))) FROM gone', v_telling
-    ) USING p_ids;
+    DELETE FROM _displaced_imports WHERE message_id = ANY (p_ids);
+    PERFORM _note_touched_tables('_displaced_imports') WHERE FOUND;
+    DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
+    PERFORM _note_touched_tables('_disputed_authors') WHERE FOUND;
+    PERFORM _note_retired_for_metrics(v_buckets);
 
     FOR v_month IN
         SELECT
@@ -36,38 +35,30 @@ BEGIN
         ORDER BY 1
     LOOP
         PERFORM _open_partition(v_month.month);
-        v_lost := NULL;
-        -- A partition that was detached would bring them back when it is attached again.
-        FOREACH v_table IN ARRAY array_remove(ARRAY['final_db', _detached_table(v_month.month)], NULL) LOOP
+        v_detached := _detached_table(v_month.month);  -- It would bring them back when it is attached again.
+        v_deleted := '{}';
+        FOREACH v_table IN ARRAY array_remove(ARRAY['final_db', v_detached], NULL) LOOP
             EXECUTE format(
                 'WITH gone AS (DELETE FROM %s WHERE message_id BETWEEN $1 AND $2 AND message_id = ANY ($3) '
-                'RETURNING tweet_date, %s) '
-                'SELECT coalesce(array_agg(tweet_date), ''{}''), array_agg(to_jsonb(gone) - ''tweet_date'') FROM gone',
-                v_table, v_telling
+                'RETURNING message_id, tweet_date) SELECT array_agg(message_id), array_agg(tweet_date) FROM gone',
+                v_table
             )
-            INTO v_dates, v_rows USING v_month.lowest, v_month.highest, v_month.ids;
-            v_lost := v_lost || v_rows;
-            v_removed := v_removed + cardinality(v_dates);
+            INTO v_ids, v_dates USING v_month.lowest, v_month.highest, v_month.ids;
+            v_deleted := v_deleted || v_ids;
             PERFORM _stamp_months(ARRAY[v_month.lowest]) WHERE v_dates <> '{}';
-
-            INSERT INTO _stale_hours (hour)
-            SELECT DISTINCT date_trunc('hour', epoch_time(tweet_date))
-            FROM unnest(v_dates) AS tweet_date
-            -- A row that was changed by hand may have a time that no timestamp holds.
-            WHERE tweet_date BETWEEN -2e14 AND 2e14 AND (SELECT track_changes FROM settings);
+            PERFORM _note_stale_hours(v_dates);
         END LOOP;
+        v_removed := v_removed + cardinality(v_deleted);
+        CONTINUE WHEN v_deleted = '{}' AND v_month.held IS NULL;
 
-        -- In a month that is present, these were deleted by hand, and the metrics may still count them.
-        v_rowless := ARRAY(SELECT unnest(v_month.held) EXCEPT SELECT (unnest(v_lost) -> 'message_id')::bigint);
-        IF v_rowless <> '{}' AND (SELECT track_changes FROM settings) THEN
-            INSERT INTO _stale_hours (hour)
-            SELECT DISTINCT date_trunc('hour', id_time(unnest(v_rowless)))
-            FROM _month_state(v_month.month) WHERE state IS NULL;
-        END IF;
-        PERFORM _note_quoted_tweets(v_month.month, v_lost, p_lacks_rows => v_rowless <> '{}');
+        PERFORM _note_touched_tables(VARIADIC v_detached || ARRAY(
+            SELECT partition FROM _partitions() WHERE ids && int8range(v_month.lowest, v_month.highest, '[]')
+        ));
+        -- Where the month is present, a tweet without a row was deleted by hand. The metrics may still count it.
+        v_ids := ARRAY(SELECT unnest(v_month.held) EXCEPT SELECT unnest(v_deleted));
+        PERFORM _note_stale_hours(ARRAY(SELECT as_epoch(id_time(unnest(v_ids)))))
+        WHERE v_ids <> '{}' AND (_month_state(v_month.month)).state IS NULL;
     END LOOP;
-    DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
-    PERFORM _note_retired_for_metrics(ARRAY(SELECT DISTINCT _id_bucket(unnest(p_ids))));
     RETURN v_removed;
 END
 $$;
@@ -133,70 +124,13 @@ AS $$
     WHERE p_removed > 0;
 $$;
 
--- Notes those of these tables whose statistics quote one of these rows, given as objects by column.
-CREATE OR REPLACE FUNCTION _note_quoting_tables(p_tables regclass[], p_rows jsonb[])
+-- Notes that an erasure has changed these tables, whose dead rows and statistics may therefore still quote a tweet.
+CREATE OR REPLACE FUNCTION _note_touched_tables(VARIADIC p_tables regclass[])
 RETURNS void
-LANGUAGE plpgsql STRICT
+LANGUAGE sql
 AS $$
-BEGIN
-    WITH known AS MATERIALIZED (
-        SELECT t.oid::regclass AS quoter, t.reltuples, c.oid <> t.oid AS is_index, s.*
-        FROM pg_class AS t
-        CROSS JOIN LATERAL (SELECT t.oid UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = t.oid) AS own (oid)
-        JOIN pg_class AS c ON c.oid = own.oid
-        CROSS JOIN LATERAL (
-            SELECT
-                attname::text AS name, histogram_bounds::text AS bounds, most_common_vals::text AS common,
-                most_common_freqs, most_common_elems::text AS words, most_common_elem_freqs
-            FROM pg_stats WHERE (schemaname, tablename) = (current_schema(), c.relname) OFFSET 0
-        ) AS s
-        WHERE t.oid = ANY (p_tables::oid[])
-    ), quoted (quoter, name, value, rows) AS MATERIALIZED (
-        SELECT quoter, name, unnest(bounds::text[]), 0 FROM known WHERE p_rows[1] ? name
-        UNION ALL
-        SELECT quoter, name, unnest(common::text[]), unnest(most_common_freqs) * reltuples
-        FROM known WHERE p_rows[1] ? name
-        UNION ALL
-        SELECT quoter, 'word', unnest(words::text[]), unnest(most_common_elem_freqs) * reltuples
-        FROM known WHERE is_index
-    ), erased (name, value) AS (
-        SELECT pair.* FROM unnest(p_rows) AS gone, jsonb_each_text(gone) AS pair WHERE EXISTS (SELECT FROM quoted)
-        UNION ALL
-        SELECT 'word', unnest(tsvector_to_array(_words(_spaced(gone ->> 'tweet_text'))))
-        FROM unnest(p_rows) AS gone WHERE EXISTS (SELECT FROM quoted WHERE name = 'word')
-    )
-    INSERT INTO _quoting_tables
-    SELECT DISTINCT quoter::text
-    FROM (SELECT quoter, name COLLATE "C", value COLLATE "C", rows FROM quoted) AS q
-    JOIN (SELECT name COLLATE "C", value COLLATE "C" FROM erased) AS e USING (name, value)
-    GROUP BY quoter, name, value, rows
-    -- A value that far more rows share, such as a city, tells nothing of these, and would be sampled again.
-    HAVING rows <= 10 * count(*) OR name = 'user_id' AND EXISTS (SELECT FROM _forgotten_users WHERE user_id = value);
-END
-$$;
-
--- Where the statistics meet the rows that a month of final_db, or its detached table, has lost.
-CREATE OR REPLACE FUNCTION _note_quoted_tweets(p_month date, p_rows jsonb[], p_lacks_rows boolean)
-RETURNS void
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    v_table regclass := coalesce(_partition_of(p_month), _detached_table(p_month));
-BEGIN
-    PERFORM _note_quoting_tables(ARRAY[v_table, 'final_db', 'users', 'place_weekly'], p_rows);
-    -- A cluster keeps the statistics on its workers.
-    INSERT INTO _quoting_tables
-    SELECT v_table WHERE (p_rows IS NOT NULL OR p_lacks_rows) AND v_table IS NOT NULL AND _is_distributed();
-
-    -- Rows of an absent month, or that were deleted by hand, cannot be compared. Older statistics may quote them.
-    INSERT INTO _quoting_tables
-    SELECT quoter
-    FROM unnest(ARRAY[v_table, 'final_db', 'users', 'place_weekly']) AS quoter JOIN pg_class ON oid = quoter
-    WHERE p_lacks_rows
-        AND EXISTS (SELECT FROM pg_stats WHERE (schemaname, tablename) = (current_schema(), relname) OFFSET 0)
-        AND NOT EXISTS (
-            SELECT FROM _retired_months
-            WHERE month = p_month AND relkind = 'p' AND retired_at < pg_stat_get_last_analyze_time(quoter)
-        );
-END
+    INSERT INTO _touched_tables (name, request, needs_analyze)
+    SELECT name, request, NOT starts_with(name, '_')  -- Private tables keep no statistics of text from tweets.
+    FROM unnest(p_tables::text[]) AS name LEFT JOIN _requests_to_forget ON finished_at IS NULL
+    WHERE name IS NOT NULL;
 $$;

@@ -1,0 +1,24 @@
+DROP TABLE _quoting_tables, _numbers_in_rejects;
+
+-- No key, so that connections which note the same table do not wait for each other.
+CREATE TABLE _touched_tables (name text NOT NULL, request integer, needs_analyze boolean NOT NULL);
+CREATE INDEX ON _touched_tables (name) WHERE needs_analyze;
+ALTER TABLE _touched_tables REPLICA IDENTITY FULL;
+COMMENT ON TABLE _touched_tables IS 'The tables that an erasure changed while a request was open, some more than once.';
+
+ALTER TABLE _bad_records
+ADD numbers float8[], ALTER numbers SET STATISTICS 0, ALTER raw SET STATISTICS 0, ALTER detail SET STATISTICS 0;
+CREATE INDEX ON _bad_records USING gin (numbers) WITH (fastupdate = off);
+COMMENT ON COLUMN _bad_records.numbers IS 'Leads from an id to the record. As doubles, which a rounded id also finds.';
+
+-- Statistics quote tweets. Those that no query needs are no longer made, so that no erasure has to replace them.
+SELECT set_config('citus.enable_ddl_propagation', 'off', TRUE);  -- Citus cannot pass this on.
+DO $$
+BEGIN
+    EXECUTE (
+        SELECT string_agg(format('ALTER TABLE ONLY %s ALTER %I SET STATISTICS 0', attrelid::regclass, attname), ';')
+        FROM pg_attribute
+        WHERE attrelid IN ('final_db'::regclass, '_displaced_imports'::regclass) AND attnum > 0 AND NOT attisdropped
+    );
+END
+$$;
