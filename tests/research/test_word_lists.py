@@ -9,6 +9,7 @@ import pytest
 import geotweets
 from geotweets.errors import GeotweetsError
 from geotweets.extract import word_lists
+from geotweets.extract.filters import Filters
 from geotweets.extract.word_lists import fault_of, read_words
 from support.tweets import insert_tweets, tweet_at
 
@@ -191,6 +192,11 @@ def test_users_by_id_and_name_from_a_file(tweets, found):
     Path("c.txt").write_text("ann\t12\n")
     with pytest.raises(GeotweetsError, match=r"line 1: .* more than one value"):
         geotweets.read(tweets.dsn, user_names=Path("c.txt"))
+
+
+def test_users_are_recorded_alike_from_a_file_and_a_list(tmp_path):
+    (path := tmp_path / "users").write_text("9\n10\n9\n")
+    assert Filters.of(user_ids=path).record() == Filters.of(user_ids="10,9").record()
 
 
 def test_a_language_has_both_its_codes_and_a_false_one_is_named(tweets, found, extract):

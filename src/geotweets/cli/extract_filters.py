@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from inspect import signature
 from pathlib import Path
@@ -165,8 +164,6 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _take_filters(given: dict[str, Any]) -> "Filters":
     # Imported here, so that --help starts without pyarrow.
-    import numpy as np
-
     from ..extract.filters import Filters
     from ..extract.times import span_of, zone_named
     from ..extract.word_lists import read_words
@@ -178,17 +175,9 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
         say(" ".join([words.summary(), *words.notes()]))
         plain["words"] = (plain["words"] or []) + words.terms
     plain["within"] = plain["within"] or None
-    of_users, of_tweets = (
-        given.pop("users_from"),
-        [read_list(f, SOUGHT_TWEETS) for f in plain["ids"]],
-    )
-    for listed in (*of_users, *of_tweets):
-        for note in listed.notes():
-            say(note)
-    users += [str(user) for listed in of_users for user in listed.ids.tolist()]
-    names = [each for each in users if not each.isdigit()]
-    names += [name for listed in of_users for name in listed.names]
-    plain["ids"] = np.concatenate([listed.ids for listed in of_tweets]) if of_tweets else None
+    lists = [*given.pop("users_from"), *(read_list(f, SOUGHT_TWEETS) for f in plain.pop("ids"))]
+    for note in (note for listed in lists for note in listed.notes()):
+        say(note)
     try:
         span_of(plain["first_day"], plain["last_day"], zone_named(plain["tz"]))
     except GeotweetsError as error:
@@ -197,20 +186,18 @@ def _take_filters(given: dict[str, Any]) -> "Filters":
         raise click.UsageError("--seed goes with --sample.")
     if plain["all_words"] and not (plain["words"] or plain["hashtags"] or match):
         raise click.UsageError("--all goes with --word, --hashtag or --match.")
-    if names:
-        say("Note: A name misses the tweets that its account wrote under other names. Ids do not.")
-    has_words = any(word[0] != "-" for word in plain["words"] or ())
-    if has_words and plain["hashtags"] and not plain["all_words"]:
-        say(
-            "Note: A tweet needs both a word and a hashtag. For either, write --word 'rain,#storm'."
-        )
     filters = Filters.of(
         **plain,
         pattern=None if match is None else _pattern(match, plain["all_words"]),
         user_ids=[each for each in users if each.isdigit()] or None,
-        user_names=names or None,
-    )
-    return replace(filters, id_lists=[*of_users, *of_tweets])
+        user_names=[each for each in users if not each.isdigit()] or None,
+    ).with_lists(lists)
+    if filters.user_names:
+        say("Note: A name misses the tweets that its account wrote under other names. Ids do not.")
+    has_words = any(word[0] != "-" for word in filters.words or ())
+    if has_words and filters.hashtags and not filters.all_words:
+        say("Note: A tweet needs both a word and a hashtag. For either, give --word 'rain,#storm'.")
+    return filters
 
 
 def _take_regions(given: dict[str, Any]) -> "Regions | None":

@@ -3,8 +3,9 @@
 import hashlib
 import re
 import warnings
+from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -53,7 +54,7 @@ class Filters:
     bbox: list[list[float]] | None = None
     languages: list[str] | None = None
     pattern: str | None = None
-    user_ids: list[str] | None = None
+    user_ids: "list[str] | array[int] | None" = None  # Millions from a file stay integers.
     user_names: list[str] | None = None
     gps_only: bool = False
     max_error: float | None = None
@@ -98,11 +99,10 @@ class Filters:
         id_lists = []
         if isinstance(ids, str | PathLike):
             id_lists.append(read_list(Path(ids), SOUGHT_TWEETS))
-            ids = id_lists[0].ids
+            ids = None
         if isinstance(user_ids, PathLike):
-            id_lists.append(users := read_list(Path(user_ids), SOUGHT_USERS))
-            user_ids = users.ids.tolist() or None
-            user_names = [*(as_texts(user_names, "user_names") or []), *users.names] or None
+            id_lists.append(read_list(Path(user_ids), SOUGHT_USERS))
+            user_ids = None
         for note in (note for listed in id_lists for note in listed.notes()):
             warnings.warn(note, stacklevel=2)
         return cls(
@@ -122,7 +122,23 @@ class Filters:
             within=None if within is None else _regions(within),
             sample=None if sample is None else float(sample),
             seed=int(seed or 0),
-            id_lists=id_lists,
+        ).with_lists(id_lists)
+
+    def with_lists(self, lists: Sequence[IdList]) -> Self:
+        """With the tweets of these files, and with their users beside any others."""
+        tweets = [each.ids for each in lists if each.kind is SOUGHT_TWEETS]
+        users = [each.ids for each in lists if each.kind is SOUGHT_USERS and len(each.ids)]
+        names = [name for each in lists for name in each.names]
+        user_ids = self.user_ids
+        if users:
+            users.append(as_ids(user_ids or (), SOUGHT_USERS))
+            user_ids = array("q", as_ids(np.concatenate(users)).tobytes())
+        return replace(
+            self,
+            ids=as_ids(np.concatenate(tweets)) if tweets else self.ids,
+            user_ids=user_ids,
+            user_names=[*(self.user_names or ()), *names] if names else self.user_names,
+            id_lists=lists,
         )
 
     def of_time_and_place(self) -> Self:
@@ -166,7 +182,7 @@ class Filters:
         """SQL for a row of final_db. The times, `ids` and `within` are left to the caller."""
         self._check(db)
         texts = text_arguments(db, self.pattern, self.words, self.hashtags, self.all_words)
-        others = self.languages, self.user_ids, self.user_names
+        others = self.languages, self.user_ids and [*map(str, self.user_ids)], self.user_names
         conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, texts)]
         if self.bbox:
             conditions.insert(0, in_any_box(db, self.bbox))
@@ -196,8 +212,10 @@ def _check_sample(percent: float | None, seed: int | None) -> None:
         raise GeotweetsError(f"A seed is a whole number of up to 18 digits, not {seed!r}.")
 
 
-def _count_and_digest(items: Ids | list[str]) -> dict[str, object]:
+def _count_and_digest(items: "Ids | array[int] | list[str]") -> dict[str, object]:
     """The digest is that of a file with one item a line, in order and without repeats."""
+    if isinstance(items, array):  # User ids are text, and sort as text.
+        items = np.asarray(items)[np.asarray(items).astype("S19").argsort()]
     distinct = items if isinstance(items, np.ndarray) else sorted(set(items))
     digest = hashlib.sha256()
     for item in distinct:

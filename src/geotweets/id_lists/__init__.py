@@ -62,12 +62,12 @@ def read_list(source: Source, kind: Kind) -> IdList:
     return listed
 
 
-def as_ids(given: Iterable[int | str]) -> Ids:
-    """Tweet ids or links that a program holds, sorted and without repeats."""
+def as_ids(given: Iterable[int | str], kind: Kind = TWEETS) -> Ids:
+    """Ids or links that a program holds, sorted and without repeats."""
     if not (isinstance(given, np.ndarray) and given.dtype == np.int64):
         texts = pa.array((str(each).strip() for each in given), pa.large_string())
         batch = Batch(texts, counted_from(1, len(texts)), "ids, entry")
-        given = to_ids(batch, TWEETS, IdList()).entries
+        given = to_ids(batch, kind, IdList()).entries
     return _distinct([given])
 
 
