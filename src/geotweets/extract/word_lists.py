@@ -18,6 +18,7 @@ from ..id_lists.entries import Batch, Kind, plain_name
 from ..id_lists.tables import Header, blocks_of, contents, from_table, header_in, naming
 
 MAX_TERMS = 500_000
+MAX_LENGTH = 1000
 LAYOUT = 'Give one term a line, or a table with a column named word. "Quotes" keep a term whole.'
 
 _NAMES = ("word", "term", "keyword", "search_term", "phrase", "ngram", "hashtag")
@@ -31,6 +32,10 @@ _COLUMN_NAME = re.compile(
     r"(?<![a-z])(key)?(word|term)s?(?![a-z])"
     r"|^\W*(category|topic|label|score|weight|count|freq\w*|lang(uage)?|date|token|query)\W*$",
     re.I,
+)
+# These may be a header or a term. pandas calls a column 0, and R calls it V1.
+_ODD_HEADER = re.compile(
+    r'0|"?V1"?|query|token|lemma|text|tags?|\w+_(key)?words?|(key)?words?_\w+', re.I
 )
 # What no term looks like.
 _FAULTS = {
@@ -66,6 +71,8 @@ class WordList:
     def add(self, text: str, place: str) -> None:
         if len(self.terms) == MAX_TERMS:
             raise GeotweetsError(f"it has more than {MAX_TERMS:,} terms.", "Split the list.")
+        if len(text) > MAX_LENGTH:
+            raise GeotweetsError(f"{place} has a term of over {MAX_LENGTH:,} characters.", LAYOUT)
         self.terms.append(term := Term(text))
         term.place = f"{self.path}, {place}"
 
@@ -125,6 +132,8 @@ def _from_text(text: io.TextIOWrapper, listed: WordList) -> Iterator[Batch]:
     start = [text.readline(MAX_LINE_BYTES // 16) for _ in range(100)]
     if found := _find_header(start):
         at, header = found
+        if len(names := [n for n in header.names if header_in(n, _WORDS)]) > 1:
+            raise GeotweetsError(f"it has the columns {' and '.join(names)}.", "Keep one of them.")
         listed.skipped += filter(None, (line.strip(",;\t\n ") for line in start[:at]))
         yield from from_table(blocks_of(text, "".join(start[at + 1 :]), at + 2), header, _WORDS)
         return
@@ -173,7 +182,7 @@ def _take_cells(batch: Batch, listed: WordList) -> None:
 def _refuse_bare_table(rows: dict[int, list[str]]) -> None:
     """Lines of several terms are a table if a column has numbers, repeats itself, or has a name."""
     first = next(iter(rows.values()), [])
-    if len(rows) > 1 and first in (["0"], ["V1"], ['"V1"']):  # As pandas and R call a column.
+    if len(rows) > 1 and len(first) == 1 and _ODD_HEADER.fullmatch(first[0]):
         raise GeotweetsError(f"line {min(rows)}: {first[0]} seems to be a header.", LAYOUT)
     wide = {line: cells for line, cells in rows.items() if sum(map(bool, cells)) > 1}
     if len(wide) < 2:
