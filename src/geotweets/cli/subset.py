@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("listed", metavar="IDS", type=options.TWEET_LIST)
+@click.argument("listed", metavar="IDS", type=options.SOUGHT_TWEET_LIST)
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--within",
