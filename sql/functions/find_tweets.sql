@@ -25,14 +25,24 @@ AS $$
         @schema@._term_keys(p_words, p_hashtags, p_all_words) AS keys,
         @schema@._term_queries(p_words, p_hashtags, p_all_words) AS queries,
         @schema@._term_table(p_words, p_hashtags, p_all_words) AS terms,
-        @schema@.tweets_between(p_from, p_to) AS t
-    WHERE @schema@._require_box(p_bbox)
-        AND (p_ids IS NULL OR message_id OPERATOR(pg_catalog.=) ANY (p_ids))
-        AND @schema@._passes_filters(
-            message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
-            p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
-            pattern, pattern_sieve, sieve, keys, queries, terms
-        );
+        @schema@._indexed_below(@schema@._term_queries(p_words, p_hashtags, p_all_words)) AS indexed_below,
+        LATERAL (
+            SELECT * FROM @schema@._find_by_month(
+                @schema@._utc(p_from), @schema@._utc(p_to), indexed_below, p_ids, p_bbox, p_languages, p_user_ids,
+                p_user_names, p_gps_only, p_max_error, pattern, pattern_sieve, sieve, keys, queries, terms
+            )
+            WHERE indexed_below IS NOT NULL
+            UNION ALL
+            SELECT * FROM @schema@.tweets_between(p_from, p_to)
+            WHERE message_id OPERATOR(pg_catalog.>=) coalesce(indexed_below, '-9223372036854775808')
+                AND (p_ids IS NULL OR message_id OPERATOR(pg_catalog.=) ANY (p_ids))
+                AND @schema@._passes_filters(
+                    tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
+                    p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
+                    pattern, pattern_sieve, sieve, keys, queries, terms, 'none'
+                )
+        ) AS t
+    WHERE @schema@._require_box(p_bbox);
 $$;
 
 CREATE OR REPLACE FUNCTION find_tweets(

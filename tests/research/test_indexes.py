@@ -217,8 +217,13 @@ def test_plans_use_the_indexes_and_read_the_text_last(archive):
 
     archive.call("CALL index_months(p_words => TRUE)")
     archive.call("SET enable_seqscan = off; SET jit = off")
+    scans = f"SELECT pg_stat_get_xact_numscans('{word_indexes(archive)[0]}'::regclass)"
     for terms in ("{rain}", "{rain*,snow}", "{heavy rain,#storm,雨,-snow}"):
-        assert "_by_words_" in plan(f"find_tweets(NULL, NULL, p_words => '{terms}')")
+        archive.call("BEGIN")
+        before = archive.value(scans)
+        archive.rows("SELECT FROM find_tweets(NULL, NULL, p_words => %s)", terms)
+        assert archive.value(scans) > before, terms
+        archive.call("COMMIT")
     for condition in [
         "tweet_date BETWEEN 1599782400000 AND 1599783000000",
         "created_at BETWEEN '2020-09-11 00:00' AND '2020-09-11 00:10'",

@@ -33,7 +33,7 @@ DECLARE
 BEGIN
     PERFORM _require_box(p_bbox);
     PERFORM _warn_of_missing_months(v_from, v_to);
-    FOR v_range IN SELECT * FROM _id_ranges(v_from, v_to) LOOP
+    FOR v_range IN SELECT * FROM _search_ranges(v_from, v_to, num_nonnulls(p_ids, p_bbox, p_user_ids) > 0) LOOP
         RETURN QUERY
         SELECT * FROM tweets
         WHERE message_id BETWEEN v_range.first_id AND v_range.last_id
@@ -41,9 +41,9 @@ BEGIN
             AND (NOT v_range.off_time_only OR _is_off_time(message_id, tweet_date))
             AND (p_ids IS NULL OR message_id = ANY (p_ids))
             AND _passes_filters(
-                message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
+                tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
                 p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
-                v_pattern, v_pattern_sieve, v_sieve, v_keys, v_queries, v_table
+                v_pattern, v_pattern_sieve, v_sieve, v_keys, v_queries, v_table, v_range.word_index
             );
     END LOOP;
 END

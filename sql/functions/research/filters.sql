@@ -32,7 +32,7 @@ CREATE OR REPLACE FUNCTION _is_in_box(
 )
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
--- The degrees decide. coalesce hides them from the planner, which would expect them to thin out the cells again.
+-- The degrees decide. Without coalesce, the planner would count them and the cells as two filters, and expect few rows.
 RETURN coalesce(p_latitude BETWEEN p_bbox[2] AND p_bbox[4] AND CASE
     WHEN p_bbox[1] <= p_bbox[3] THEN p_longitude BETWEEN p_bbox[1] AND p_bbox[3]
     ELSE p_longitude BETWEEN p_bbox[1] AND 180 OR p_longitude BETWEEN -180 AND p_bbox[3]
@@ -84,7 +84,7 @@ BEGIN
 END
 $$;
 
--- LIKE patterns of which every text that matches a pattern matches one, or NULL. They are twice as quick.
+-- A quicker first test for a pattern of plain keywords: 'rain|snow' gives %ra_n% and %now%. Otherwise NULL.
 CREATE OR REPLACE FUNCTION _pattern_sieve(p_pattern text)
 RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -94,9 +94,9 @@ AS $$
     FROM
         regexp_replace(regexp_replace(_unescaped(p_pattern), '\\[^0-9A-Za-z]', ' ', 'g'), '\\[by]', '', 'g') AS plain,
         unnest(string_to_array(plain, '|')) AS keyword,
-        -- A space stands for what has no fixed length.
+        -- A text may spell these longer or shorter, as ß for ss or &amp; for &. The space becomes a %.
         regexp_replace(lower(keyword COLLATE "C"), '[sſ]{2}|[ßẞ&<>]', ' ', 'g') AS spaced,
-        -- ASCII and the scripts without case stay. Not so i, k and s, which have forms beyond ASCII.
+        -- lower() folds only ASCII here, so _ replaces each letter with a form beyond it: é, but also i, k and s.
         btrim(regexp_replace(
             spaced, '[^ 0-9a-hjlm-rt-z\u0600-\u109F\u1100-\u11FF\u3000-\u9FFF\uAC00-\uD7A3\U0001F000-\U0001FFFF]',
             '_', 'g'
@@ -148,7 +148,8 @@ BEGIN
         IF v_classes ? v_token THEN
             v_token := v_classes ->> v_token;
         ELSIF v_token LIKE '[_%' THEN
-            -- Brackets take all of a group if they take its sample, which is a like character or any form of a letter.
+            -- Add to the brackets, or take from them, what servers disagree on. If [\s,] matches an ordinary wide
+            -- space, it must match a no-break space too. Likewise [\w.] must match ٣, and [h-j] must match İ.
             SELECT string_agg(members, '') FILTER (WHERE is_taken), string_agg(members, '') FILTER (WHERE NOT is_taken)
             INTO v_taken, v_left
             FROM (
@@ -175,15 +176,15 @@ END
 $$;
 
 -- Inlined, so a filter that is not given costs nothing, and the indexes of index_months serve the others.
--- The last six arguments come from _any_case, _pattern_sieve, and the tests of terms.sql.
+-- The arguments from p_pattern on come from _any_case, _pattern_sieve, terms.sql and _search_ranges.
 -- It comes last because RETURN looks up its names at once, so that the caller's search_path does not matter.
 -- noqa: disable=CP03, LT01, LT02, LT06
 CREATE OR REPLACE FUNCTION _passes_filters(
-    message_id bigint, tweet_text text, tweet_lang text, user_id text, user_name text,
+    tweet_text text, tweet_lang text, user_id text, user_name text,
     latitude double precision, longitude double precision, gps boolean, spatialerror double precision,
     p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
-    p_gps_only boolean, p_max_error double precision,
-    p_pattern text, p_pattern_sieve text[], p_sieve text, p_keys jsonb, p_queries tsquery[], p_table jsonb
+    p_gps_only boolean, p_max_error double precision, p_pattern text, p_pattern_sieve text[],
+    p_sieve text, p_keys jsonb, p_queries tsquery[], p_table jsonb, p_word_index text
 )
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -200,17 +201,20 @@ AND (p_pattern IS NULL OR CASE
     WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
         THEN _matches(tweet_text, p_pattern)
 END)
-AND (p_table = '{}' AND _needs_no_sieve(message_id, p_sieve, p_keys, p_queries) OR CASE
-    WHEN _needs_no_sieve(message_id, p_sieve, p_keys, p_queries)
-        OR tweet_text COLLATE _unicode ~* p_sieve
-        OR p_keys IS NOT NULL AND _may_have_key(tweet_text, p_keys)
+-- After the word index, sieving by keys would take four times as long as the search itself.
+AND CASE
+    WHEN p_sieve IS NULL OR p_keys IS NOT NULL AND p_word_index = 'certain'
+        THEN p_table = '{}' OR _has_terms(tweet_text, p_table)
+    WHEN tweet_text COLLATE _unicode ~* p_sieve OR p_keys IS NOT NULL AND _may_have_key(tweet_text, p_keys)
         THEN _has_terms(tweet_text, p_table)
-END)
--- Naming all four keeps this test last even if the terms come from a subquery, which makes it a join's.
-AND (
-    p_queries IS NULL OR p_sieve IS NULL AND p_keys IS NULL AND p_table IS NULL
-    OR _words(_spaced(tweet_text COLLATE _unicode)) @@ ANY (p_queries)
-);
+END
+-- This test is the slowest, and must run last. Where the terms come from another table, Postgres runs a test once it
+-- has that test's arguments. So this one mentions those of the sieve too, in a condition that is never true.
+AND (p_queries IS NULL OR p_sieve IS NULL AND p_keys IS NULL AND p_table IS NULL OR CASE
+    -- coalesce keeps the planner from using a word index, which may be outdated.
+    WHEN p_word_index = 'none' THEN coalesce(_words(_spaced(tweet_text COLLATE _unicode)) @@ ANY (p_queries), FALSE)
+    ELSE _words(_spaced(tweet_text COLLATE _unicode)) @@ ANY (p_queries)
+END);
 -- noqa: enable=all
 
 GRANT EXECUTE ON FUNCTION

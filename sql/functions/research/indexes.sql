@@ -29,15 +29,18 @@ AS $$
     )
     SELECT
         date_trunc('month', id_time(coalesce(lower(p.ids), 0)))::date, p.partition,
-        -- An earlier table of the month, detached and renamed, keeps the usual names of its indexes.
-        CASE WHEN to_regclass(quote_ident(usual)) IS NULL THEN usual ELSE spare END, definition
+        (SELECT name FROM unnest(names) AS name WHERE to_regclass(quote_ident(name)) IS NULL LIMIT 1), definition
     FROM
         _partitions() AS p JOIN pg_class AS c ON c.oid = p.partition, wanted,
-        LATERAL (SELECT c.relname || suffix, c.relname || '_' || c.oid || suffix) AS names (usual, spare)
+        -- The usual name may be taken: by an outdated index, or by one of a table that was detached and renamed.
+        LATERAL (SELECT ARRAY[
+            c.relname || suffix, c.relname || '_' || c.oid || suffix, c.relname || '_new' || suffix
+        ]::name[]) AS n (names)
     WHERE upper(p.ids) <= first_id_at(now()) AND p.partition = coalesce(p_partition, p.partition)
         AND NOT EXISTS (
             SELECT FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid
-            WHERE indrelid = p.partition AND i.relname IN (usual::name, spare::name) AND indisvalid
+            WHERE indrelid = p.partition AND i.relname = ANY (names) AND indisvalid
+                AND (NOT _is_word_index(i.relname) OR obj_description(i.oid, 'pg_class') = _word_index_stamp())
         );
 $$;
 
@@ -57,6 +60,13 @@ CREATE OR REPLACE FUNCTION _is_word_index(p_name name)
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN p_name ~ '_by_words_[0-9a-f]{6}$';
+
+-- The comment of a word index that this server can trust. Words follow the server's version of Unicode, which each
+-- major version of Postgres raises. pg_upgrade keeps an index as it is, so it would then miss tweets.
+CREATE OR REPLACE FUNCTION _word_index_stamp()
+RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN 'Built by Postgres ' || (current_setting('server_version_num')::integer / 10000)::text;
 
 -- The months that index_months has yet to index, as 2020-09.
 CREATE OR REPLACE FUNCTION _unindexed_months(p_words boolean DEFAULT NULL)
@@ -127,11 +137,14 @@ BEGIN
         'CREATE INDEX %I ON %s %s %s',
         v_index.name, p_partition, v_index.definition, 'TABLESPACE ' || quote_ident(_tablespace_of(p_partition))
     );
+    IF _is_word_index(v_index.name) THEN
+        EXECUTE format('COMMENT ON INDEX %I IS %L', v_index.name, _word_index_stamp());
+    END IF;
     -- Autovacuum never looks at a finished month again, and the planner needs the statistics of the expressions.
     IF v_index.is_last THEN
         EXECUTE format('ANALYZE %s', p_partition);
     END IF;
-    -- The word index of an earlier rule goes last, since dropping it keeps out readers until the commit.
+    -- An outdated word index goes last, since dropping it keeps out readers until the commit.
     FOR v_outdated IN
         SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
         WHERE indrelid = p_partition AND relname <> v_index.name
@@ -171,5 +184,5 @@ BEGIN
 END
 $$;
 
-GRANT EXECUTE ON FUNCTION _missing_indexes, _is_word_index, _unindexed_months TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _missing_indexes, _is_word_index, _word_index_stamp, _unindexed_months TO geotweets_reader;
 GRANT EXECUTE ON ROUTINE _want_word_index, _build_missing_indexes, _build_next_index TO geotweets_operator;

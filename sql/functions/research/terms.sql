@@ -6,6 +6,7 @@
 --
 -- Terms come in clauses. A text needs one term of each clause, and none of clause 0, which has the exclusions.
 
+-- One row for each term, or an error for one whose meaning is unclear.
 CREATE OR REPLACE FUNCTION _terms(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS TABLE (clause integer, spaced text, words text[], is_hashtag boolean, is_prefix boolean, is_word boolean)
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
@@ -60,7 +61,7 @@ BEGIN
                 ERRCODE = 'invalid_parameter_value', HINT = 'Search for it with --match or p_pattern.';
         END IF;
 
-        spaced := btrim(_spaced(spaced));
+        spaced := btrim(_spaced(CASE WHEN is_hashtag THEN spaced ELSE _without_dashes(spaced) END));
         IF spaced = '' THEN
             RAISE 'a word or hashtag is empty' USING
                 ERRCODE = 'invalid_parameter_value', HINT = 'To search for a * or a -, put it within "quotes".';
@@ -68,15 +69,16 @@ BEGIN
         words := array_remove(string_to_array(spaced, ' '), '');
         -- Korean joins particles to the end of a word.
         is_prefix := is_prefix OR (spaced ~ '[\uAC00-\uD7A3]$' AND NOT is_hashtag);
-        -- Whether a text that has the word has the term. _words may have cut a longer one.
+        -- Whether the queries alone can decide this term. They see only the first 63 bytes of a word.
         is_word := cardinality(words) = 1 AND octet_length(spaced) < 60 AND NOT is_hashtag AND clause > 0;
         RETURN NEXT;
     END LOOP;
 END
 $$;
 
--- The terms of the shortest clause. Where they are too many for a pattern, each gets a key if it can: its longest
--- run of ASCII, which is a run of every text that has the term. With a prefix among them, only four letters count.
+-- A text needs a term of every clause, so the sieve looks only at the shortest clause. If that has too many terms for
+-- a pattern, each gets a key: its longest run of ASCII, such as `caf` for `café`. Every text with the term has that
+-- run too. If a term is a prefix, such as `flood*`, all keys and runs are cut to four letters.
 CREATE OR REPLACE FUNCTION _terms_to_sieve(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS TABLE (spaced text, is_hashtag boolean, key text, is_cut boolean)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -94,7 +96,7 @@ AS $$
         CASE WHEN is_long THEN (
             SELECT CASE WHEN is_cut THEN left(run, 4) ELSE run END
             FROM _ascii_runs(spaced) AS runs, unnest(runs) WITH ORDINALITY AS r (run, place)
-            -- A prefix needs four letters that cannot be the start of a link.
+            -- The run that ends a prefix is a key only with four letters, and no `http` may begin within them.
             WHERE run <> '' AND (NOT is_prefix OR place < cardinality(runs) OR is_cut AND run ~ '^....(?<!h|ht|htt)')
             ORDER BY length(run) DESC, place LIMIT 1
         ) END,
@@ -111,21 +113,13 @@ RETURN string_to_array(regexp_replace(
     '[^ 0-9a-z][^0-9a-z]*', ' ', 'g'
 ), ' ');
 
--- The keys of the sieve as an object, or NULL. Two that begin with a space describe it.
--- It looks at the catalog, and is IMMUTABLE all the same so that it runs once a query. Only the speed depends on that.
+-- The keys of the sieve as an object, or NULL if too many terms have none. ' cut' says whether they are cut short.
 CREATE OR REPLACE FUNCTION _term_keys(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 AS $$
-    SELECT jsonb_object_agg(key, TRUE) FILTER (WHERE key IS NOT NULL) || jsonb_build_object(
-        ' cut', bool_or(is_cut),
-        ' indexed below', (
-            SELECT coalesce(max(upper(ids)), 0)
-            FROM _partitions() JOIN pg_index ON indrelid = partition JOIN pg_class ON oid = indexrelid
-            WHERE _is_word_index(relname)
-        )
-    )
+    SELECT jsonb_object_agg(key, TRUE) FILTER (WHERE key IS NOT NULL) || jsonb_build_object(' cut', bool_or(is_cut))
     FROM _terms_to_sieve(p_words, p_hashtags, p_all)
     HAVING count(key) > 0 AND count(*) - count(key) <= 16;
 $$;
@@ -145,7 +139,7 @@ AS $$
             CASE WHEN bool_and(is_hashtag) THEN '[#＃]' END AS sign
         FROM _terms_to_sieve(p_words, p_hashtags, p_all)
     ), rough AS (
-        -- A gap stands for a sign, and for a mark or letter that a text may hold in another order or in two parts.
+        -- `.*` replaces each sign, and each letter or mark that a text may spell in another way.
         SELECT regexp_replace(btrim(string_agg(CASE
             WHEN letter ~ '[^0-9a-z\u00C0-\u1FFF\u2600-\u27BF\u3041-\uD7A3\U0001F300-\U0001FAFF]'
                 OR letter ~ '[\u02B9-\u036F\u0E32\u0E4D\u0EB2\u0ECD\u0F0B\u1F80-\u1FFF\u3099-\u309C\u30FB]' THEN ' '
@@ -180,23 +174,16 @@ AS $$
     FROM rough;
 $$;
 
--- Where the word index finds the texts, looking for keys in them would take four times as long as the search.
-CREATE OR REPLACE FUNCTION _needs_no_sieve(p_message_id bigint, p_sieve text, p_keys jsonb, p_queries tsquery[])
-RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN p_sieve IS NULL
-OR p_keys IS NOT NULL AND p_queries IS NOT NULL AND p_message_id < (p_keys -> ' indexed below')::bigint;
-
 CREATE OR REPLACE FUNCTION _may_have_key(p_text text, p_keys jsonb)
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
--- These letters count as ASCII. The sieve's pattern ignores case, so it cannot tell them from i, k and s.
+-- _spaced turns these letters into ASCII, so a text with one may have a key that its runs do not show.
 RETURN p_text COLLATE "C" ~ '[ıİſßẞ\u212A]' OR p_keys ?| CASE
     WHEN p_keys -> ' cut' = 'true' THEN _ascii_runs(p_text COLLATE "C")::varchar(4)[]::text[]
     ELSE _ascii_runs(p_text COLLATE "C")
 END;
 
--- Queries of which the words of every wanted text meet one, or NULL.
+-- Queries for the terms' words. Every wanted text meets at least one. NULL means that any text may be wanted.
 CREATE OR REPLACE FUNCTION _term_queries(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS tsquery[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -224,8 +211,8 @@ AS $$
     FROM clauses;
 $$;
 
--- Files each term under one of its words, as its LIKE pattern, its clause, and whether that word alone decides.
--- Keys that begin with a space describe the table. It is empty if the queries say it all.
+-- Lists each term under one of its words, as [LIKE pattern, clause, whether a text with that word is surely wanted].
+-- Keys that begin with a space describe the table. It is empty if the queries decide everything.
 CREATE OR REPLACE FUNCTION _term_table(p_words text[], p_hashtags text[], p_all boolean)
 RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -236,12 +223,14 @@ AS $$
             t.clause,
             t.is_word,
             k.*,
-            concat('%', edge, regexp_replace(spaced, '[%_\\]', '\\\&', 'g'), CASE WHEN NOT is_prefix THEN edge END, '%')
+            concat('%', edge, regexp_replace(whole, '[%_\\]', '\\\&', 'g'), CASE WHEN NOT is_prefix THEN edge END, '%')
                 AS pattern,
             is_word AND NOT is_prefix AND min(clause) OVER () = max(clause) OVER () AS decides
         FROM
             _terms(p_words, p_hashtags, p_all) AS t,
             LATERAL (SELECT CASE WHEN is_hashtag THEN E'\n' ELSE ' ' END) AS e (edge),
+            -- After a prefix the name may go on, so it gets no closing fence.
+            rtrim(ltrim(_fenced(' ' || spaced || ' ')), CASE WHEN is_prefix THEN E' \t' ELSE ' ' END) AS whole,
             -- Its longest word, or the start of that if the text's word may go on.
             LATERAL (
                 SELECT CASE WHEN is_start THEN left(word, 3) ELSE word::name::text END, is_start
@@ -264,8 +253,8 @@ AS $$
     FROM terms;
 $$;
 
--- Postgres runs a query's tests in the order of their COST. This one's is above that of any filter that does not
--- read the text, and below that of the queries.
+-- Postgres runs a query's cheapest tests first. This COST puts it after the filters that do not read the text, and
+-- before the queries.
 CREATE OR REPLACE FUNCTION _has_terms(p_text text, p_table jsonb)
 RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 30
@@ -296,8 +285,11 @@ BEGIN
         END IF;
     END LOOP;
 
-    -- The text, the text with "stay home" for stay_home, and each hashtag on a line of its own.
-    v_spaced := concat(' ', v_spaced, E' \r ', replace(v_spaced, ' _ ', ' '), E' \n');
+    -- A term may match any reading of the text: as it is, with spaces for dashes, with fences, with spaces for _.
+    v_spaced := concat(' ', v_spaced, E' \r ', _spaced(nullif(_without_dashes(p_text), p_text)), E' \r');
+    v_spaced := concat(v_spaced, nullif(_fenced(v_spaced), v_spaced));
+    v_spaced := concat(v_spaced, replace(v_spaced, ' _ ', ' '), E'\n');
+    -- A hashtag must match as a whole, so each gets a line of its own.
     IF strpos(v_spaced, '#') > 0 THEN
         SELECT concat(v_spaced, string_agg(btrim(_spaced(tag)), E'\n'), E'\n') INTO v_spaced
         FROM unnest(_hashtags_in(p_text)) AS tag;
@@ -311,6 +303,5 @@ END
 $$;
 
 GRANT EXECUTE ON FUNCTION
-_terms, _terms_to_sieve, _ascii_runs, _term_keys, _term_sieve, _needs_no_sieve, _may_have_key,
-_term_queries, _term_table, _has_terms
+_terms, _terms_to_sieve, _ascii_runs, _term_keys, _term_sieve, _may_have_key, _term_queries, _term_table, _has_terms
 TO geotweets_reader;

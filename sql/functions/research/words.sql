@@ -18,7 +18,7 @@ RETURN regexp_replace(
             CASE
                 WHEN octet_length(p_text COLLATE _unicode) = length(p_text COLLATE _unicode)
                     OR is_normalized(p_text COLLATE _unicode, 'NFKC') THEN p_text COLLATE _unicode
-                -- Full-width and bold letters become plain ones. No word may take in a ™ or a ², and no link a ＃.
+                -- Full-width and bold letters become plain. First set links and ™ apart, or Coke™ would be CokeTM.
                 ELSE normalize(regexp_replace(
                     replace(p_text COLLATE _unicode, '´', ''''),
                     'https?://[!-~]+|[¨¯²³¹№℠™ℹ]', ' \& ', 'gi'
@@ -27,7 +27,7 @@ RETURN regexp_replace(
             'https?://[!-~]+|[\t-\r \u0085\u1680\u2028\u2029]{2,}|[\t-\r\u0085\u1680\u2028\u2029]', ' ', 'gi'
         )),
         '&lt;', '<'), '&gt;', '>'), '&amp;', '&'), '’', ''''), 'ı', 'i'), 'ς', 'σ'), 'ß', 'ss'), chr(65039), ''
-    ),  -- The last only asks for an emoji in colour.
+    ),  -- Character 65039 only asks for an emoji in colour.
     '[\uAC00-\uD7A3]+|[^ 0-9a-z\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u02C1\u02C6-\u02D1'
     -- The gaps are each script's punctuation and symbols. Accents, Greek, Cyrillic, Armenian and Hebrew.
     || '\u0300-\u037D\u037F\u0386\u0388-\u055C\u055E\u0560-\u0588\u0591-\u05BD\u05BF\u05C1\u05C2\u05C4-\u05F4'
@@ -48,6 +48,28 @@ RETURNS tsvector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN array_to_tsvector(
     (array_remove(string_to_array(p_spaced COLLATE _unicode, ' '), ''))[1:16000]::name[]::text[]
+);
+
+-- 'covid–19' becomes 'covid 19'. A dash beside another sign stays, as in -5 or :-), and so does one in a link.
+CREATE OR REPLACE FUNCTION _without_dashes(p_text text)
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace(
+    p_text COLLATE "C",
+    '([hH][tT][tT][pP][sS]?://[!-~]+)|(?<=[^ -/:-@[-`{-~])\s*'
+    || '[-\u058A\u05BE\u2010-\u2015\u2212\u2E3A\u2E3B\uFE58\uFE63\uFF0D]+\s*(?=[^ -/:-@[-`{-~])',
+    '\1 ', 'g'
+);
+
+-- A spaced text with a tab before and after each mention and each flag. A term gets the same fences, and so matches
+-- only a whole one: not @rain in @rain_man, nor the flag BG in GB GB. A flag is two letters of a special alphabet.
+CREATE OR REPLACE FUNCTION _fenced(p_spaced text)
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace(
+    p_spaced COLLATE "C",
+    '(?:(?<![0-9a-z]| _ )|(?<= rt)) @ (?:[0-9a-z]| _ )+(?![^ ]| _ )|(?: [\U0001F1E6-\U0001F1FF] ){2}',
+    E' \t \\& \t ', 'g'
 );
 
 -- Twitter delivers these three as in HTML.
@@ -84,8 +106,9 @@ BEGIN
     RETURN ARRAY(
         SELECT parts[1]
         FROM regexp_matches(
-            regexp_replace(p_text COLLATE "C", '(://|\.[A-Za-z]+/)[!-~]*', '\1', 'g'),  -- A link holds none.
-            -- The sign follows no letter, though it may follow an emoji's selector, and is not the keycap #️⃣.
+            -- A link holds none. Without its https:// it is known by its domain: x.com/#a is a link, St.Louis/#a is not.
+            regexp_replace(p_text COLLATE "C", '(://|\.(?:' || _top_level_domains() || ')/)[!-~]*', '\1', 'gi'),
+            -- No letter may come before the #, though an emoji may. The emoji #️⃣ starts no hashtag.
             replace(
                 '(?:(?<![&@])|(?<=[\uFE0E\uFE0F]))[#＃](?![\uFE0F\u20E3])([@]+)(?![@#＃])(://)?',
                 '@', _hashtag_characters()
@@ -100,6 +123,15 @@ BEGIN
     );
 END
 $$;
+
+-- For a pattern: the domains of the countries, and the other ones in common use.
+CREATE OR REPLACE FUNCTION _top_level_domains()
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 'a[c-gil-oq-uwxz]|b[abd-jl-oq-tvwyz]|c[acdf-ik-oru-z]|d[ejkmoz]|e[ceghr-u]|f[i-kmor]|g[abd-il-np-uwy]|h[kmnrtu]'
+|| '|i[del-oq-t]|j[emop]|k[eg-imnprwyz]|l[a-cikr-vy]|m[ac-hk-z]|n[ace-gilopruz]|om|p[ae-hk-nr-twy]|qa|r[eosuw]'
+|| '|s[a-eg-or-vx-z]|t[cdf-hj-prtvwz]|u[agkmsyz]|v[aceginu]|w[fs]|y[et]|z[amw]|com|net|org|edu|gov|mil|int|info|biz'
+|| '|aero|app|asia|blog|cat|club|dev|jobs|link|live|mobi|museum|name|news|online|pro|shop|site|store|tech|travel|xyz';
 
 -- For a pattern's brackets: Unicode's letters, marks and digits, and the few signs that Twitter allows with them.
 CREATE OR REPLACE FUNCTION _hashtag_characters()
@@ -141,4 +173,5 @@ RETURN '\U0001D7CE-\U0001D7FF\U0001E950-\U0001E959'
 || '\uAA50-\uAA59\uABF0-\uABF9\uFF10-\uFF19';
 
 GRANT EXECUTE ON FUNCTION
-_spaced, _words, _unescaped, _client_name, _hashtags_in, _hashtag_characters, _other_digits TO geotweets_reader;
+_spaced, _words, _without_dashes, _fenced, _unescaped, _client_name, _hashtags_in, _top_level_domains,
+_hashtag_characters, _other_digits TO geotweets_reader;

@@ -14,9 +14,10 @@ import pyarrow as pa
 from ..database import Database
 from ..id_lists import Ids
 from .columns import Columns, as_sql
+from .conditions import Conditions, in_any_box
 from .copy_out import Progress, copy_out
 from .coverage import Coverage, IdRange
-from .filters import Filters, in_any_box
+from .filters import Filters
 from .tables import read_table
 from .times import Span
 from .vagueness import Vagueness
@@ -28,8 +29,9 @@ IDS_A_STATEMENT = 20_000
 # 1 GB, which bounds what the server may have to sort.
 PAGES_A_STATEMENT = 1 << 17
 
-# Under the default of 4 MB, 10,000 tweets are sorted on the disk.
-_WORK_MEM = "SET LOCAL work_mem = '64MB'"
+# Under the default of 4 MB, 10,000 tweets are sorted on the disk. For the word index, which needs
+# more, see word_search.sql.
+_WORK_MEM = "SET LOCAL work_mem = '{}MB'"
 _MONTHS = "SELECT as_epoch(month) FROM _periods_with_tweets('month', tsrange(%s, %s)) AS month"
 # The ids of 61 seconds. A tweet that is not off time has a time this near to its id's.
 _NEAR_IDS = 61_000 << 22
@@ -39,15 +41,17 @@ _STRAYS = """
         sum(hashtextextended(ROW(final_db.*)::text COLLATE "C", 0))
     FROM final_db WHERE {condition} AND (tweet_date < {start} OR tweet_date >= {end}) GROUP BY 1
 """
+_ID = {"id": pa.int64()}
 _POSITION = {"longitude": pa.float64(), "latitude": pa.float64()}
 
 
 class _Part(NamedTuple):
-    """A range of ids within one partition, and what its tweets must meet."""
+    """A range of ids within one partition, and what the times of its tweets must meet."""
 
     first_id: int
     last_id: int
     condition: str
+    word_index: str
 
 
 class Selection:
@@ -61,7 +65,7 @@ class Selection:
         self.filters = filters
         self.span = filters.span
         self.columns = columns
-        self._condition = filters.condition(db)
+        self._wanted = Conditions(db, filters)
         self.coverage = Coverage(db, self.span, filters.ids)
         self.vagueness = Vagueness(filters, columns.regions)
         self.progress = Progress()
@@ -78,7 +82,7 @@ class Selection:
         tellers = self.filters.within, self.columns.regions
         of_regions = [note for regions in tellers if regions for note in regions.notes]
         others = self.columns.notes() + self.coverage.notes() + self.vagueness.notes()
-        return list(dict.fromkeys(of_regions + others))
+        return list(dict.fromkeys(of_regions + self.filters.notes() + others))
 
     def look_again(self) -> None:
         """After the last tweet, brings `coverage` up to date."""
@@ -100,7 +104,7 @@ class Selection:
             self.coverage.look_for(None)
         widened = copy(self)
         widened.filters = self.filters.of_time_and_place()
-        widened._condition = widened.filters.condition(self.db)
+        widened._wanted = Conditions(self.db, widened.filters)
         return widened.split([span])[0]
 
     def id_ranges(self) -> list[IdRange]:
@@ -120,7 +124,10 @@ class Selection:
         edges = copy(self)
         edges._parts = [
             _Part(
-                max(first, part.first_id), min(last, part.last_id), f"{only} AND {part.condition}"
+                max(first, part.first_id),
+                min(last, part.last_id),
+                f"{only} AND {part.condition}",
+                word_index="none",
             )
             for part in self._parts
             for first, last, only in pieces
@@ -134,7 +141,9 @@ class Selection:
 
     def has_more_than(self, limit: int) -> bool:
         for condition in self._exact_conditions(Progress()):
-            limit -= self.db.value(f"SELECT count(*) FROM final_db WHERE {condition}")
+            query = f"SELECT count(*) FROM final_db WHERE {condition}"
+            [counted] = self._tables([query], pa.schema({"tweets": pa.int64()}))
+            limit -= counted[0][0].as_py()
             if limit < 0:
                 return True
         return False
@@ -200,14 +209,20 @@ class Selection:
         # coalesce keeps the planner from expecting the times to thin out the ids' range again.
         near = f"coalesce(_date_is_within(tweet_date, {times}), FALSE)"
         off_time = f"_date_is_within(tweet_date, {times}) AND _is_off_time(message_id, tweet_date)"
-        # A month's index answers for all of it, and would be read again for every slice.
         filters = self.filters
-        has_index = filters.ids is not None or filters.user_ids or filters.bbox or filters.within
-        pages = None if has_index else PAGES_A_STATEMENT
-        ranges = self.db.execute(f"SELECT * FROM _id_ranges({times}, %s)", pages)
+        others = filters.ids, filters.user_ids, filters.bbox, filters.within
+        is_narrowed = any(other is not None for other in others)
+        # A month's index answers for all of it, and would be read again for every slice.
+        # Only slices bound the ids that `_united` holds, though.
+        pages = None if is_narrowed and not self._wanted.are_several else PAGES_A_STATEMENT
+        # A list of ids needs no other index, and takes many statements a month.
+        if self._wanted.need_words and filters.ids is None:
+            query = f"SELECT * FROM _search_ranges({times}, {is_narrowed}, %s)"
+        else:
+            query = f"SELECT *, 'none' FROM _id_ranges({times}, %s)"
         return [
-            _Part(first, last, f"{off_time if off_time_only else near} AND {self._condition}")
-            for first, last, off_time_only in ranges
+            _Part(first, last, off_time if off_time_only else near, word_index)
+            for first, last, off_time_only, word_index in self.db.execute(query, pages)
         ]
 
     def _exact_conditions(self, progress: Progress) -> Iterator[str]:
@@ -216,17 +231,25 @@ class Selection:
         for part in self._parts:
             self._ids_read.add((part.first_id, part.last_id))
             conditions = self._conditions(part)
+            if self._wanted.are_several:
+                conditions = self._united(conditions)
             yield from self._inside(within, conditions) if within else conditions
             progress.steps_done += 1
 
     def _conditions(self, part: _Part) -> Iterator[str]:
-        ids = self.filters.ids
-        if ids is None:
-            yield f"message_id BETWEEN {part.first_id} AND {part.last_id} AND {part.condition}"
-            return
-        ids = ids[ids.searchsorted(part.first_id) : ids.searchsorted(part.last_id, "right")]
-        for start in range(0, len(ids), IDS_A_STATEMENT):
-            yield f"{_among(ids[start : start + IDS_A_STATEMENT])} AND {part.condition}"
+        ranges: Iterable[str] = [f"message_id BETWEEN {part.first_id} AND {part.last_id}"]
+        if (ids := self.filters.ids) is not None:
+            first, end = ids.searchsorted(part.first_id), ids.searchsorted(part.last_id, "right")
+            ranges = _among(ids[first:end])
+        for among in ranges:
+            for wanted in self._wanted.each(part.word_index):
+                yield f"{among} AND {part.condition} AND {wanted}"
+
+    def _united(self, conditions: Iterable[str]) -> Iterator[str]:
+        """The ids of the tweets that meet any of the conditions, in order and once each."""
+        queries = (f"SELECT message_id FROM final_db WHERE {each}" for each in conditions)
+        found = [table["id"].to_numpy() for table in self._tables(queries, pa.schema(_ID))]
+        return _among(np.unique(np.concatenate([np.empty(0, np.int64), *found])))
 
     def _inside(self, regions: "Regions", conditions: Iterable[str]) -> Iterator[str]:
         """The server finds the tweets near the regions, and shapely those that lie in them."""
@@ -237,12 +260,12 @@ class Selection:
             for condition in conditions
         )
         with TemporaryFile() as found:
-            for table in self._tables(queries, pa.schema({"id": pa.int64(), **_POSITION})):
+            for table in self._tables(queries, pa.schema(_ID | _POSITION)):
                 is_inside = regions.contains(table["longitude"], table["latitude"])
                 found.write(table["id"].to_numpy()[is_inside].tobytes())
             found.seek(0)
             while ids := found.read(8 * IDS_A_STATEMENT):
-                yield _among(np.frombuffer(ids, np.int64))
+                yield from _among(np.frombuffer(ids, np.int64))
 
     def _near(self, regions: "Regions") -> str:
         return in_any_box(self.db, regions.boxes())
@@ -255,17 +278,21 @@ class Selection:
     def _copy(
         self, queries: Iterable[str], options: str, progress: Progress
     ) -> AbstractContextManager[Iterator[bytes]]:
+        has_index = any(part.word_index != "none" for part in self._parts)
+        memory = _WORK_MEM.format(512 if has_index else 64)
         statements = (
-            self.db.self_contained(f"{_WORK_MEM}; COPY ({query}) TO STDOUT ({options})")
+            self.db.self_contained(f"{memory}; COPY ({query}) TO STDOUT ({options})")
             for query in queries
         )
         return copy_out(self.db.connection, statements, progress)
 
 
-def _among(ids: Ids) -> str:
-    listed = ",".join(map(str, ids.tolist()))
-    # The range spares the planner a look at the other partitions for every id.
-    return f"message_id BETWEEN {ids[0]} AND {ids[-1]} AND message_id = ANY ('{{{listed}}}')"
+def _among(ids: Ids) -> Iterator[str]:
+    """Conditions for sorted ids. The range spares the planner a look at the other partitions."""
+    for start in range(0, len(ids), IDS_A_STATEMENT):
+        some = ids[start : start + IDS_A_STATEMENT].tolist()
+        listed = ",".join(map(str, some))
+        yield f"message_id BETWEEN {some[0]} AND {some[-1]} AND message_id = ANY ('{{{listed}}}')"
 
 
 def _last_field(text: str | None) -> bytes:
