@@ -142,6 +142,5 @@ def test_statistics_that_nothing_would_renew_are_gone(stored):
 
     stored.cli("install")
 
-    assert "tweet_text" not in stored.value(columns, "final_db")
-    assert "user_id" in stored.value(columns, "final_db")
+    assert stored.value(columns, "final_db") is None
     assert "tweet_text" in stored.value(columns, "final_db_2020_09")

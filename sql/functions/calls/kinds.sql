@@ -12,7 +12,7 @@ DECLARE
         '_queue_row_search', '_queue_erasing',  -- What final_db shows goes first, since reading files may take long.
         '_queue_file_search', '_queue_erasing',
         '_queue_scrubbing',
-        '_queue_recount', '_finish_recount', '_scrub_remains',
+        '_queue_recount', '_finish_recount', '_scrub_absent_months',
         '_queue_analyzing',
         '_close_requests'
     ]::name[];

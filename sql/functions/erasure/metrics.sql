@@ -1,7 +1,7 @@
 -- Takes out of the metrics what a refresh must leave there, because final_db lacks the month.
 
 -- A stage, after the metrics are refreshed: takes out what that has left in them.
-CREATE OR REPLACE FUNCTION _scrub_remains(p_job _jobs)
+CREATE OR REPLACE FUNCTION _scrub_absent_months(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
 AS $$

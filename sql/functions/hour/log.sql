@@ -10,7 +10,6 @@ DECLARE
 BEGIN
     PERFORM _log_files(p_hour);
     PERFORM _date_files(p_hour);
-    PERFORM _index_rejects(p_hour);
     DELETE FROM _hours WHERE hour = p_hour;
     INSERT INTO _hours (hour, state, max_rows, added, changed, removed, reprocessed, seconds, attempted_at, merged_at)
     SELECT
@@ -68,7 +67,7 @@ BEGIN
         INSERT INTO _file_ids SELECT file_id, bucket, ids FROM numbered JOIN pg_temp._staged_ids USING (file_rank)
     )
     INSERT INTO _bad_records
-    SELECT file_id, line, outcome, cause, detail, raw
+    SELECT file_id, line, outcome, cause, detail, raw, _whole_numbers_in(raw)
     FROM numbered JOIN pg_temp._staged_bad_records USING (file_rank);
 END
 $$;
