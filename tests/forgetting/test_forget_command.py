@@ -56,7 +56,7 @@ def test_it_erases_both_lists_and_names_the_files_without_logging_an_id(loaded):
     assert holders == [file_name("cga", hour(1)), file_name("sbg", hour(0))]
     assert (again["removed"], again["files"]) == (0, holders)
     log = loaded.server.log.read_text()
-    assert "_make_request(" in log
+    assert "CALL _forget(" in log
     assert str(tweet_id(271828)) not in log and "31415926535" not in log
 
 
@@ -237,66 +237,6 @@ def test_a_sound_id_that_is_given_many_times_is_not_taken_for_a_rounded_list(arc
     assert "user ids           1 given" in receipt
 
 
-def install_trial(archive):
-    folders = "--data-dir", archive.data, "--output-dir", archive.folder / "trial"
-    return archive.cli("--schema", "trial", "install", *folders)
-
-
-def test_another_schema_is_named_wherever_it_alone_has_them(archive):
-    install_trial(archive)
-    big = 1173682087946698241
-    torn = record("sbg", tweet(5, "TEXT", user_id=7005)).replace(b"TEXT", b"a\nb")
-    float_id = tweet(3, user_id=f"{float(big):.16e}")
-    deliver(archive, "sbg", hour(0), [tweet(1, user_id=7001), tweet(2), float_id, torn])
-    deliver(archive, "cga", hour(1), [tweet(2, user_id=7002)])
-    deliver(archive, "sbg", hour(2), [record("sbg", tweet(6, latitude="north")), tweet(7)])
-    archive.call(f"CALL trial.run_day('{DAY}', 1)")
-    archive.call("ALTER TABLE trial.final_db DETACH PARTITION trial.final_db_2020_09")
-
-    forget_users(archive, 7003)
-    forget(archive, 8)
-    users = (f"forget_users('{{{each}}}')" for each in (7001, 7002, big, 7005))
-    for call in (*users, f"forget_tweets('{{{tweet_id(6)}}}')"):
-        assert "schema trial still holds the tweets" in failure(archive, f"CALL {call}"), call
-        archive.call(f"CALL trial.{call}")
-        archive.call(f"CALL {call}")
-
-
-def test_whatever_finishes_a_request_names_another_schema(loaded):
-    install_trial(loaded)
-    loaded.call(f"CALL trial.run_day('{DAY}', 1)")
-    ask, holds = "SELECT _ask_to_forget(%s, NULL)", "schema trial still holds the tweets of request"
-
-    loaded.call(ask, [tweet_id(1)])
-    assert f"{holds} 1\n" in failure(loaded, RUN_DAY)
-    loaded.call(RUN_DAY)
-
-    loaded.call(ask, [tweet_id(2)])
-    assert f"{holds} 2\n" in failure(loaded, "CALL forget_tweets('{7}')")
-
-    loaded.call(f"BEGIN; {ask}; ROLLBACK", [tweet_id(3)])
-    installed = loaded.cli("install", check=False)
-    assert installed.returncode == 1 and holds in installed.stderr
-    assert texts(loaded).keys() == {4, 5}
-
-
-def test_another_schema_starts_with_the_lists_and_is_named_while_it_has_the_tweets(loaded):
-    forget(loaded, 5)
-    installed = install_trial(loaded)
-    loaded.call(f"CALL trial.run_day('{DAY}', 1)")
-    in_trial = "SELECT count(*) FROM trial.final_db"
-    assert "forgotten tweets and users of schema geotweets" in installed.stdout
-    assert loaded.value(in_trial) == 4
-
-    for call in (f"forget_tweets('{{{tweet_id(1)}}}')", "forget_users('{7001}')"):
-        before = loaded.value(in_trial)
-        assert "schema trial still holds the tweets" in failure(loaded, f"CALL {call}")
-        assert loaded.value(in_trial) == before
-        loaded.call(f"CALL trial.{call}")
-        loaded.call(f"CALL {call}")
-    assert texts(loaded).keys() == {3, 4}
-
-
 @pytest.mark.parametrize("is_command", [True, False])
 def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, is_command):
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(9001)])
@@ -314,20 +254,12 @@ def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, i
     assert texts(archive).keys() == {1}
 
 
-def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id_and_in_another_schema(archive):
-    user = 1304208029905850369
-    deliver(archive, "sbg", hour(0), [tweet(1, user_id=user), tweet(2)])
-    install_trial(archive)
-    archive.call(f"CALL trial.run_day('{DAY}', 1)")
-    archive.call(RETIRE.replace("CALL ", "CALL trial."))
+def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=1304208029905850369), tweet(2)])
+    archive.call(RUN_DAY)
+    archive.call(RETIRE)
 
-    assert "still has: entry 1" in failure(
-        archive, "CALL trial.forget_users('{1304208029905850400}')"
-    )
-    call = f"forget_users('{{{user}}}')"
-    assert "schema trial still holds the tweets" in failure(archive, f"CALL {call}")
-    archive.call(f"CALL trial.{call}")
-    archive.call(f"CALL {call}")
+    assert "still has: entry 1" in failure(archive, "CALL forget_users('{1304208029905850400}')")
 
 
 def test_only_a_cluster_leaves_the_exports_of_rows_that_were_deleted_by_hand_to_a_reprocess(loaded):

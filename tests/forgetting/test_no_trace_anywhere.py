@@ -130,7 +130,7 @@ def test_a_marked_tweet_goes_from_everywhere_and_a_bystanders_stays(archive, fol
     done = archive.cli(*forget, check=False)
 
     receipt = json.loads(done.stdout)
-    assert done.returncode == 1 and "schema trial still holds the tweets" in done.stderr
+    assert done.returncode == 1 and "schema trial has the same deliveries" in done.stderr
     assert (receipt["other_schemas"], receipt["earlier_output_dirs"]) == (["trial"], [str(earlier)])
 
     archive.cli("--schema", "trial", *forget)

@@ -243,7 +243,7 @@ def test_imported_tweets_go_and_are_not_imported_again(archive):
     archive.call("CALL import_table('public.old')")
 
     forget(archive, 1, 5)
-    assert "imported tables    public.old" in archive.value("SELECT _receipt_text(1)")
+    assert "imported tables    public.old" in archive.cli("forget", "--receipt", 1).stdout
     forget_users(archive, USER)
     assert texts(archive).keys() == {3, 4}
 

@@ -1,17 +1,20 @@
 CREATE OR REPLACE FUNCTION forget_receipt(p_request integer DEFAULT NULL)
 RETURNS jsonb
-LANGUAGE sql STABLE SECURITY DEFINER
+LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
-    SELECT facts - '{rounded_ids, rounded_user_ids}'::text[] || jsonb_build_object(
-        'request', request, 'reference', reference, 'who', who, 'asked_at', asked_at, 'finished_at', finished_at,
-        'is_replay', is_replay, 'tweet_ids', tweet_ids, 'user_ids', user_ids, 'removed', removed,
-        'rewritten_exports', rewritten_exports, 'erased_on_doubt', erased_on_doubt,
-        'files', ARRAY(SELECT DISTINCT path FROM _holding_files AS h WHERE h.request = r.request ORDER BY 1)
-    )
-    FROM _requests_to_forget AS r
-    WHERE request = coalesce(p_request, (SELECT max(request) FROM _requests_to_forget));
+    SELECT receipt FROM _receipts(ARRAY[coalesce(p_request, (SELECT max(request) FROM _requests_to_forget))]);
 $$;
 
-COMMENT ON FUNCTION forget_receipt IS 'What a request to forget found, changed and left. By default the newest.';
-GRANT EXECUTE ON FUNCTION forget_receipt TO geotweets_operator;
+CREATE OR REPLACE FUNCTION forget_receipt(p_name text)
+RETURNS jsonb
+LANGUAGE sql SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT forget_receipt(request) FROM _request_named(p_name) AS request WHERE request IS NOT NULL OR p_name IS NULL;
+$$;
+
+COMMENT ON FUNCTION forget_receipt(integer) IS
+'What a request to forget found and changed, and what is left now. By default the newest.';
+COMMENT ON FUNCTION forget_receipt(text) IS 'The same, by the request''s reference or ledger file.';
+GRANT EXECUTE ON FUNCTION forget_receipt(integer), forget_receipt(text) TO geotweets_operator;

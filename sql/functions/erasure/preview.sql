@@ -1,7 +1,7 @@
 -- Checks the lists of a request, and finds what the archive has of them. The preview and the receipt both show this.
 
 -- What preview_forget gives, as JSON.
-CREATE OR REPLACE FUNCTION _preview_request(p_ids bigint[], p_user_ids bigint[])
+CREATE OR REPLACE FUNCTION _preview_request(p_ids bigint[], p_user_ids text[])
 RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -9,7 +9,7 @@ SET jit = off
 SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    v_found jsonb := _survey_request(p_ids, p_user_ids);
+    v_found jsonb := _survey_request(p_ids, _user_numbers(p_user_ids));
     v_hours timestamp[] := ARRAY(SELECT jsonb_array_elements_text(v_found -> 'hours')::timestamp);
     v_bytes bigint;
 BEGIN
@@ -21,7 +21,7 @@ BEGIN
     EXCEPTION WHEN SQLSTATE 'GT099' OR read_only_sql_transaction THEN
         NULL;  -- Without a staging no program can answer, and the bytes stay unknown.
     END;
-    RETURN v_found - '{rounded_ids, rounded_user_ids}'::text[]
+    RETURN v_found - '{rounded_ids, rounded_user_ids}'::text[] || to_jsonb(_not_searched())
         || jsonb_build_object('hours', cardinality(v_hours), 'export_bytes', v_bytes);
 END
 $$;
@@ -55,6 +55,7 @@ BEGIN
             'rounded_ids', v_tweets.rounded,
             'rounded_entries', v_tweets.places,
             'user_ids', v_users.given,
+            'users', v_users.users,
             'users_found', v_users.held,
             'users_already_forgotten', v_users.forgotten,
             'users_not_loaded', v_users.given - v_users.held - v_users.forgotten,
@@ -66,7 +67,7 @@ BEGIN
 END
 $$;
 
--- Fails if a list is too long, has an entry that is no id, or was rounded as a whole, by the rules of id_lists/.
+-- Fails if a list is too long, has an entry that is no id, or was rounded as a whole.
 CREATE OR REPLACE FUNCTION _refuse_false_ids(p_ids bigint[], p_noun text)
 RETURNS void
 LANGUAGE plpgsql IMMUTABLE
@@ -74,7 +75,7 @@ SET enable_hashagg = off
 SET work_mem = '16MB'
 AS $$
 DECLARE
-    v_is_rounded boolean;
+    v_cause text;
 BEGIN
     PERFORM _refuse_long_list(cardinality(p_ids), p_noun);
     IF (0 < ALL (p_ids)) IS NOT TRUE AND p_ids IS NOT NULL THEN
@@ -84,16 +85,24 @@ BEGIN
             USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids are positive, and never NULL.';
     END IF;
 
-    SELECT
-        count(*) FILTER (WHERE id >= 10 ^ 15 AND _has_only_zeros_after(15, id))
-            >= greatest(10, 0.9 * count(*) FILTER (WHERE id >= 10 ^ 15))
-        OR count(*) FILTER (WHERE id >= 10 ^ 17 AND _has_only_zeros_after(17, id))
-            >= greatest(20, 0.9 * count(*) FILTER (WHERE id >= 10 ^ 17))
-        OR bool_and(id % 1000 = 0) FILTER (WHERE id >= 10 ^ 17) AND count(*) FILTER (WHERE id >= 10 ^ 17) >= 3
-    INTO v_is_rounded
-    FROM (SELECT DISTINCT unnest(p_ids)) AS given (id);
-    IF v_is_rounded THEN
-        RAISE 'the list was rounded: its long ids end in zeros' USING
+    SELECT CASE
+        WHEN cut_at_15 >= greatest(10, 0.9 * over_15)
+            THEN format('a spreadsheet saved it, as %s ids have only zeros after 15 digits', cut_at_15)
+        WHEN cut_at_17 >= greatest(20, 0.9 * over_17)
+            THEN format('JavaScript saved it, as %s ids have only zeros after 17 digits', cut_at_17)
+        WHEN thousands = over_17 AND over_17 >= 3 THEN 'its long ids all end in 000'
+    END INTO v_cause
+    FROM (
+        SELECT
+            count(*) FILTER (WHERE id >= 10 ^ 15) AS over_15,
+            count(*) FILTER (WHERE id >= 10 ^ 15 AND _has_only_zeros_after(15, id)) AS cut_at_15,
+            count(*) FILTER (WHERE id >= 10 ^ 17) AS over_17,
+            count(*) FILTER (WHERE id >= 10 ^ 17 AND _has_only_zeros_after(17, id)) AS cut_at_17,
+            count(*) FILTER (WHERE id >= 10 ^ 17 AND id % 1000 = 0) AS thousands
+        FROM (SELECT DISTINCT unnest(p_ids)) AS given (id)
+    ) AS counts;
+    IF v_cause IS NOT NULL THEN
+        RAISE 'the list of % ids was rounded: %', p_noun, v_cause USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Floats, spreadsheets, JavaScript and jq round ids. Take them from the original.';
     END IF;
@@ -119,7 +128,7 @@ $$;
 CREATE OR REPLACE FUNCTION _survey_list(
     p_ids bigint[], p_are_users boolean, p_counted bigint[],
     OUT given bigint, OUT held bigint, OUT forgotten bigint, OUT tweets bigint, OUT file_ids integer[],
-    OUT rounded bigint[], OUT places bigint[]
+    OUT rounded bigint[], OUT places bigint[], OUT users jsonb
 )
 LANGUAGE plpgsql STABLE
 AS $$
@@ -139,6 +148,7 @@ BEGIN
         );
         file_ids := ARRAY(SELECT DISTINCT unnest(file_ids || v_part.file_ids));
         rounded := (rounded || v_part.rounded)[:1000];
+        users := CASE WHEN p_are_users AND given <= 20 THEN _describe_users(v_ids, v_part.tweets) END;
     END LOOP;
     places := ARRAY(
         SELECT min(place) FROM unnest(p_ids) WITH ORDINALITY AS entry (id, place)
@@ -196,6 +206,28 @@ BEGIN
         rounded := _roundings_among(v_suspects, p_ids, p_are_users);
     END IF;
 END
+$$;
+
+-- For a short list: each user's latest name and number of these tweets, so that a wrong id shows before it is erased.
+CREATE OR REPLACE FUNCTION _describe_users(p_user_ids bigint[], p_tweets bigint[])
+RETURNS jsonb
+LANGUAGE sql STABLE
+AS $$
+    WITH written AS MATERIALIZED (
+        SELECT _plain_id(user_id) COLLATE "C" AS author, message_id, user_name FROM _stored_rows(p_tweets)
+        UNION ALL
+        SELECT user_id, message_id, (SELECT user_name FROM users AS u WHERE u.user_id = a.user_id)
+        FROM _retired_authors AS a, unnest(ids) AS message_id
+        WHERE month = ANY (ARRAY(SELECT month FROM _retired_months)) AND user_id = ANY (p_user_ids::text[])
+            AND message_id IN (SELECT unnest(p_tweets))
+    )
+    SELECT jsonb_agg(described ORDER BY id)
+    FROM unnest(p_user_ids) AS id, LATERAL (
+        SELECT
+            id::text AS user_id, count(DISTINCT message_id) AS tweets,
+            (array_agg(user_name ORDER BY user_name IS NULL, message_id DESC))[1] AS user_name
+        FROM written WHERE author IN (id::text, _rounded_id(id)::text)
+    ) AS described;
 $$;
 
 -- Those of these users who wrote one of these rows of final_db or a retired tweet, and perhaps other numbers.
@@ -296,3 +328,4 @@ CREATE OR REPLACE FUNCTION _has_only_zeros_after(p_digits integer, p_id bigint)
 RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN p_id % 10 = 0 AND length(rtrim(p_id::text, '0')) <= p_digits;
+GRANT EXECUTE ON FUNCTION _refuse_false_ids, _refuse_long_list, _has_only_zeros_after TO geotweets_reader;

@@ -1,46 +1,60 @@
 -- How a call that forgets ends: with the receipt in words, and in an error if tweets that were meant may remain.
 
--- The requests that a call answers for: its own, and the earlier ones that it is about to finish.
-CREATE OR REPLACE FUNCTION _requests_of_call(p_request integer)
-RETURNS integer[]
-LANGUAGE sql STABLE SECURITY DEFINER
-SET search_path FROM CURRENT
-AS $$
-    SELECT ARRAY(
-        SELECT request FROM _requests_to_forget
-        WHERE request = p_request OR request < p_request AND finished_at IS NULL
-        ORDER BY request
-    );
-$$;
-GRANT EXECUTE ON FUNCTION _requests_of_call TO geotweets_operator;
-
 CREATE OR REPLACE FUNCTION _give_receipts(p_requests integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_request integer;
+    v_words text;
 BEGIN
-    FOREACH v_request IN ARRAY p_requests LOOP
-        RAISE NOTICE '%', _for_client(_receipt_text(v_request));
+    FOR v_words IN SELECT words FROM _receipts(p_requests) WHERE p_requests <> '{}' LOOP
+        RAISE NOTICE '%', _for_client(v_words);
     END LOOP;
     PERFORM _fail_if_tweets_remain(p_requests);
 END
 $$;
 GRANT EXECUTE ON FUNCTION _give_receipts TO geotweets_operator;
 
-CREATE OR REPLACE FUNCTION _receipt_text(p_request integer)
-RETURNS text
-LANGUAGE sql STABLE SECURITY DEFINER
+-- What each request did, and what is beyond its reach now. The folders are looked at once for all of them.
+CREATE OR REPLACE FUNCTION _receipts(p_requests integer[])
+RETURNS TABLE (receipt jsonb, words text)
+LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
+SET jit = off
+SET work_mem = '64MB'
+AS $$
+    SELECT receipt, _receipt_text(receipt)
+    FROM (
+        SELECT facts - '{rounded_ids, rounded_user_ids}'::text[] || jsonb_build_object(
+            'request', request, 'reference', reference, 'who', who, 'asked_at', asked_at, 'finished_at', finished_at,
+            'is_replay', is_replay, 'tweet_ids', tweet_ids, 'user_ids', user_ids, 'removed', removed,
+            'rewritten_exports', rewritten_exports, 'erased_on_doubt', erased_on_doubt,
+            'files', ARRAY(SELECT path FROM _files_of_request(request) AS path ORDER BY path COLLATE "C"),
+            'other_schemas', ARRAY(SELECT _schemas_lacking(request)),
+            'imported_tables', ARRAY(SELECT source FROM _imports ORDER BY source)
+        ) || to_jsonb(deliveries) || (by_request -> request::text)
+        FROM _requests_to_forget, _not_searched() AS deliveries, _left_in_folders(p_requests)
+        WHERE request = ANY (p_requests)
+        ORDER BY request
+    ) AS made (receipt);
+$$;
+GRANT EXECUTE ON FUNCTION _receipts TO geotweets_operator;
+
+CREATE OR REPLACE FUNCTION _receipt_text(p_receipt jsonb)
+RETURNS text
+LANGUAGE sql STABLE
+SET timezone = 'UTC'
 AS $$
     SELECT concat_ws(
         chr(10),
         concat('Request ', request, ', reference ' || reference, ', by ', who, CASE WHEN is_replay THEN ', again' END),
+        '  asked              ' || to_char(asked_at, 'YYYY-MM-DD HH24:MI TZ'),
+        '  finished           ' || to_char(finished_at, 'YYYY-MM-DD HH24:MI TZ'),
         CASE WHEN tweet_ids > 0 THEN concat(
             '  tweet ids          ', tweet_ids, ' given',
             ': ' || found || ' found, ' || already_forgotten || ' already forgotten, ' || not_loaded || ' not found'
+            || CASE WHEN not_searched = '{}' THEN '' ELSE ' in the hours searched' END
         ) END,
         CASE WHEN user_ids > 0 THEN concat(
             '  user ids           ', user_ids, ' given', ': ' || users_found || ' found, '
@@ -51,40 +65,52 @@ AS $$
             '; tweets erased as their user id may have been rounded: ' || nullif(erased_on_doubt, 0)
         ),
         '  exports rewritten  ' || rewritten_exports,
-        '  ledger             ' || coalesce(ledger_file, 'none could be written, so a recovery would undo it'),
-        'Beyond reach',
+        '  ledger             ' || coalesce(ledger_file, 'it has no file there, so a recovery would undo it'),
+        _receipt_lines('earlier ledgers', ledger_copies),
+        'Beyond reach, as of ' || to_char(now(), 'YYYY-MM-DD HH24:MI TZ'),
         concat(
             '  delivered files    ', cardinality(files),
             CASE WHEN files <> '{}' THEN format(
-                ', listed by `geotweets --schema %s forget --files %s` and forget_receipt(%2$s)',
-                current_schema(), request
+                ', listed by `geotweets --schema %s forget --files %s`',
+                current_schema(), coalesce(nullif(split_part(ledger_file, '/', -1), ''), request::text)
             ) END
         ),
         '                     some users were forgotten before, so this counts the files of those requests too: '
         || nullif(array_to_string(earlier_requests, ', '), ''),
-        '  earlier exports    ' || nullif(array_to_string(earlier_output_dirs, ', '), ''),
-        '  not checked        earlier output folders that are gone, unmounted or unreadable: '
+        '  not searched       '
+        || (SELECT string_agg(replace(key, '_', ' ') || ': ' || value, ', ') FROM jsonb_each_text(not_searched))
+        || '; a load keeps the tweets out, and then their files count',
+        '  not checked        the data folder, for pending hours, as ' || unchecked_data_dir,
+        _receipt_lines('earlier exports', earlier_output_dirs),
+        '  not checked        output folders that are gone, unmounted or unreadable: '
         || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
-        '  other schemas      ' || nullif(array_to_string(other_schemas, ', '), ''),
-        '  imported tables    ' || nullif(array_to_string(imported_tables, ', '), '') || ', unless dropped since',
+        _receipt_lines('other schemas', other_schemas),
+        _receipt_lines('imported tables', imported_tables),
         CASE WHEN user_ids > 0 AND _is_distributed() THEN
             '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
         END,
         '  as always          backups, WAL, dead rows until a vacuum, extracts and other copies'
     )
-    FROM jsonb_to_record(forget_receipt(p_request)) AS (
-        request integer, reference text, who text, is_replay boolean, tweet_ids bigint, found bigint,
-        already_forgotten bigint, not_loaded bigint, user_ids bigint, users_found bigint,
-        users_already_forgotten bigint, users_not_loaded bigint, removed bigint, erased_on_doubt bigint,
-        rewritten_exports bigint, ledger_file text, files text[], earlier_requests integer[],
-        earlier_output_dirs text[], unchecked_output_dirs text[], other_schemas text[], imported_tables text[]
+    FROM jsonb_to_record(p_receipt) AS (
+        request integer, reference text, who text, is_replay boolean, asked_at timestamptz, finished_at timestamptz,
+        tweet_ids bigint, found bigint, already_forgotten bigint, not_loaded bigint, user_ids bigint,
+        users_found bigint, users_already_forgotten bigint, users_not_loaded bigint, removed bigint,
+        erased_on_doubt bigint, rewritten_exports bigint, ledger_file text, ledger_copies text[], files text[],
+        earlier_requests integer[], not_searched jsonb, unchecked_data_dir text, earlier_output_dirs text[],
+        unchecked_output_dirs text[], other_schemas text[], imported_tables text[]
     );
 $$;
-GRANT EXECUTE ON FUNCTION _receipt_text TO geotweets_operator;
+
+-- A line for each of the first twenty names, or NULL if there is none.
+CREATE OR REPLACE FUNCTION _receipt_lines(p_label text, p_names text[])
+RETURNS text
+LANGUAGE sql STABLE
+RETURN '  ' || rpad(p_label, 19) || nullif(array_to_string(p_names[:20], rpad(chr(10), 22)), '')
+|| coalesce(', and ' || nullif(greatest(cardinality(p_names) - 20, 0), 0) || ' more, which the JSON has', '');
 
 CREATE OR REPLACE FUNCTION _fail_if_tweets_remain(p_requests integer[], p_places text[] DEFAULT NULL)
 RETURNS void
-LANGUAGE plpgsql STABLE SECURITY DEFINER
+LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
@@ -104,7 +130,7 @@ GRANT EXECUTE ON FUNCTION _fail_if_tweets_remain TO geotweets_operator;
 -- files gives the places of its rounded ids there.
 CREATE OR REPLACE FUNCTION _remaining_tweets(p_requests integer[], p_places text[] DEFAULT NULL)
 RETURNS TABLE (problem text, hint text)
-LANGUAGE sql STABLE
+LANGUAGE sql
 AS $$
     WITH requests AS (SELECT request, facts FROM _requests_to_forget WHERE request = ANY (p_requests))
     SELECT
@@ -122,8 +148,12 @@ AS $$
     WHERE places <> '{}'
     UNION ALL
     SELECT
-        format('schema %s still holds the tweets of request %s', name, string_agg(request::text, ', ')),
+        format('schema %s has the same deliveries, and has not forgotten the ids of request %s', name, numbers),
         format('Forget them there too, with `geotweets --schema %s forget`, or drop its data.', name)
-    FROM requests, jsonb_array_elements_text(facts -> 'other_schemas') AS name
-    GROUP BY name;
+    FROM (
+        SELECT name, string_agg(request::text, ', ' ORDER BY request)
+        FROM requests, _schemas_lacking(request) AS name
+        GROUP BY name
+    ) AS lacking (name, numbers)
+    WHERE _shares_data_folder(name) OR _shares_a_file(name);
 $$;

@@ -4,58 +4,51 @@
 -- A list may have millions of ids, so the work is done on one part at a time. The routines that hold a whole list
 -- force generic plans, since each custom plan would copy it.
 
--- As _make_request, for user ids as psql gives them.
+-- Makes a request, if there are ids. Gives the requests that the call answers for: the earlier ones that it is about
+-- to finish, and its own. That is none if only loads have left work, and NULL if there is no work at all.
 CREATE OR REPLACE FUNCTION _ask_to_forget(p_ids bigint[], p_user_ids text[], p_reference text DEFAULT NULL)
-RETURNS integer
-LANGUAGE sql SECURITY DEFINER
-SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan
-AS $$
-    SELECT _make_request(p_ids, _user_numbers(p_user_ids), p_reference);
-$$;
-GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
-
--- Makes a request, and gives its number. Without ids it gives that of an unfinished one, as _newest_open_request does.
-CREATE OR REPLACE FUNCTION _make_request(p_ids bigint[], p_user_ids bigint[], p_reference text)
-RETURNS integer
+RETURNS integer[]
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET jit = off
 SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
+    v_user_ids bigint[] := _user_numbers(p_user_ids);
     v_found jsonb;
+    v_open integer[];
     v_request integer;
 BEGIN
     IF length(p_reference) > 200 OR p_reference ~ '[[:cntrl:]]' THEN
         RAISE 'a reference is one line of up to 200 characters' USING ERRCODE = 'invalid_parameter_value';
     END IF;
     PERFORM _lock_out_install();
-    v_found := _survey_request(p_ids, p_user_ids);
+    v_found := _survey_request(p_ids, v_user_ids);
     PERFORM _lock_forgotten(p_alone => TRUE);
     PERFORM _claim_folders_and_sync_ledger();
+    v_open := ARRAY(SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY request);
     IF v_found @> '{"tweet_ids": 0, "user_ids": 0}' THEN
-        RETURN _newest_open_request();
+        RETURN CASE WHEN v_open <> '{}' OR _newest_open_request() = 0 THEN v_open END;
     END IF;
 
     INSERT INTO _requests_to_forget (tweet_ids, user_ids, ledger_file, asked_at, reference, facts)
     VALUES (
         (v_found -> 'tweet_ids')::bigint, (v_found -> 'user_ids')::bigint, _new_ledger_file(), clock_timestamp(),
-        nullif(p_reference, ''), v_found - '{tweet_ids, user_ids, tweets, hours, files}'::text[]
+        nullif(p_reference, ''), v_found - '{tweet_ids, user_ids, tweets, hours, files, users}'::text[]
     )
     RETURNING request INTO v_request;
     INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, FALSE, _in_parts(p_ids, p_are_users => FALSE);
-    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, TRUE, _in_parts(p_user_ids, TRUE);
+    INSERT INTO _requested_ids (request, is_user, ids) SELECT v_request, TRUE, _in_parts(v_user_ids, TRUE);
 
     -- From here the request stands: after a cancel or a crash it is replayed.
     IF NOT _write_to_ledger(v_request) THEN
         PERFORM _claim_folders_and_sync_ledger();  -- It may have been taken over this very moment.
     END IF;
     PERFORM _ban_request(v_request);
-    RETURN v_request;
+    RETURN v_open || v_request;
 END
 $$;
-GRANT EXECUTE ON FUNCTION _make_request TO geotweets_operator;
+GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
 
 -- The users whom a request was the last to name.
 CREATE OR REPLACE FUNCTION _users_in_parts(p_request integer)
@@ -70,6 +63,28 @@ AS $$
     ) AS cut (user_id, part)
     GROUP BY part;
 $$;
+
+-- The request that has this number, reference or ledger file, if any. A recovery keeps only the last two.
+CREATE OR REPLACE FUNCTION _request_named(p_name text)
+RETURNS integer
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    v_requests integer[];
+    v_choices text;
+BEGIN
+    SELECT array_agg(request), string_agg(format('%s for request %s', ledger_file, request), ', ' ORDER BY request)
+    INTO v_requests, v_choices
+    FROM _requests_to_forget WHERE p_name IN (request::text, reference) OR ledger_file = split_part(p_name, '/', -1);
+    IF cardinality(v_requests) > 1 THEN
+        RAISE '% requests have that number or reference', cardinality(v_requests)
+            USING ERRCODE = 'invalid_parameter_value', HINT = format('Name one by its ledger file: %s.', v_choices);
+    END IF;
+    RETURN v_requests[1];
+END
+$$;
+GRANT EXECUTE ON FUNCTION _request_named TO geotweets_operator;
 
 -- Fails unless each entry is the id of a user.
 CREATE OR REPLACE FUNCTION _user_numbers(p_user_ids text[])
@@ -96,21 +111,13 @@ $$;
 -- It is 0 if only loads have left work, and NULL if there is none.
 CREATE OR REPLACE FUNCTION _newest_open_request()
 RETURNS integer
-LANGUAGE plpgsql SECURITY DEFINER
-SET search_path FROM CURRENT
+LANGUAGE sql STABLE
 AS $$
-DECLARE
-    v_newest integer;
-BEGIN
-    PERFORM _lock_out_install();
-    v_newest := (SELECT max(request) FROM _requests_to_forget WHERE finished_at IS NULL);
-    IF v_newest IS NULL AND (EXISTS (SELECT FROM _erasures) OR EXISTS (SELECT FROM _unscrubbed_hours)) THEN
-        RETURN 0;
-    END IF;
-    RETURN v_newest;
-END
+    SELECT coalesce(
+        (SELECT max(request) FROM _requests_to_forget WHERE finished_at IS NULL),
+        CASE WHEN EXISTS (SELECT FROM _erasures) OR EXISTS (SELECT FROM _unscrubbed_hours) THEN 0 END
+    );
 $$;
-GRANT EXECUTE ON FUNCTION _newest_open_request TO geotweets_operator;
 
 -- The first stage of an erasure. It ends the job if there is nothing to erase.
 CREATE OR REPLACE FUNCTION _begin_erasure(p_job _jobs)
@@ -132,8 +139,6 @@ AS $$
 DECLARE
     v_newest integer := (p_job.memo -> 'newest_request')::integer;
     v_request _requests_to_forget;
-    v_seen jsonb;
-    v_earlier_dirs jsonb;
     v_closed integer[];
 BEGIN
     PERFORM _note_problem(
@@ -152,28 +157,17 @@ BEGIN
     FOR v_request IN
         SELECT * FROM _requests_to_forget WHERE finished_at IS NULL AND request <= v_newest ORDER BY request FOR UPDATE
     LOOP
+        -- Nothing else will tell which files hold these users' tweets. Those of a user who was named before are gone.
         INSERT INTO _holding_files
-        SELECT v_request.request, _files_with_forgotten(ARRAY(
-            SELECT unnest(ids) FROM _erasures WHERE request = v_request.request
-        ))
+        SELECT v_request.request, _files_with_forgotten(ids) FROM _erasures
+        WHERE request = v_request.request AND v_request.user_ids > 0
         UNION
-        SELECT v_request.request, _files_of_earlier_requests(v_request);
-
-        v_seen := coalesce(v_seen, (_survey_export_folder()).seen);
-        v_earlier_dirs := coalesce(v_earlier_dirs, _earlier_output_dirs());
-        v_request.facts := v_request.facts || v_earlier_dirs || jsonb_build_object(
-            'other_schemas', ARRAY(SELECT _schemas_holding(v_request.request)),
-            'imported_tables', ARRAY(SELECT source FROM _imports ORDER BY source),
-            'ledger_file', CASE
-                WHEN v_request.request NOT IN (SELECT _unwritten_requests(v_seen))
-                THEN _ledger_dir() || '/' || coalesce(v_request.ledger_file, '')
-            END
-        );
+        SELECT v_request.request, _files_of_request(earlier::integer)
+        FROM jsonb_array_elements(v_request.facts -> 'earlier_requests') AS earlier;
 
         WITH done AS (DELETE FROM _erasures WHERE request = v_request.request AND removed IS NOT NULL RETURNING removed)
         UPDATE _requests_to_forget
-        SET removed = (SELECT coalesce(sum(removed), 0) FROM done), finished_at = clock_timestamp(),
-            facts = v_request.facts
+        SET removed = (SELECT coalesce(sum(removed), 0) FROM done), finished_at = clock_timestamp()
         WHERE request = v_request.request
         RETURNING * INTO v_request;
 
@@ -189,24 +183,6 @@ BEGIN
     DELETE FROM _erasures
     WHERE removed IS NOT NULL AND request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NOT NULL);
 END
-$$;
-
--- The delivered files that may hold tweets of the users whom a request names again. Nothing ties an erased tweet to
--- its user, so these are the files of the earlier requests, and all later ones that have something forgotten.
-CREATE OR REPLACE FUNCTION _files_of_earlier_requests(p_request _requests_to_forget)
-RETURNS SETOF text
-LANGUAGE sql STABLE
-AS $$
-    WITH earlier AS (
-        SELECT request, coalesce(asked_at, '-infinity') AS asked_at FROM _requests_to_forget
-        WHERE request IN (SELECT jsonb_array_elements(p_request.facts -> 'earlier_requests')::integer)
-    )
-    SELECT path FROM _files AS f
-    WHERE EXISTS (TABLE earlier) AND CASE
-        WHEN loaded_at > (SELECT min(asked_at) FROM earlier)
-            OR path IN (SELECT path FROM _holding_files JOIN earlier USING (request))
-        THEN forgotten > 0 OR EXISTS (SELECT FROM _bad_records AS b WHERE b.file_id = f.file_id AND raw = '')
-    END;
 $$;
 
 -- The outcome of a task of an erasure. With a problem, the task has left work, and the request stays open.
@@ -232,7 +208,7 @@ AS $$
             'forgetting is unfinished (requests: %s, hours to search: %s, tweets to erase: %s, exports to filter: %s)',
             requests, unsearched, unerased, unscrubbed
         ),
-        'The next run ends it, and so does `geotweets forget` without a list.'
+        'The next run ends it, and so does an operator''s `geotweets forget` without a list.'
     FROM (
         SELECT
             (SELECT count(*) FROM _requests_to_forget WHERE finished_at IS NULL),

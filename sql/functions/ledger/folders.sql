@@ -28,6 +28,8 @@ BEGIN
         FROM jsonb_to_recordset(v_ledgers) AS (folder text, owner text)
         WHERE folder LIKE '%/.geotweets-ledger' AND owner IS NOT NULL
         ON CONFLICT DO NOTHING;
+        INSERT INTO _ledger_dirs SELECT jsonb_array_elements(v_ledgers) ->> 'folder' UNION SELECT _ledger_dir()
+        ON CONFLICT DO NOTHING;
         BEGIN
             PERFORM _note_lost_ledger(v_seen, v_ledgers, p_is_takeover);
             v_has_ledger := _mark_folders(v_seen ->> 'we');
@@ -83,8 +85,9 @@ BEGIN
         RETURN;
     END IF;
     fix := coalesce(fix, format(
-        'Give a copy a folder of its own: geotweets --schema %s install --output-dir DIR. If this archive replaces '
-        'the other, as after a recovery, pg_upgrade or a failover, %s', current_schema(), v_take_over
+        'If this archive replaces the other, as after a failover, a recovery or pg_upgrade, %s If both stay in use, '
+        'give this one a folder of its own: geotweets --schema %s install --output-dir DIR.',
+        v_take_over, current_schema()
     ));
 END
 $$;
@@ -140,6 +143,16 @@ AS $$
     SELECT archive_id FROM settings;
 $$;
 GRANT EXECUTE ON FUNCTION _archive_id TO geotweets_reader;
+
+-- The ids under which ledgers and Parquet copies count as ours. A copy may be its original's real successor.
+CREATE OR REPLACE FUNCTION _archive_ids()
+RETURNS uuid[]
+LANGUAGE sql STABLE SECURITY DEFINER
+SET search_path FROM CURRENT
+AS $$
+    SELECT archive_id || former_archive_ids FROM settings;
+$$;
+GRANT EXECUTE ON FUNCTION _archive_ids TO geotweets_reader;
 
 -- Whether a folder's owner was an archive on this very server, and is gone.
 CREATE OR REPLACE FUNCTION _was_dropped(p_owner text, p_we text)

@@ -26,6 +26,27 @@ AS $$
     ORDER BY request;
 $$;
 
+-- Where each of these requests has a file. A backup that knows only an earlier ledger would replay the copy there.
+CREATE OR REPLACE FUNCTION _ledger_paths(p_requests integer[])
+RETURNS TABLE (request integer, in_ledger text, in_earlier_ledgers text[])
+LANGUAGE sql
+AS $$
+    WITH copies AS MATERIALIZED (
+        SELECT l.folder, header ->> 'ledger_file' AS name
+        FROM (SELECT array_agg(ledger_dir) FROM _ledger_dirs WHERE ledger_dir <> _ledger_dir()) AS earlier (folders),
+            jsonb_to_recordset(CASE
+                WHEN folders IS NOT NULL THEN _ask_program(VARIADIC ARRAY['read_ledgers'] || folders)
+            END) AS l (folder text, requests jsonb),
+            jsonb_array_elements(l.requests) AS header
+        WHERE l.folder <> _ledger_dir()
+    )
+    SELECT
+        request,
+        CASE WHEN seen #> '{ledger,sound_requests}' ? ledger_file THEN _ledger_dir() || '/' || ledger_file END,
+        ARRAY(SELECT folder || '/' || name FROM copies WHERE name = ledger_file ORDER BY 1)
+    FROM _requests_to_forget, _survey_export_folder() WHERE request = ANY (p_requests);
+$$;
+
 -- Writes a request's file, and syncs it. False if that cannot be done, which must not hold up the erasure.
 CREATE OR REPLACE FUNCTION _write_to_ledger(p_request integer)
 RETURNS boolean
@@ -100,17 +121,15 @@ AS $$
         WHERE l.problem IS NOT NULL
         UNION ALL
         SELECT
-            'the ledger has damaged files',
-            'Put back a sound copy of each. If there is none, remove the file and make that request again.'
+            'the ledger has damaged files, or renamed ones',
+            'Put back a sound copy of each, under its name. If there is none, remove the file and repeat the request.'
         WHERE header ? 'is_damaged'
         UNION ALL
         SELECT
             'the ledger has requests of another archive',
             'Only an empty archive adopts them. Move the files out of the ledger. If one applies here too, '
             'carry it out: tail -n +2 FILE | geotweets forget --ids - --yes, and likewise with --users.'
-        FROM settings
-        WHERE header ? 'sha256' AND header ->> 'archive_id' IS DISTINCT FROM archive_id::text
-            AND EXISTS (SELECT FROM _files)
+        WHERE header ->> 'archive_id' <> ALL (_archive_ids()::text[]) AND EXISTS (SELECT FROM _files)
     ) AS refusal (problem, fix) ON TRUE
     WHERE NOT EXISTS (SELECT FROM _requests_to_forget AS r WHERE r.ledger_file = name)
         -- A ledger that is refused stops nothing once the archive moves to another.
@@ -254,8 +273,8 @@ BEGIN
     SELECT
         'lost_requests',
         'a takeover found no ledger, so requests to forget that are newer than this database may be lost',
-        'Bring back the folder with its ledger, and take it over again. Or repeat those requests, and then, as a '
-        'superuser: CALL take_over_exports(p_accept_loss => TRUE).'
+        'As a superuser, bring back the folder with its ledger, and take it over again. Or repeat those requests, '
+        'and then CALL take_over_exports(p_accept_loss => TRUE).'
     FROM _export_claim WHERE lost_owner IS NOT NULL;
     IF NOT p_may_look THEN
         RETURN;
@@ -272,7 +291,10 @@ BEGIN
                     '; ', format('requests to forget that the ledger has and the database lacks: %s', count(*)),
                     min(m.problem)
                 ),
-                coalesce(min(m.fix), v_folder.fix, 'Run `geotweets forget` without a list. Any run does it too.')
+                coalesce(min(m.fix), CASE
+                    WHEN v_folder.problem IS NULL THEN 'As an operator, run `geotweets forget` without a list.'
+                    ELSE 'Once the output folder is mended, as an operator, run `geotweets forget` without a list.'
+                END)
             )
             FROM _missing_requests(_ledgers_to_replay(v_folder.seen, v_folder.is_marked)) AS m
             HAVING count(*) > 0
@@ -283,7 +305,7 @@ BEGIN
                     '; ', format('requests whose file in the ledger is missing or damaged: %s', count(*)),
                     'a recovery would undo them', v_folder.seen #>> '{ledger,problem}'
                 ),
-                'The next run writes them if it can. If not, name a private folder: geotweets install --ledger-dir DIR.'
+                'The next run writes them if it can. If not, as a superuser: geotweets install --ledger-dir DIR.'
             )
             FROM _unwritten_requests(v_folder.seen)
             HAVING count(*) > 0 AND v_folder.problem IS NULL

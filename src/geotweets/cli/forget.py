@@ -18,10 +18,7 @@ if TYPE_CHECKING:
     from ..id_lists import IdList
 
 _MAY_RETURN = {"protected", "suspended", "deactivated"}
-_GIVEN = """
-    ARRAY(SELECT unnest(ids) FROM pg_temp.given WHERE NOT is_user),
-    ARRAY(SELECT unnest(ids) FROM pg_temp.given WHERE is_user)
-"""
+_GIVEN = "_given_ids(FALSE), _given_ids(TRUE)::text[]"
 
 
 @click.command()
@@ -29,13 +26,8 @@ _GIVEN = """
 @click.option("--users", "users", metavar="FILE", type=options.USER_LIST, help="Users to erase.")
 @click.option("--reference", metavar="TEXT", help="A ticket's number, for history and the receipt.")
 @click.option("--dry-run", is_flag=True, help="Show what would be erased, and change nothing.")
-@click.option(
-    "--files",
-    "listed_request",
-    type=click.IntRange(1, 2**31 - 1),
-    metavar="REQUEST",
-    help="Only list the delivered files that hold the tweets of an earlier request.",
-)
+@click.option("--receipt", metavar="REQUEST", help="Only print an earlier request's receipt.")
+@click.option("--files", metavar="REQUEST", help="Only list the delivered files with its tweets.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @options.jobs
 @options.as_json
@@ -46,7 +38,8 @@ def forget(
     users: "IdList | None",
     reference: str | None,
     dry_run: bool,
-    listed_request: int | None,
+    receipt: str | None,
+    files: str | None,
     yes: bool,
     jobs: int | None,
     as_json: bool,
@@ -57,26 +50,37 @@ def forget(
     lists user ids, or is a table with a column user_id. Both take Twitter's compliance results.
     - is stdin. A call takes up to 10 million tweets and 2 million users. Without a list, this ends
     an interrupted call. Prints a receipt. Exits with 1 if an export could not be rewritten, an id
-    seems rounded, or another schema holds the tweets.
+    seems rounded, or another schema on the same files has not forgotten the ids. REQUEST is a
+    number, a reference or a ledger file.
     """
     if (dry_run or reference) and not (tweets or users):
         raise click.UsageError("--dry-run and --reference need --ids or --users.")
-    if listed_request and (tweets or users):
-        raise click.UsageError("--files goes without a list.")
+    if sum(each is not None for each in (receipt, files, tweets or users)) > 1:
+        raise click.UsageError("--receipt and --files each go alone, without a list.")
     db = target.connect()
-    if listed_request:
-        if (receipt := db.value("SELECT forget_receipt(%s)", listed_request)) is None:
-            raise click.UsageError(f"There is no request {listed_request}.")
-        if not receipt["finished_at"]:
-            raise click.UsageError("That request is unfinished. Run `forget` without a list first.")
-        _show(receipt["files"], "\n".join(receipt["files"]), as_json)
+    if receipt is not None:
+        _show(*_earlier_receipt(db, receipt), as_json)
+        return
+    if files is not None:
+        found, _ = _earlier_receipt(db, files)
+        _show(found["files"], "\n".join(found["files"]), as_json)
+        for line in _describe_unsearched(found):
+            say(line)
+        return
+    given = [each for each in (tweets, users) if each]
+    notes = [note for each in given for note in each.notes()]
+    if given and not any(len(each.ids) for each in given):  # Compliance results without a deletion.
+        _show({}, " ".join(["Nothing to erase.", *notes]), as_json)
         return
     if not (dry_run or db.has_own_session()):
         raise pooler.refusal()
 
-    if (tweets or users) and (dry_run or not yes):
-        preview = _ask(db, f"_preview_request({_GIVEN})", tweets, users)
-        if reasons := sum((each.reasons for each in (tweets, users) if each), Counter[str]()):
+    if given and (dry_run or not yes):
+        with db.transaction(temporary_tables=True):
+            _send_lists(db, tweets, users)
+            preview = db.value(f"SELECT _preview_request({_GIVEN})")
+            db.execute("DROP TABLE pg_temp.given")  # Behind a pooler, others get this connection.
+        if reasons := sum((each.reasons for each in given), Counter[str]()):
             preview["reasons"] = dict(reasons.most_common())
         _place_rounded(preview, tweets, users)
         description = _describe(preview, tweets, users)
@@ -86,41 +90,49 @@ def forget(
         say(description)
         _confirm()
     else:
-        for note in (note for each in (tweets, users) if each for note in each.notes()):
+        for note in notes:
             say(note)
 
-    request = _ask(db, f"_make_request({_GIVEN}, %s)", tweets, users, reference)
-    if request is None:
+    with db.transaction(temporary_tables=True):
+        _send_lists(db, tweets, users)
+    requests = _erase(db, _GIVEN, jobs, reference)
+    if requests is None:
         raise click.UsageError("Give --ids or --users, with ids. No earlier call is unfinished.")
-    requests = _erase(db, request, jobs)
-    if request == 0:
+    if not requests:
         _show({}, "Erased what earlier loads had left.", as_json)
         return
-    receipt = db.value("SELECT forget_receipt(%s)", request)
-    places = _place_rounded(receipt, tweets, users) if tweets or users else None
-    texts = (db.value("SELECT _receipt_text(%s)", each) for each in requests)
-    _show(receipt, "\n".join(texts), as_json)
+    receipts = db.rows("SELECT * FROM _receipts(%s)", requests)
+    newest = receipts[-1]["receipt"]
+    places = _place_rounded(newest, tweets, users) if given else None
+    _show(newest, "\n".join(each["words"] for each in receipts), as_json)
     _attempt(db, "SELECT _fail_if_tweets_remain(%s, %s)", requests, places)
 
 
 def finish_erasing(db: Database, is_new_archive: bool) -> None:
     """For install. A new archive only takes on requests that another has answered for."""
-    requests = _erase(db, db.value("SELECT _newest_open_request()"), jobs=None)
+    requests = _erase(db, "NULL, NULL", jobs=None, reference=None)
     if not is_new_archive:
         _attempt(db, "SELECT _fail_if_tweets_remain(%s)", requests)
 
 
-def _erase(db: Database, request: int | None, jobs: int | None) -> list[int]:
-    """Ends this request and those before it that are unfinished. Gives their numbers."""
-    requests: list[int] = db.value("SELECT _requests_of_call(%s)", request)
+def _erase(db: Database, lists: str, jobs: int | None, reference: str | None) -> Any:
+    """Gives the numbers of the requests that it has ended, or None if there was no work."""
     with db.live_notices(say):
-        _attempt(db, "CALL _run_job(_open_job('forget', %s))", jobs)
-    return requests
+        return _attempt(db, f"CALL _forget({lists}, %s, %s, NULL)", jobs, reference)
 
 
-def _attempt(db: Database, statement: str, *params: object) -> None:
+def _earlier_receipt(db: Database, name: str) -> tuple[Row, str]:
+    if (request := db.value("SELECT _request_named(%s)", name)) is None:
+        raise click.UsageError(f"No request has the number, reference or ledger file {name}.")
+    [found] = db.rows("SELECT * FROM _receipts(%s)", [request])
+    if not found["receipt"]["finished_at"]:
+        raise click.UsageError("That request is unfinished. Run `forget` without a list first.")
+    return found["receipt"], found["words"]
+
+
+def _attempt(db: Database, statement: str, *params: object) -> Any:
     try:
-        db.execute(statement, *params)
+        return db.value(statement, *params)
     except psycopg2.Error as error:
         if error.pgcode != UNFINISHED:
             raise
@@ -135,18 +147,14 @@ def _show(result: object, text: str, as_json: bool) -> None:
         show(text)
 
 
-def _ask(
-    db: Database, call: str, tweets: "IdList | None", users: "IdList | None", *params: object
-) -> Any:
-    """The lists go by COPY, because the server may log statements and shows them while they run."""
-    with db.transaction(temporary_tables=True):
-        db.execute("CREATE TEMP TABLE given (ids bigint[], is_user boolean) ON COMMIT DROP")
-        db.execute("ALTER TABLE pg_temp.given ALTER ids SET STORAGE EXTERNAL")
-        for listed, is_user in ((tweets, False), (users, True)):
-            for part in listed.in_parts() if listed else ():
-                line = io.StringIO(f"{{{','.join(map(str, part))}}}\t{is_user}\n")
-                db.connection.cursor().copy_expert("COPY pg_temp.given FROM STDIN", line)
-        return db.value(f"SELECT {call}", *params)
+def _send_lists(db: Database, tweets: "IdList | None", users: "IdList | None") -> None:
+    """They go by COPY, because the server may log statements and shows them while they run."""
+    db.execute("CREATE TEMP TABLE given (ids bigint[], is_user boolean)")
+    db.execute("ALTER TABLE pg_temp.given ALTER ids SET STORAGE EXTERNAL")
+    for listed, is_user in ((tweets, False), (users, True)):
+        for part in listed.in_parts() if listed else ():
+            line = io.StringIO(f"{{{','.join(map(str, part))}}}\t{is_user}\n")
+            db.connection.cursor().copy_expert("COPY pg_temp.given FROM STDIN", line)
 
 
 def _place_rounded(result: Row, tweets: "IdList | None", users: "IdList | None") -> list[str]:
@@ -169,6 +177,10 @@ def _describe(preview: Row, tweets: "IdList | None", users: "IdList | None") -> 
         f"in {counted(preview['hours'], 'hour')} and "
         f"{counted(len(preview['files']), 'delivered file')}."
     ]
+    for user in preview["users"] or ():
+        name = f"{user['user_name']!r}" if user["user_name"] else "no name known"
+        lines.append(f"  user {user['user_id']}: {name}, {counted(user['tweets'], 'tweet')}")
+    lines += _describe_unsearched(preview)
     for key, label in (
         ("export_bytes", "Bytes of exports to rewrite"),
         ("already_forgotten", "Tweet ids that are already forgotten"),
@@ -187,6 +199,13 @@ def _describe(preview: Row, tweets: "IdList | None", users: "IdList | None") -> 
         if listed:
             lines += [*listed.notes(), *_describe_reasons(listed.reasons, noun)]
     return "\n".join(lines)
+
+
+def _describe_unsearched(result: Row) -> Iterator[str]:
+    for kind, count in result["not_searched"].items():
+        yield f"Not searched, as it is not loaded: {counted(count, kind[:-1].replace('_', ' '))}."
+    if cause := result["unchecked_data_dir"]:
+        yield f"The data folder was not checked for pending hours, as {cause}."
 
 
 def _describe_reasons(reasons: Counter[str], noun: str) -> Iterator[str]:

@@ -108,14 +108,14 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             folders.leave_foreign_ledger(db)
         if ledger_dir:
             folders.choose_ledger(db, ledger_dir)
-        if previous and "018_ledger" in migrations:
-            db.execute("SELECT _gather_lists(current_schema())")
         notes = (
             scripts.finish_upgrade(db, migrations) if previous else _inherit_requests(db, data_dir)
         )
         db.execute("SET LOCAL ROLE NONE")
         db.execute("SELECT _watch_partitions()")  # One that a site has made may have another owner.
 
+        if is_new_output:
+            folders.give_copy_a_new_id(db, take_over=options.overwrite_exports)
         settings = db.rows("SELECT * FROM settings")[0]
         notes += bare_names.offer(db)
         notes += folders.own_output(db, take_over=options.overwrite_exports)
@@ -132,11 +132,10 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
 
 
 def _inherit_requests(db: Database, data_dir: str) -> list[str]:
-    """A new schema would load again what the first one on its data folder has forgotten."""
-    first = bare_names.oldest(db, folders.others_using(db, "data_dir", data_dir))
-    if first and db.value("SELECT _inherit_requests(%s)", first):
-        return [f"It starts with the forgotten tweets and users of schema {first}."]
-    return []
+    """A new schema would load again what the others on its data folder have forgotten."""
+    others = list(folders.others_using(db, "data_dir", data_dir))
+    requests = db.column("SELECT _inherit_requests(%s::name[])", others)
+    return [f"It inherits {request}." for request in requests]
 
 
 def _check_server(db: Database) -> None:

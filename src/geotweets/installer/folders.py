@@ -83,6 +83,18 @@ def leave_foreign_ledger(db: Database) -> None:
     """)
 
 
+def give_copy_a_new_id(db: Database, take_over: bool) -> None:
+    """For one that gets a fresh folder. Its original then refuses the requests that it makes."""
+    db.execute(
+        """
+        UPDATE settings SET archive_id = gen_random_uuid(), former_archive_ids = _archive_ids()
+        FROM _export_claim, _survey_export_folder()
+        WHERE owner <> seen ->> 'we' AND (seen ->> 'owner' IS NULL OR NOT %s)
+        """,
+        take_over,
+    )
+
+
 def own_output(db: Database, take_over: bool) -> list[str]:
     """Mark the folder and the ledger, and give any warning. No rollback undoes a mark."""
     [folder] = db.rows("SELECT problem, fix FROM _survey_export_folder()")

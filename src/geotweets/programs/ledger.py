@@ -15,15 +15,18 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, BinaryIO
 
+from ..syncing import sync
 from . import in_words
 from .export_folder import drafted_hours, identity, mark, read_owner
-from .syncing import sync
+from .plain_files import open_regular
 
-_NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{32}")
+_NAME = re.compile(r"[0-9]{8}T[0-9]{6}Z-[0-9a-f]{32}")
+_DRAFT = re.compile(rf"\.{_NAME.pattern}\.([0-9]{{1,9}})")  # It ends in its writer's process id.
+_START = b'{"archive_id"'
 _COLUMNS = b"tweet_id,user_id\n"
 _PART_BYTES = 2_000_000  # About 100,000 ids.
 
@@ -36,6 +39,8 @@ def survey_folders(output_dir: str, folder: str, archive: str) -> dict[str, obje
         for name in ([] if ledger["problem"] else ledger["requests"])
         if os.stat(f"{folder}/{name}").st_mtime == _time_in(name) or _header(f"{folder}/{name}")
     ]
+    if ledger.get("owner") == identity(archive):
+        _remove_dead_drafts(folder)
     return {
         "we": identity(archive),
         "drafts": drafted_hours(output_dir),
@@ -48,7 +53,7 @@ def _survey(folder: str) -> dict[str, Any]:
     """The names of the requests, and the ledger's owner or else why it cannot be used."""
     names: list[str] = []
     try:
-        names = sorted(filter(_NAME.fullmatch, os.listdir(folder)))
+        names = _request_names(folder)
         for path in (folder, *(f"{folder}/{name}" for name in names)):
             _require_private(path, os.lstat(path))
         return {"requests": names, "problem": None, **read_owner(folder)}
@@ -57,8 +62,32 @@ def _survey(folder: str) -> dict[str, Any]:
         return {"requests": names, "problem": in_words(error), "is_unreadable": is_unreadable}
 
 
-def _time_in(name: str) -> float:
-    return datetime.fromisoformat(name.partition("-")[0]).timestamp()
+def _request_names(folder: str) -> list[str]:
+    """A request that was renamed counts, and as damaged, unless it is a copy beside the file."""
+    names = set(os.listdir(folder))
+    requests = set(filter(_NAME.fullmatch, names))
+    for name in names - requests:
+        with suppress(OSError), open_regular(f"{folder}/{name}") as file:
+            if name[0] != "." and requests.isdisjoint(_NAME.findall(name)):
+                requests |= {name} if file.read(len(_START)) == _START else set()
+    return sorted(requests)
+
+
+def _time_in(name: str) -> float | None:
+    with suppress(ValueError):
+        if _NAME.fullmatch(name):
+            return datetime.fromisoformat(name.partition("-")[0]).timestamp()
+    return None
+
+
+def _remove_dead_drafts(folder: str) -> None:
+    """A writer that was killed has left ids, which no receipt names."""
+    for draft in filter(None, map(_DRAFT.fullmatch, os.listdir(folder))):
+        try:
+            os.kill(int(draft[1]), 0)  # This sends nothing, and fails unless we have that process.
+        except OSError:
+            with suppress(FileNotFoundError):
+                os.remove(f"{folder}/{draft[0]}")
 
 
 def make_ledger(folder: str) -> None:
@@ -82,6 +111,7 @@ def leave_ledger(folder: str, owner: str, successor: str) -> None:
     """Say where the ledger goes on, for a recovered backup that knows only this folder."""
     found = _survey(folder)
     if found.get("owner") == owner and not os.path.samefile(folder, successor):
+        _remove_dead_drafts(folder)
         mark(folder, owner, "an archive that has moved on", successor)
 
 
@@ -118,7 +148,7 @@ def write_request(folder: str, name: str, archive: str) -> None:
                 checksum.update(rows)
             file.seek(0)
             file.write(_first_line(header, checksum.hexdigest()))
-        os.utime(draft, (_time_in(name),) * 2)
+        os.utime(draft, (_time_in(name) or 0,) * 2)
         sync(draft)
         os.replace(draft, f"{folder}/{name}")
     finally:
@@ -156,15 +186,20 @@ def read_request(path: str, request: str) -> None:
 
 
 def _header(path: str) -> dict[str, Any] | None:
-    """The first line of a request, or None if the file is damaged."""
+    """What the first line says of a request, or None if the file is damaged or misnamed."""
     from hashlib import file_digest
 
-    with open(path, "rb") as file:
-        _require_private(path, os.fstat(file.fileno()))
-        with suppress(ValueError, TypeError, KeyError):
-            header: dict[str, Any] = json.loads(file.readline(1 << 16))
-            if header["sha256"] == file_digest(file, "sha256").hexdigest():
-                return header
+    with suppress(OSError, ValueError, TypeError, KeyError, ArithmeticError, RecursionError):
+        with open_regular(path) as file:
+            _require_private(path, os.fstat(file.fileno()))
+            header = json.loads(file.readline(1 << 16))
+            is_whole = header["sha256"] == file_digest(file, "sha256").hexdigest()
+        # The checksum does not cover this line, so make sure that Postgres can store it.
+        texts = {key: header[key] for key in ("archive_id", "who", "reference")}
+        joined = texts["archive_id"] + texts["who"] + (texts["reference"] or "")
+        asked_at = datetime.fromisoformat(header["asked_at"]).astimezone(UTC).isoformat()
+        if is_whole and b"\0" not in joined.encode() and _time_in(os.path.basename(path)):
+            return texts | {"asked_at": asked_at}
     return None
 
 

@@ -1,0 +1,83 @@
+-- The places that may still hold a request's tweets. They are worked out whenever a receipt is asked for, since files
+-- are mended, moved and cleaned after the request is closed.
+
+-- The delivered files that had something forgotten when they were last read.
+CREATE OR REPLACE FUNCTION _files_holding_forgotten()
+RETURNS SETOF _files
+LANGUAGE sql STABLE
+SET enable_seqscan = off  -- Each condition has a small index.
+AS $$
+    SELECT * FROM _files
+    -- A repaired record that was emptied has loaded. It is forgotten itself, or someone else's reply.
+    WHERE forgotten > 0 OR file_id = ANY (ARRAY(
+        SELECT DISTINCT file_id FROM _bad_records WHERE raw = '' AND outcome = 'rejected'
+    ));
+$$;
+
+-- Those that may hold what one request named. Nothing ties an erased tweet to its user, or an emptied record to its
+-- id. So for these, every file counts that was read after the request, besides those that its erasure noted.
+CREATE OR REPLACE FUNCTION _files_of_request(p_request integer)
+RETURNS SETOF text
+LANGUAGE sql STABLE
+AS $$
+    SELECT _files_with_forgotten(ids) FROM _requested_ids WHERE request = p_request AND NOT is_user
+    UNION
+    SELECT path FROM _requests_to_forget, _files_holding_forgotten() AS f
+    WHERE request = p_request AND (
+        path IN (SELECT path FROM _holding_files WHERE request = p_request)
+        OR loaded_at > coalesce(asked_at, '-infinity')
+        AND (user_ids > 0 OR EXISTS (SELECT FROM _bad_records WHERE file_id = f.file_id AND raw = ''))
+    );
+$$;
+
+-- Counts what was delivered and is not loaded, so that no erasure has searched it.
+CREATE OR REPLACE FUNCTION _not_searched(OUT not_searched jsonb, OUT unchecked_data_dir text)
+LANGUAGE plpgsql
+SET enable_nestloop = off  -- Every join is of whole tables, whatever their statistics say.
+AS $$
+BEGIN
+    SELECT coalesce(jsonb_object_agg(state || '_hours', hours), '{}') INTO not_searched
+    FROM (SELECT state, count(*) FROM _hours WHERE state <> 'done' GROUP BY state) AS unfinished (state, hours);
+
+    BEGIN
+        PERFORM _prepare_staging();
+        PERFORM _list_files(_day_span(NULL, NULL));
+        not_searched := not_searched || jsonb_strip_nulls(jsonb_build_object(
+            'pending_hours', (
+                SELECT nullif(count(DISTINCT hour), 0) FROM _pending()
+                WHERE path IS NOT NULL AND hour NOT IN (SELECT hour FROM _hours WHERE state <> 'done')
+            ),
+            'ignored_files', (SELECT nullif(count(path), 0) FROM pg_temp._listing WHERE hour IS NULL)
+        ));
+        PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
+    EXCEPTION
+        WHEN SQLSTATE 'GT099' THEN NULL;
+        WHEN SQLSTATE 'GT004' THEN unchecked_data_dir := SQLERRM;
+        WHEN read_only_sql_transaction THEN unchecked_data_dir := 'the transaction is read-only';
+    END;
+END
+$$;
+
+-- What the output folders and the ledgers have of these requests, as an object with a key for each request.
+CREATE OR REPLACE FUNCTION _left_in_folders(p_requests integer[], OUT by_request jsonb)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM _prepare_staging();
+    SELECT jsonb_object_agg(request, earlier || jsonb_build_object(
+        'ledger_file', in_ledger, 'ledger_copies', in_earlier_ledgers
+    ))
+    INTO by_request
+    FROM _earlier_output_dirs() AS earlier, _ledger_paths(p_requests);
+    PERFORM _roll_back();
+EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN NULL;
+    WHEN SQLSTATE 'GT004' OR read_only_sql_transaction THEN
+        SELECT jsonb_object_agg(request, jsonb_build_object(
+            'ledger_file', _ledger_dir() || '/' || ledger_file, 'earlier_output_dirs', '[]'::jsonb,
+            'unchecked_output_dirs', ARRAY(SELECT output_dir FROM _output_dirs ORDER BY 1)
+        ))
+        INTO by_request
+        FROM _requests_to_forget WHERE request = ANY (p_requests);
+END
+$$;
