@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from psycopg2.errors import InvalidParameterValue
 
+from ..database import Database
 from ..errors import GeotweetsError
 from ..feeder.faults import excerpt
 from ..feeder.header import SEPARATORS
@@ -93,6 +95,15 @@ class IdList:
         return (
             self.ids[at : at + BATCH_SIZE].tolist() for at in range(0, len(self.ids), BATCH_SIZE)
         )
+
+    def refuse_if_rounded(self, db: Database) -> None:
+        """By the rule that the server has for `forget`. The largest ids are enough to show it."""
+        largest = f"{{{','.join(map(str, self.ids[-BATCH_SIZE:].tolist()))}}}"
+        try:
+            db.execute("SELECT _refuse_false_ids(%s, %s)", largest, self.kind.name)
+        except InvalidParameterValue as error:
+            cause = f"Cannot use {self.source}: {error.diag.message_primary}."
+            raise GeotweetsError(cause, error.diag.message_hint) from None
 
     def notes(self) -> list[str]:
         """What was passed over, for whoever must confirm the list."""
