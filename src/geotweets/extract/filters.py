@@ -13,26 +13,15 @@ from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from psycopg2.errors import InvalidParameterValue
 
-from ..database import Database
 from ..errors import GeotweetsError
 from ..id_lists import SOUGHT_TWEETS, SOUGHT_USERS, IdList, Ids, as_ids, read_list
-from .terms import Texts, as_texts, refuse_unclear_terms, text_arguments
+from .terms import Texts, as_texts
 from .times import Span, span_of, zone_named
 
 if TYPE_CHECKING:
     from ..regions import Regions
 
-_CONDITION = """
-    _passes_filters(
-        message_id, tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps,
-        spatialerror, p_bbox => NULL, p_languages => %s, p_user_ids => %s, p_user_names => %s,
-        p_gps_only => %s, p_max_error => %s, %s
-    )
-"""
-# SHA-256 is the same on every server. The seed and the id go in as 8 bytes each, the highest first.
-_SAMPLE = "sha256(int8send(%s::bigint) || int8send(message_id)) < %s"
 # What Twitter tells apart. Those from `und` on are for texts without words of any language.
 _LANGUAGES = """
     am ar bg bn bo bs ca chr ckb cs cy da de dv el en es et eu fa fi fr gu he hi hr ht hu hy id in
@@ -165,36 +154,6 @@ class Filters:
         """Why these filters may find less than the user expects."""
         unknown = [code for code in self.languages or () if code.lower() not in _LANGUAGES.split()]
         return [f"Twitter has no language code {', '.join(unknown)}."] if unknown else []
-
-    def _check(self, db: Database) -> None:
-        """By the rules that the server has for psql too, before any tweet is read."""
-        try:
-            for box in self.bbox or ():
-                db.execute("SELECT _require_box(%s::float8[])", box)
-            if self.languages:
-                db.execute("SELECT _language_codes(%s)", self.languages)
-        except InvalidParameterValue as error:
-            cause = f"Cannot use a filter: {error.diag.message_primary}. {error.diag.message_hint}"
-            raise BadFilterError(cause) from None
-        refuse_unclear_terms(db, self.words or [], self.hashtags or [])
-
-    def condition(self, db: Database) -> str:
-        """SQL for a row of final_db. The times, `ids` and `within` are left to the caller."""
-        self._check(db)
-        texts = text_arguments(db, self.pattern, self.words, self.hashtags, self.all_words)
-        others = self.languages, self.user_ids and [*map(str, self.user_ids)], self.user_names
-        conditions = [db.bind(_CONDITION, *others, self.gps_only, self.max_error, texts)]
-        if self.bbox:
-            conditions.insert(0, in_any_box(db, self.bbox))
-        if self.sample is not None and self.sample < 100:
-            limit = int(self.sample / 100 * 2**64).to_bytes(8)
-            conditions.append(db.bind(_SAMPLE, self.seed, limit))
-        return " AND ".join(conditions)
-
-
-def in_any_box(db: Database, boxes: Iterable[Sequence[float]]) -> str:
-    tests = (db.bind("_is_in_box(latitude, longitude, %s::float8[])", list(box)) for box in boxes)
-    return f"({' OR '.join(tests)})"
 
 
 def _boxes(given: Sequence[Any]) -> list[list[float]]:

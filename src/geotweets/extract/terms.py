@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from psycopg2.errors import InvalidParameterValue
-from psycopg2.extensions import AsIs
 
 from ..database import Database
 from ..errors import GeotweetsError
@@ -17,31 +16,6 @@ from ..id_lists.entries import MAX_FAULTS, refusal
 from .word_lists import LAYOUT, Term, fault_of, read_words, split
 
 Texts = str | int | Iterable[str | int] | PathLike[str] | None
-
-# Trying the pattern makes a faulty one an error, even if no tweet gets as far as it.
-_TESTS = """
-    SELECT pattern, _pattern_sieve(given), _term_sieve(words, hashtags, every),
-        _term_keys(words, hashtags, every)::text, _term_queries(words, hashtags, every)::text,
-        _term_table(words, hashtags, every)::text, _matches('', pattern)
-    FROM (SELECT %s::text, %s::text[], %s::text[], %s) AS t (given, words, hashtags, every),
-        _any_case(_unescaped(given)) AS pattern
-"""
-_ARGUMENTS = """
-    p_pattern => %s, p_pattern_sieve => %s,
-    p_sieve => %s, p_keys => %s, p_queries => %s, p_table => %s
-"""
-
-
-def text_arguments(
-    db: Database,
-    pattern: str | None,
-    words: list[str] | None,
-    hashtags: list[str] | None,
-    all_words: bool,
-) -> AsIs:
-    """The last arguments of _passes_filters(), worked out once for all statements."""
-    [(*tests, _)] = db.execute(_TESTS, pattern, words, hashtags, all_words)
-    return AsIs(db.bind(_ARGUMENTS, *tests))
 
 
 def as_texts(given: Texts, name: str) -> list[str] | None:
