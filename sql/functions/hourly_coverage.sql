@@ -24,7 +24,10 @@ AS $$
     )
     SELECT
         hour,
-        CASE WHEN missing.state IS NULL THEN coalesce(counted.tweets, logged.tweets)::bigint END,
+        -- Current metrics have counted each tweet, though perhaps in another hour than its file's.
+        CASE WHEN missing.state IS NULL THEN coalesce(
+            counted.tweets, logged.tweets * (SELECT (NOT is_current)::integer FROM metrics_status)
+        )::bigint END,
         sbg::bigint,
         cga::bigint,
         (cga - least(coalesce(counted.cga_only, logged.cga_only), cga))::bigint,

@@ -11,6 +11,8 @@ from geotweets.database import Database
 from geotweets.report import Days, read_facts, sampling
 from geotweets.sample import Sample, write_sample
 from support.archive import geotweets, run
+from support.deliveries import deliver, tweet
+from support.retirement import OCTOBER, RETIRE, load_september
 from support.servers import require_program
 from support.tweets import insert_tweets, tweet_at
 
@@ -38,6 +40,9 @@ addEventListener("load", () => setTimeout(() => {
     labels: texts("#map .annotation-text"),
     languages: texts("#languages th"),
     rejects: texts("#rejects th"),
+    cells: all("#calendar > div").map((strip) => strip.data[0].z.flat().length),
+    widths: all(".js-plotly-plot").map((plot) => plot._fullLayout._size.w / innerWidth),
+    overflow: document.documentElement.scrollWidth - innerWidth,
     injected: all("#injected, a").length,
   });
 }, 500));
@@ -49,12 +54,13 @@ def look_at_report(archive, new_role, tmp_path):
     chromium = require_program("chromium")
     reader = archive.server.dsn(archive.name, new_role("geotweets_reader"))
 
-    def look_at_report(*options):
+    def look_at_report(*options, width=1100):
         page = tmp_path / "report.html"
         geotweets("--dsn", reader, "report", "--overwrite", page, *options)
         page.write_text(page.read_text().replace("<body>", f"<body>{PROBE}", 1))
         flags = ["--headless", "--no-sandbox", "--virtual-time-budget=5000", "--dump-dom"]
         flags += [
+            f"--window-size={width},800",
             f"--user-data-dir={tmp_path / 'profile'}",
             "--host-resolver-rules=MAP * ~NOTFOUND",
         ]
@@ -76,8 +82,11 @@ def test_marks_feeds_map_and_rankings_without_metrics(archive, look_at_report):
 
     seen = look_at_report()
     assert "metrics are not built" in seen["caveat"]
-    assert seen["marks"] == ["1 failed or held", "20 missing", "1 thin", "1 one feed only"]
-    assert seen["marked"] == [[1, 20, 1, 1]]
+    assert seen["marks"] == [
+        *("1 failed or held", "20 missing", "0 without Salzburg", "1 without CGA"),
+        "1 Salzburg thin",
+    ]
+    assert seen["marked"] == [[1, 20, 0, 1, 1]]
     assert seen["heatmaps"] == 5
     first_hour = {name: counts[0] for name, counts in seen["feeds"].items()}
     assert 0 < first_hour["Overlap"] < first_hour["CGA"] <= 60 < first_hour["Salzburg"] <= 200
@@ -90,7 +99,7 @@ def test_marks_feeds_map_and_rankings_without_metrics(archive, look_at_report):
 
 def test_text_from_tweets_stays_text_in_a_report_over_years(archive, look_at_report):
     columns = {"tweet_lang": MARKUP, "place": MARKUP, "latitude": 1, "longitude": 2}
-    insert_tweets(archive, [tweet_at(day, **columns) for day in ("2019-12-31", "2021-01-01")])
+    insert_tweets(archive, [tweet_at(day, **columns) for day in ("2019-12-01", "2021-01-01")])
     archive.call("CALL refresh_metrics()")
     seen = look_at_report()
     assert seen["heading"] == "2 geotagged tweets in 2 hours"
@@ -130,7 +139,7 @@ def test_some_days_and_states_that_the_page_does_not_know(archive, look_at_repor
     """)
     seen = look_at_report("--from", "2020-09-11", "--to", "2020-09-11")
     assert seen["heading"].endswith("in 4 hours")
-    rare = ["1 gone from final_db", "1 retired", "1 damaged file, accepted", "1 <a>new</a>"]
+    rare = ["1 gone from final_db", "1 retired", "1 damaged file", "1 <a>new</a>"]
     assert seen["marks"][4:] == rare
     assert seen["marked"] == [[0, 20, 0, 0, 1, 1, 1, 1]]
     assert seen["injected"] == 0
@@ -168,3 +177,35 @@ def test_only_an_earlier_report_is_replaced_unasked(archive, tmp_path):
     archive.cli("report", page, "--overwrite")
     archive.cli("report", page, "--from", "2020-09-11")
     assert "from 2020-09-11, as of" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("last_day", "width", "days"),
+    [("2020-10-22", 1100, [42]), ("2021-01-31", 1100, [143]), ("2021-01-31", 500, [92, 92, 90])],
+)
+def test_the_charts_fit_the_days_and_the_screen(archive, look_at_report, last_day, width, days):
+    """Chromium's window is at least 500 pixels wide."""
+    days_with_tweets = ("2020-09-11", "2020-10-22", last_day)
+    insert_tweets(
+        archive,
+        [tweet_at(day, n, latitude=1, longitude=2) for n, day in enumerate(days_with_tweets)],
+    )
+    archive.call("CALL refresh_metrics()")
+    seen = look_at_report(width=width)
+    assert seen["cells"] == [24 * each for each in days]
+    assert min(seen["widths"]) > 0.7
+    assert seen["overflow"] <= 0
+
+
+def test_the_headline_and_the_languages_count_the_same_tweets(archive):
+    load_september(archive)
+    deliver(archive, "sbg", OCTOBER + timedelta(days=9), [tweet(9, at=OCTOBER)])
+    archive.call("CALL run_range()")
+    archive.call("CALL refresh_metrics()")
+    for statement in ("SELECT", RETIRE):
+        archive.call(statement)
+        with Database(archive.dsn) as db:
+            facts = read_facts(db, Days())
+        stored = archive.value("SELECT count(*) FROM final_db")
+        assert sum(hour["tweets"] or 0 for hour in facts.hours) == stored
+        assert sum(row["count"] for row in facts.languages) == stored

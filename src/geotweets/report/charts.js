@@ -3,20 +3,26 @@ const { hours, cells, land } = JSON.parse(document.getElementById("data").textCo
 const HOUR = 3600e3;
 const DAY = 24 * HOUR;
 const BLUES = [[0, "#eaf3fb"], [1, "#3f8fd2"]];
+// Salzburg has most of the tweets, so its gaps get the stronger colours.
 const USUAL_MARKS = [
   { name: "failed or held", color: "#d7263d", problems: ["failed", "held"] },
   { name: "missing", color: "#111111", problems: ["missing"] },
-  { name: "thin", color: "#f5a623", problems: ["thin sbg", "thin cga"] },
-  { name: "one feed only", color: "#c58fd6", problems: ["no sbg", "no cga"] },
+  { name: "without Salzburg", color: "#7b2d9b", problems: ["no sbg"] },
+  { name: "without CGA", color: "#dcc0ea", problems: ["no cga"] },
 ];
-// Most archives have none of these, and then they get no switch.
+// These get a switch only if the archive has them.
 const RARE_MARKS = [
+  { name: "Salzburg thin", color: "#f08c00", problems: ["thin sbg"] },
+  { name: "CGA thin", color: "#ffe08a", problems: ["thin cga"] },
+  { name: "Salzburg repeated", color: "#0b7a53", problems: ["repeated sbg"] },
+  { name: "CGA repeated", color: "#9fe0b8", problems: ["repeated cga"] },
+  { name: "delivered but not loaded", color: "#ff6b3d", problems: ["pending"] },
   { name: "gone from final_db", color: "#7a4b2a", problems: ["dropped", "detached", "emptied", "partly restored"] },
   { name: "retired", color: "#9aa5b1", problems: ["retired"] },
-  { name: "damaged file, accepted", color: "#ff7fa8", problems: ["accepted", "damaged sbg", "damaged cga"] },
+  { name: "damaged file", color: "#ff7fa8", problems: ["accepted", "damaged sbg", "damaged cga"] },
 ];
 // For every other problem that the server names.
-const SPARE_COLORS = ["#1b9e77", "#6a3d9a", "#b5bd00", "#00565e"];
+const SPARE_COLORS = ["#b5bd00", "#00565e", "#c2185b"];
 
 function marksFor(problems) {
   const found = new Set(problems.filter(Boolean));
@@ -30,6 +36,10 @@ function marksFor(problems) {
 }
 
 const MARKS = marksFor(hours?.problem ?? []);
+
+// On a phone, legends and scales would leave the charts no room beside them.
+const IS_NARROW = innerWidth < 640;
+const MARGIN = IS_NARROW ? { l: 48, r: 4, t: 8, b: 28 } : { l: 80, r: 10, t: 8, b: 28 };
 
 const stamp = (time) => new Date(time).toISOString().slice(0, 16).replace("T", " ");
 const dayOf = (time) => Math.floor(time / DAY) * DAY;
@@ -49,18 +59,23 @@ function groups(times, keyOf) {
 }
 
 function draw(element, traces, layout) {
-  const shared = { margin: { l: 80, r: 10, t: 8, b: 28 }, font: { family: "system-ui, sans-serif" } };
+  const shared = { margin: MARGIN, font: { family: "system-ui, sans-serif", size: IS_NARROW ? 10 : 12 } };
   Plotly.newPlot(element, traces, { ...shared, ...layout }, { displayModeBar: false, responsive: true });
 }
 
-// A strip a year with a column a day; or, for a month at most, one strip with a row a day.
+// Up to two months are one strip with a row a day. Longer times get strips with a column a day: one for up to a
+// year, and else one for each calendar year. A phone has room for a quarter.
 function drawCalendar() {
-  const isShort = spansDays() <= 31;
-  const yearOf = (time) => (isShort ? 0 : new Date(time).getUTCFullYear());
-  const strips = [...groups(hours.time, yearOf)].map(([year, rows]) => {
-    const days = isShort
+  const isShort = spansDays() <= 62;
+  const months = IS_NARROW ? 3 : 12;
+  const isOneStrip = isShort || spansDays() <= months * 31;
+  const monthOf = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
+  const startOf = (month) => Date.UTC(Math.floor(month / 12), month % 12);
+  const stripOf = (time) => (isOneStrip ? 0 : monthOf(time) - (monthOf(time) % months));
+  const strips = [...groups(hours.time, stripOf)].map(([month, rows]) => {
+    const days = isOneStrip
       ? steps(dayOf(hours.time[0]), dayOf(hours.time.at(-1)), DAY)
-      : steps(Date.UTC(year, 0, 1), Date.UTC(year, 11, 31), DAY);
+      : steps(startOf(month), startOf(month + months) - DAY, DAY);
     const strip = document.getElementById("calendar").appendChild(document.createElement("div"));
     drawStrip(strip, rows, days, isShort);
     return strip;
@@ -82,8 +97,9 @@ function drawStrip(strip, rows, days, isShort) {
     return values;
   }
   const [dates, clock] = [days.map((day) => stamp(day).slice(0, 10)), steps(0, 23, 1)];
+  const [gap, rowHeight] = days.length > 31 || IS_NARROW ? [1, 14] : [2, 20];
   const heatmap = isShort
-    ? { type: "heatmap", x: clock, y: dates, xgap: 2, ygap: 2, hoverongaps: false }
+    ? { type: "heatmap", x: clock, y: dates, xgap: gap, ygap: gap, hoverongaps: false }
     : { type: "heatmap", x: dates, y: clock, hoverongaps: false };
   const label = (row) =>
     `${stamp(hours.time[row])}<br>${(hours.tweets[row] ?? 0).toLocaleString("en")} tweets` +
@@ -93,10 +109,11 @@ function drawStrip(strip, rows, days, isShort) {
     ...heatmap,
     z: grid((row) => hours.tweets[row] ?? 0),
     zmin: 0,
-    // Each year has its own scale, or the thin early ones would look empty.
+    // Each strip has its own scale, or the thin early ones would look empty.
     zmax: highest(rows.map((row) => hours.tweets[row])),
     colorscale: BLUES,
     colorbar: { thickness: 10, outlinewidth: 0, ypad: 0, nticks: 3 },
+    showscale: !IS_NARROW,
     text: grid(label),
     hoverinfo: "text",
   };
@@ -108,14 +125,16 @@ function drawStrip(strip, rows, days, isShort) {
     showscale: false,
     hoverinfo: "skip",
   }));
+  const years = [...new Set(dates.map((date) => date.slice(0, 4)))];
   const plain = { showgrid: false, zeroline: false, ticks: "" };
-  const hourAxis = { ...plain, dtick: isShort ? 2 : 6, ticksuffix: ":00" };
+  const hourAxis = { ...plain, dtick: isShort && !IS_NARROW ? 2 : 6, ticksuffix: ":00" };
   draw(strip, [volume, ...marks], {
-    margin: { l: 80, r: 90, t: 8, b: 28, autoexpand: false }, // so that the years line up
-    height: isShort ? 64 + 20 * days.length : 136,
+    // Fixed, so that the strips line up.
+    margin: { ...MARGIN, ...(IS_NARROW ? { l: isShort ? 68 : 56 } : { r: 90 }), autoexpand: false },
+    height: isShort ? 64 + rowHeight * days.length : 136,
     xaxis: isShort ? hourAxis : { ...plain, dtick: "M1", ticklabelmode: "period", tickformat: "%b" },
     yaxis: {
-      ...(isShort ? { ...plain, type: "category" } : { ...hourAxis, title: { text: dates[0].slice(0, 4) } }),
+      ...(isShort ? { ...plain, type: "category" } : { ...hourAxis, title: { text: years.join("–") } }),
       autorange: "reversed",
     },
   });
@@ -148,6 +167,7 @@ function drawFeeds() {
     {
       height: 200,
       hovermode: "x unified",
+      legend: IS_NARROW ? { orientation: "h", y: 1, yanchor: "bottom" } : {},
       xaxis: { automargin: true },
       yaxis: { rangemode: "tozero", hoverformat: ",.0f", title: { text: isHourly ? "" : "daily average" } },
     },
@@ -176,20 +196,26 @@ function drawMap() {
     hoverinfo: "text",
     mode: "markers",
     marker: {
-      size: busiestLast(density.map((value) => 3 + 9 * (value / powers.at(-1)) ** 2)),
+      size: busiestLast(density.map((value) => (3 + 9 * (value / powers.at(-1)) ** 2) * (IS_NARROW ? 0.55 : 1))),
       color: busiestLast(density),
       colorscale: [[0, "#2f5f9e"], [0.6, "#4fd1c5"], [1, "#fff3a3"]],
       cmin: 0,
       cmax: powers.at(-1),
       opacity: 1,
       line: { width: 0 },
-      colorbar: { thickness: 10, outlinewidth: 0, tickvals: powers, ticktext: powers.map((n) => (10 ** n).toLocaleString("en")) },
+      colorbar: {
+        thickness: 10,
+        outlinewidth: 0,
+        tickvals: powers,
+        ticktext: powers.map((n) => (10 ** n).toLocaleString("en")),
+        ...(IS_NARROW ? { orientation: "h", y: 0, yanchor: "top", len: 0.9 } : {}),
+      },
     },
   };
-  const degrees = { dtick: 30, ticksuffix: "°", showgrid: false, zeroline: false, constrain: "domain" };
+  const degrees = { visible: !IS_NARROW, dtick: 30, ticksuffix: "°", showgrid: false, zeroline: false, constrain: "domain" };
   const [south, north] = [-Math.max(56, highest(cells.latitude.map((y) => -y))), Math.max(84, highest(cells.latitude))];
   draw("map", [dots], {
-    height: 370,
+    ...(IS_NARROW ? { height: 200, margin: { l: 0, r: 0, t: 0, b: 0 } } : { height: 370 }),
     plot_bgcolor: "#0b1524",
     shapes: [coastlines()],
     xaxis: { ...degrees, range: [-180, 180] },
@@ -198,7 +224,7 @@ function drawMap() {
       x: cells.longitude[cell],
       y: cells.latitude[cell],
       text: cells.place[cell].split(",")[0],
-      yshift: 11,
+      yshift: IS_NARROW ? 8 : 11,
       showarrow: false,
       font: { size: 10, color: "#c3d2e3" },
     })),
@@ -208,8 +234,9 @@ function drawMap() {
 // The busiest named cells whose labels do not collide.
 function landmarks() {
   const chosen = [];
+  const [wide, high] = IS_NARROW ? [75, 24] : [28, 9]; // The degrees that a label takes.
   const apart = (a, b) =>
-    Math.abs(cells.longitude[a] - cells.longitude[b]) > 28 || Math.abs(cells.latitude[a] - cells.latitude[b]) > 9;
+    Math.abs(cells.longitude[a] - cells.longitude[b]) > wide || Math.abs(cells.latitude[a] - cells.latitude[b]) > high;
   cells.place.forEach((place, cell) => {
     if (place && chosen.length < 30 && chosen.every((other) => apart(cell, other))) chosen.push(cell);
   });

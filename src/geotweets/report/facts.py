@@ -4,11 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..database import Database, Row
+from ..deliveries import look_at_deliveries
 from .days import Days
 from .sampling import sample_of
 
 _HOURS = """
-    SELECT as_epoch(hour) AS time, tweets, sbg, cga, overlap, problem FROM hourly_coverage(%s, %s)
+    SELECT as_epoch(hour) AS time, tweets, sbg, cga, overlap,
+        coalesce(seen.problem, logged.problem) AS problem
+    FROM hourly_coverage({days}) AS logged
+    -- The logs know nothing of files that wait.
+    FULL JOIN (SELECT * FROM _hour_problems({days}, {pending}) WHERE {pending} <> '{{}}') AS seen
+        USING (hour)
+    ORDER BY hour
 """
 _MAP_CELLS = """
     SELECT floor(longitude) + 0.5 AS longitude, floor(latitude) + 0.5 AS latitude,
@@ -23,7 +30,12 @@ _TOP_TEN = """
     FROM ({counts}) AS counts (name, count)
     ORDER BY count DESC, name LIMIT 10
 """
-_COUNTED_LANGUAGES = "SELECT tweet_lang, sum(tweets) FROM hourly_counts WHERE {within} GROUP BY 1"
+# The metrics also count a month that final_db lacks, which the rest of the page leaves out.
+_COUNTED_LANGUAGES = """
+    SELECT tweet_lang, sum(tweets) FROM hourly_counts
+    WHERE {within} AND NOT hour <@ (SELECT coalesce(range_agg(hours), '{{}}') FROM {missing})
+    GROUP BY 1
+"""
 _SAMPLED_LANGUAGES = "SELECT tweet_lang, count(*) FROM {sample} AS sample GROUP BY 1"
 LATEST_REJECTS = 100_000
 _REJECT_CAUSES = f"""
@@ -54,12 +66,16 @@ def read_facts(db: Database, days: Days) -> Facts:
     within = db.bind(
         "hour >= lower(_day_span(%s, %s)) AND hour < upper(_day_span(%s, %s))", *days, *days
     )
-    hours = db.rows(_HOURS, *days)
-    parts = {"within": within, "sample": sample_of(db, days, hours)}
+    deliveries = look_at_deliveries(db, *days)
+    pending = db.bind("%s::timestamp[]", deliveries.pending)
+    hours = db.rows(_HOURS.format(days=db.bind("%s, %s", *days), pending=pending))
+    missing = db.bind("missing_months(%s, %s)", *days)
+    parts = {"within": within, "missing": missing, "sample": sample_of(db, days, hours)}
     languages = _COUNTED_LANGUAGES if has_metrics else _SAMPLED_LANGUAGES
     caveats = [
-        *db.column("SELECT problem || '. ' || fix FROM missing_months(%s, %s)", *days),
+        *db.column(f"SELECT problem || '. ' || fix FROM {missing}"),
         _caveat(metrics["refreshed_at"], metrics["is_current"]),
+        *deliveries.notes(*days.as_times()),
     ]
     return Facts(
         database=db.name,
