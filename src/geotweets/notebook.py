@@ -11,7 +11,7 @@ from . import config
 from .database import Database
 from .errors import GeotweetsError
 from .extract.columns import Columns
-from .extract.counts import count_tweets
+from .extract.counts import Counts
 from .extract.filters import Filters
 from .extract.selection import Selection
 from .extract.tables import TweetTables
@@ -63,11 +63,9 @@ def count(
     With `regions` there is a row for each region and period, zeros included. `distinct_users`
     adds the column `users`, and `share` adds `all_tweets`.
     """
-    with _selection(dsn, schema, columns=None, **options) as selection:
-        counts = count_tweets(selection, by, distinct_users, share)
-    for note in counts.notes:
-        warnings.warn(note, stacklevel=2)
-    return counts.table
+    with _selection(dsn, schema, columns=None, holds_tweets=False, **options) as selection:
+        counts = Counts(selection, by, distinct_users, share)
+    return pa.concat_tables(counts.tables())
 
 
 @contextmanager
@@ -77,6 +75,7 @@ def _selection(
     columns: Texts = None,
     regions: object = None,
     region_name: str | None = None,
+    holds_tweets: bool = True,
     **given: Any,
 ) -> Iterator[Selection]:
     """Warns of what is known at the start, since a reader may stop early, and of the rest later."""
@@ -84,11 +83,15 @@ def _selection(
     with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
         selection = Selection(db, filters, Columns(db, as_texts(columns, "columns"), areas))
-        known = selection.notes() + selection.coverage.warnings()
-        for message in known:
+
+        def caveats() -> list[str]:
+            erasures = selection.coverage.erasure_warnings() if holds_tweets else []
+            return selection.notes() + selection.coverage.warnings() + erasures
+
+        for message in (known := caveats()):
             warnings.warn(message, stacklevel=4)
         yield selection
-        for message in selection.notes() + selection.coverage.warnings():
+        for message in caveats():
             if message not in known:
                 warnings.warn(message, stacklevel=4)
 

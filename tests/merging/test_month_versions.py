@@ -20,3 +20,14 @@ def test_each_commit_gives_a_new_version_and_the_stamps_do_not_pile_up(archive):
     archive.call("CALL run_range()")
     assert len({*versions, archive.value(VERSION)}) == 4
     assert archive.value(STAMPS) == 1
+
+
+def test_an_erasure_changes_only_the_third_part(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
+    archive.call("CALL run_range()")
+    versions = [archive.value(VERSION).split(" ")]
+    for number in (1, 2):
+        archive.call("CALL forget_tweets(%s)", [tweet_id(number)])
+        versions.append(archive.value(VERSION).split(" "))
+    assert [parts[:2] for parts in versions] == [versions[0]] * 3
+    assert versions[1][2] != versions[2][2]

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -43,7 +45,7 @@ def regions(tmp_path):
 
 
 def counts(archive, **arguments):
-    table = geotweets.count(archive.dsn, **arguments).drop("gap_hours")
+    table = geotweets.count(archive.dsn, **arguments).drop(["gap_hours", "gap"])
     return [tuple(row.values()) for row in table.to_pylist()]
 
 
@@ -71,22 +73,22 @@ def test_filters_and_nothing_found(autumn, regions):
 def test_regions_as_csv(autumn, regions, as_reader):
     days = ["--from", "2020-08-31", "--to", "2020-09-01"]
     assert as_reader(autumn, "count", "--regions", regions, *days, "--csv").splitlines() == [
-        "day,region,tweets,gap_hours",
-        '2020-08-31,"West, far",1,0',
-        "2020-08-31,Middle,1,0",
-        "2020-08-31,Empty,0,0",
-        '2020-09-01,"West, far",0,0',
-        "2020-09-01,Middle,0,0",
-        "2020-09-01,Empty,0,0",
+        "day,region,tweets,gap_hours,gap",
+        '2020-08-31,"West, far",1,0,',
+        "2020-08-31,Middle,1,0,",
+        "2020-08-31,Empty,0,0,",
+        '2020-09-01,"West, far",0,0,',
+        "2020-09-01,Middle,0,0,",
+        "2020-09-01,Empty,0,0,",
     ]
 
 
 def test_a_table_json_and_ids_not_found(autumn, as_reader):
-    assert as_reader(autumn, "count", "--by", "month").split()[:7] == [
-        *("month", "tweets", "gap", "hours", "2020-08-01", "2", "0")
+    assert as_reader(autumn, "count", "--by", "month").split()[:8] == [
+        *("month", "tweets", "gap", "hours", "gap", "2020-08-01", "2", "0")
     ]
     assert json.loads(as_reader(autumn, "count", "--from", "2020-11-01", "--json")) == [
-        {"day": "2020-11-01", "tweets": 1, "gap_hours": 0}
+        {"day": "2020-11-01", "tweets": 1, "gap_hours": 0, "gap": None}
     ]
     Path("ids.txt").write_text("5\n6\n")
     assert "Of 2 ids, 1 not found" in as_reader(autumn, "count", "--ids", "ids.txt")
@@ -174,3 +176,42 @@ def test_refusals(autumn):
         counts(autumn, by="decade")
     with pytest.raises(GeotweetsError, match="would fill over"):
         counts(autumn, by="hour", first_day="0001-01-01", last_day="9999-01-01")
+
+
+def test_a_long_result_is_printed_in_parts_that_fit_together(
+    autumn, regions, as_reader, monkeypatch
+):
+    def printed():
+        options = ["--regions", regions, "--share", "--distinct-users", "--by", "week"]
+        return [as_reader(autumn, "count", *options, *form) for form in ([], ["--json"], ["--csv"])]
+
+    whole = printed()
+    monkeypatch.setattr("geotweets.extract.counts.ROWS_A_TABLE", 4)
+    assert printed() == whole
+    assert len({len(line) for line in whole[0].splitlines()[1:]}) == 1
+    assert len(json.loads(whole[1])) == 30
+    assert as_reader(autumn, "count", "--word", "snow", "--json") == "[]\n"
+    assert as_reader(autumn, "count", "--word", "snow", "--csv") == "day,tweets,gap_hours,gap\n"
+
+
+def test_an_open_range_is_refused_as_soon_as_it_is_too_long(autumn, regions, monkeypatch):
+    monkeypatch.setattr("geotweets.extract.counts.MAX_ROWS", 5)
+    monkeypatch.setattr("geotweets.extract.counts.Counts._closed_span", lambda _: None)
+    with pytest.raises(GeotweetsError, match="would fill over 5 rows"):
+        counts(autumn, regions=regions)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_many_rows_take_little_memory(autumn, form):
+    """Held all at once, these 500,000 rows would take over 500 MB."""
+    options = ["count", "--by", "hour", "--from", "1990-01-01", "--to", "2047-01-01", *form]
+    code = "from geotweets.cli import main; main()"
+    command = [sys.executable, "-c", code, "--dsn", autumn.dsn, *options]
+    # A child starts with its parent's peak, so a small process stands between.
+    peak = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", peak, *command])) < 250_000

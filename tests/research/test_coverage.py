@@ -1,17 +1,21 @@
 """What extract, count and Python say of tweets that the archive lacks."""
 
 import json
+import shutil
 import warnings
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import geotweets
+from geotweets.database import Database
 from geotweets.extract.selection import Selection
+from geotweets.report import Days, read_facts
 from support.deliveries import DAY, deliver, hour, tweet, tweet_id, tweets, write
-from support.retirement import OCTOBER, RESTORE, RETIRE, load_september
+from support.retirement import OCTOBER, RESTORE, RETIRE, STRAY_HOUR, load_september
 
 
 @pytest.fixture(scope="module")
@@ -109,12 +113,106 @@ def test_gap_hours(troubled, options, gap_hours):
     assert geotweets.count(troubled.dsn, **options)["gap_hours"].to_pylist() == gap_hours
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("options", "gaps"),
+    [
+        ({"by": "hour"}, [None, "no cga", "missing", None, "failed", "failed", "held", "partial"]),
+        ({"by": "year"}, ["failed"]),
+        ({"last_day": f"{DAY} 04:00"}, ["missing"]),
+        ({"tz": "America/Sao_Paulo"}, ["missing", "failed"]),
+        (
+            {"by": "hour", "tz": "Asia/Kolkata", "last_day": f"{DAY} 08:00"},
+            [None, "no cga", "missing"],
+        ),
+    ],
+)
+def test_gap_is_the_worst_kind_of_its_period(troubled, options, gaps):
+    table = geotweets.count(troubled.dsn, **options)
+    assert (table.column_names[-1], table["gap"].to_pylist()) == ("gap", gaps)
+
+
+@pytest.fixture(scope="module")
+def waiting(open_archive):
+    """Hours 0, 2 and 3 are loaded. 1 and 5 have new files, and one of 2 has grown."""
+
+    def deliver_both(archive, *numbers):
+        for number, feed in product(numbers, ("sbg", "cga")):
+            deliver(archive, feed, hour(number), [tweet(1, at=hour(number))])
+
+    with open_archive() as archive:
+        deliver_both(archive, 0, 2, 3)
+        archive.call("CALL run_range()")
+        deliver_both(archive, 1, 5)
+        deliver(archive, "cga", hour(2), tweets([1, 2], at=hour(2)))
+        yield archive
+
+
+@pytest.mark.parametrize("command", ["extract a.csv --overwrite", "count"])
+def test_hours_that_are_delivered_but_not_loaded(waiting, as_reader, command):
+    def said(*options, **expected):
+        return as_reader(waiting, *command.split(), *options, **expected)
+
+    assert f"2 hours are delivered but not loaded: {DAY} 01:00 to {DAY} 02:00 UTC" in said(
+        exit_code=1
+    )
+    later = ["--from", f"{DAY} 03:00"]
+    assert f"Note: After the last loaded hour, 1 hour waits to be loaded: {DAY} 05:00" in said(
+        *later
+    )
+    assert f"1 hour is delivered but not loaded: {DAY} 05:00" in said(
+        *later, "--to", DAY, exit_code=1
+    )
+    assert "loaded" not in said(*later, "--to", f"{DAY} 04:00")
+    assert "loaded" not in said(*listing(hour(0), hour(3)))
+
+
+def test_python_and_the_report_have_them_too(waiting):
+    with pytest.warns(UserWarning) as said:
+        table = geotweets.count(waiting.dsn, by="hour", last_day=f"{DAY} 06:00")
+    assert "3 hours are delivered but not loaded" in str(said[-1].message)
+    assert table["gap"].to_pylist() == [None, "pending", "pending", None, None, "pending"]
+    with Database(waiting.dsn) as db:
+        facts = read_facts(db, Days(last=hour(0).date()))
+    assert [each["problem"] for each in facts.hours] == [
+        None,
+        "pending",
+        "pending",
+        None,
+        "pending",
+    ]
+    assert f"ends after the last loaded hour, {DAY} 03:00 UTC" in facts.caveat
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        (["--from", "2020-09-10", "--to", f"{DAY} 01:00"], f"first loaded hour, {DAY} 00:00 UTC"),
+        (["--to", "2020-09-10"], f"first loaded hour, {DAY} 00:00 UTC"),
+        (["--from", f"{DAY} 03:00", "--to", f"{DAY} 04:01"], f"last loaded hour, {DAY} 03:00 UTC"),
+        (["--from", "2020-09-12"], f"last loaded hour, {DAY} 03:00 UTC"),
+    ],
+)
+def test_a_range_beyond_the_archive_gets_a_note(waiting, as_reader, options, note):
+    said = as_reader(waiting, "count", *options)
+    assert (said.count("Note:"), said.count(note)) == (1, 1)
+
+
+def test_a_data_folder_that_cannot_be_listed_gets_a_note(archive, as_reader):
+    deliver(archive, "sbg", hour(0), [tweet(1)])
+    archive.call("CALL run_range()")
+    shutil.rmtree(archive.data / "sbg")
+    for command in ("extract a.csv", "count", "report a.html"):
+        said = as_reader(archive, *command.split())
+        assert "Did not look for files that wait to be loaded, as the folder" in said
+
+
 def test_a_retired_month_is_all_gap_hours(archive, as_reader):
     load_september(archive)
     archive.call(RETIRE)
     days = ["--from", "2020-09-01", "--to", "2020-09-10"]
     said = as_reader(archive, "count", "--by", "month", *days, "--csv", exit_code=1)
-    assert "2020-09-01,0,240\n" in said
+    assert "2020-09-01,0,240,retired\n" in said
 
 
 @pytest.fixture
@@ -158,7 +256,8 @@ def test_python_looks_again_too_and_a_load_is_no_loss(archive, meanwhile):
     with pytest.warns(UserWarning) as said:
         geotweets.read(archive.dsn)
     assert "away for a time" in str(said[-1].message)
-    deliver(archive, "sbg", hour(1), [tweet(9, at=hour(1))])
+    newest = STRAY_HOUR + timedelta(hours=1)
+    deliver(archive, "sbg", newest, [tweet(9, at=hour(1)), tweet(9, at=newest)])
     meanwhile(["CALL run_range()"], [])
     with warnings.catch_warnings(record=True, action="always") as said:
         geotweets.read(archive.dsn)

@@ -12,8 +12,9 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
+import geotweets
 from geotweets.errors import GeotweetsError
-from geotweets.extract import folder
+from geotweets.extract import manifest, parquet
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.interference import Call, halted_before_logging
 from support.retirement import (
@@ -26,6 +27,7 @@ from support.retirement import (
     load_september,
     missing,
 )
+from support.tweets import insert_tweets, tweet_at
 
 MONTHS = ["2020-09", "2020-10", "2021-03"]
 SEPTEMBER_FILE = Path("copy/year=2020/month=9/tweets.parquet")
@@ -78,7 +80,7 @@ def test_only_the_months_that_changed_are_written(archive, update):
     forget(archive, tweet_id(8, STRAY_HOUR))
     assert update() == ([], ["2021-03"])
     assert copied() == stored(archive)
-    assert sorted(path.name for path in Path("copy").iterdir()) == [folder.MANIFEST, "year=2020"]
+    assert sorted(path.name for path in Path("copy").iterdir()) == [manifest.MANIFEST, "year=2020"]
 
 
 def test_a_tweet_whose_time_lies_outside_the_month_of_its_id(archive, update):
@@ -123,7 +125,7 @@ def test_a_plain_extract_can_be_updated_and_then_no_tweet_is_read(archive, updat
 
 
 def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
-    put_in_place = folder.put_in_place
+    put_in_place = manifest.put_in_place
 
     def fail_after_september(draft, path):
         put_in_place(draft, path)
@@ -131,7 +133,7 @@ def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
             raise GeotweetsError("The power failed.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "put_in_place", fail_after_september)
+        patch.setattr(manifest, "put_in_place", fail_after_september)
         update(exit_code=3)
     assert update() == (MONTHS[1:], [])
     assert copied() == stored(archive)
@@ -144,10 +146,100 @@ def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archi
     assert update() == ([], [])
     load(archive, MID_OCTOBER, tweet(9, at=MID_OCTOBER))
     assert update() == (["2020-10"], [])
-    forget(archive, tweet_id(1))
+    load(archive, hour(5), tweet(9, at=hour(5)))
     assert update(exit_code=1) == ([], [])
     assert set(before) < set(copied())
     archive.call(RESTORE)
+    assert update() == (["2020-09"], [])
+    assert copied() == stored(archive)
+
+
+def test_the_file_of_a_retired_month_loses_its_forgotten_tweets(archive, update, extract):
+    update()
+    before, schema = pq.read_table(SEPTEMBER_FILE).to_pylist(), pq.read_schema(SEPTEMBER_FILE)
+    archive.call(RETIRE)
+    forget(archive, tweet_id(1))
+    archive.call("CALL forget_users('{7}')")
+    assert "0 outdated, 1 filtered" in extract(archive, "copy", "--update")
+    gone = {tweet_id(number) for number in (1, 2, 3)}
+    assert pq.read_table(SEPTEMBER_FILE).to_pylist() == [
+        row for row in before if row["message_id"] not in gone
+    ]
+    assert pq.read_schema(SEPTEMBER_FILE).equals(schema, check_metadata=True)
+    archive.call("REVOKE EXECUTE ON FUNCTION _unknown_ids FROM geotweets_reader")
+    assert "3 kept" in extract(archive, "copy", "--update")
+    archive.call("GRANT EXECUTE ON FUNCTION _unknown_ids TO geotweets_reader")
+
+    load(archive, hour(5), tweet(9, at=hour(5)))
+    forget(archive, tweet_id(4, LAST_HOUR))
+    for _ in range(2):
+        said = extract(archive, "copy", "--update", exit_code=1)
+        assert "month=9/tweets.parquet is outdated, and lacks later changes" in said
+        assert pq.read_table(SEPTEMBER_FILE)["message_id"].to_pylist() == [tweet_id(6, LAST_SECOND)]
+
+
+def test_a_file_that_loses_its_last_tweet_goes(archive, update):
+    assert update("--user", "7") == (["2020-09"], [])
+    archive.call(RETIRE)
+    archive.call("CALL forget_users('{7}')")
+    assert update("--user", "7") == ([], ["2020-09"])
+    for _ in range(2):
+        assert update("--user", "7") == ([], [])
+    assert copied() == []
+
+
+def test_a_file_with_strays_of_a_retired_month_is_filtered_too(archive, update):
+    stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER)
+    load(archive, OCTOBER + timedelta(hours=1), stray)
+    insert_tweets(archive, [tweet_at("2020-10-20", tweet_text="by hand, so without provenance")])
+    update()
+    archive.call(RETIRE)
+    for erased in (tweet_id(7, OCTOBER), stray["message_id"]):
+        before = copied()
+        forget(archive, erased)
+        assert update() == ([], [])
+        assert copied() == [row for row in before if row[0] != erased] != before
+
+
+def test_a_file_without_ids_cannot_be_filtered(archive, update, extract):
+    load(archive, OCTOBER + timedelta(hours=1), tweet(9, at=OCTOBER, tweet_date=LAST_SECOND))
+    update("--columns", "tweet_text")
+    archive.call(RETIRE)
+    assert update("--columns", "tweet_text") == ([], [])
+    forget(archive, tweet_id(7, OCTOBER))  # October gives it a stray, but not this one.
+    assert update("--columns", "tweet_text") == (["2020-10"], [])
+    forget(archive, tweet_id(1))
+    said = extract(archive, "copy", "--update", "--columns", "tweet_text", exit_code=1)
+    assert "forgotten since. They stay, as it has no message_id." in said
+
+
+@pytest.mark.parametrize("command", ["copy --update", "a.parquet --overwrite"])
+def test_an_erasure_that_ends_meanwhile_is_named(archive, update, extract, monkeypatch, command):
+    write_in_background = parquet._write_in_background
+
+    def write_and_forget(*arguments):
+        write_in_background(*arguments)
+        forget(archive, tweet_id(1))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(parquet, "_write_in_background", write_and_forget)
+        said = extract(archive, *command.split(), exit_code=1)
+        assert "may hold forgotten tweets, as some of 2020-09 were erased meanwhile" in said
+    extract(archive, *command.split())
+    update()
+    assert copied() == stored(archive)
+
+
+def test_an_unfinished_erasure_is_named(archive, update, as_reader):
+    update()
+    archive.call("SELECT _ask_to_forget(NULL, '{7}')")
+    for command in ("extract copy --update", "extract a.csv"):
+        assert "an erasure is unfinished" in as_reader(archive, *command.split(), exit_code=1)
+    with pytest.warns(UserWarning) as said:
+        geotweets.read(archive.dsn)
+    assert "an erasure is unfinished" in str(said[-1].message)
+    as_reader(archive, "count")
+    forget(archive)
     assert update() == (["2020-09"], [])
     assert copied() == stored(archive)
 
@@ -183,20 +275,20 @@ def test_a_partly_restored_month_is_named_only_once_it_has_changed(archive, upda
     assert copied() == stored(archive)
 
 
-@pytest.mark.parametrize("statement", [RETIRE, "DROP TABLE final_db_2020_09"])
 @pytest.mark.parametrize("erasure", ["forget_tweets('{%s}')", "forget_users('{777}') -- %s"])
-def test_each_file_that_may_hold_forgotten_tweets_is_named(
-    archive, update, extract, statement, erasure
-):
+def test_each_file_that_may_hold_forgotten_tweets_is_named(archive, update, extract, erasure):
     stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER, user_id="777")
     load(archive, OCTOBER + timedelta(hours=1), stray)
     update()
-    archive.call(statement)
+    archive.call("DROP TABLE final_db_2020_09")
+    before = copied()
     assert "0 outdated" in extract(archive, "copy", "--update")
     archive.call(f"CALL {erasure % stray['message_id']}")
     said = extract(archive, "copy", "--update", exit_code=1)
     assert "month=10/tweets.parquet is outdated, and may hold tweets that were forgotten" in said
+    assert "as 2020-09 is dropped, and not retired" in said
     assert "year=2021" not in said
+    assert copied() == before
 
 
 def test_a_dropped_import_is_outdated_by_any_forgotten_user(archive, update):
@@ -252,7 +344,7 @@ def test_a_month_that_goes_while_it_is_read_keeps_its_file(archive, update, monk
     update()
     before = copied()
     load(archive, hour(5), tweet(9, at=hour(5)))
-    write_parquet = folder.write_parquet
+    write_parquet = manifest.write_parquet
 
     def write_while_retired(*arguments):
         archive.call(RETIRE)
@@ -260,7 +352,7 @@ def test_a_month_that_goes_while_it_is_read_keeps_its_file(archive, update, monk
         archive.call(RESTORE)
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "write_parquet", write_while_retired)
+        patch.setattr(manifest, "write_parquet", write_while_retired)
         assert update(exit_code=1) == ([], [])
     assert copied() == before
     assert update() == (["2020-09"], [])
@@ -318,3 +410,28 @@ def test_a_recovered_database_trusts_no_month_and_another_archive_is_refused(
     uninstalled.call(f"DROP DATABASE {clone} WITH (FORCE)")
     uninstalled.cli("install", "--data-dir", uninstalled.data, "--output-dir", uninstalled.output)
     assert "another archive" in extract(uninstalled, "copy", "--update", exit_code=3)
+
+
+@pytest.mark.one_server("a database of a cluster is not cloned by itself")
+def test_a_recovered_database_filters_no_file(archive, update, extract, uninstalled):
+    """It may not know a tweet only because its backup is older than the file."""
+    update()
+    before = copied()
+    archive.call(RETIRE)
+    forget(archive, tweet_id(1))
+    archive.disconnect()
+    recovered = SimpleNamespace(name=f"{archive.name}_clone")
+    uninstalled.call(f"CREATE DATABASE {recovered.name} TEMPLATE {archive.name}")
+    assert "the database was recovered" in extract(recovered, "copy", "--update", exit_code=1)
+    assert copied() == before
+    uninstalled.call(f"DROP DATABASE {recovered.name} WITH (FORCE)")
+
+
+def test_a_copy_follows_the_archive_to_a_new_id(archive, update):
+    update()
+    new_id = "00000000-0000-4000-8000-000000000000"
+    archive.call(
+        "UPDATE settings SET former_archive_ids = ARRAY[archive_id], archive_id = %s", new_id
+    )
+    assert update() == ([], [])
+    assert json.loads(Path("copy", manifest.MANIFEST).read_text())["archive"] == new_id

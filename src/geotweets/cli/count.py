@@ -1,6 +1,6 @@
 import csv
 import sys
-from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -9,12 +9,10 @@ from ..database import Row
 from . import options
 from .extract_filters import filter_options
 from .extract_output import end_with_caveats, progress_bar, tell_of_missing_ids
-from .output import show_rows
+from .output import show, show_json_list, show_long_table
 from .target import Target, pass_target
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from ..extract.filters import Filters
     from ..regions import Regions
 
@@ -46,12 +44,12 @@ def count(
     """Count the tweets that pass every filter, by period.
 
     Every period has a row, zeros included: from --from to --to, or else from the first tweet
-    that passes to the last. With --regions there is one for each region and period. The last
-    column, gap_hours, tells for how many of its hours tweets may be missing.
+    that passes to the last. With --regions there is one for each region and period. The column
+    gap_hours tells for how many of its hours tweets may be missing, and gap the worst cause.
     """
     # Imported here, so that --help starts without pyarrow.
     from ..extract.columns import Columns
-    from ..extract.counts import count_tweets
+    from ..extract.counts import Counts
     from ..extract.selection import Selection
 
     if as_csv and as_json:
@@ -59,22 +57,25 @@ def count(
     db = target.connect()
     selection = Selection(db, filters, Columns(db, regions=regions))
     with progress_bar(selection.progress):
-        counts, notes = count_tweets(selection, by, distinct_users, share)
+        counts = Counts(selection, by, distinct_users, share)
+    parts = (table.to_pylist() for table in counts.tables() if len(table))
     if as_csv:
-        writer = csv.DictWriter(sys.stdout, counts.column_names, lineterminator="\n")
+        writer = csv.DictWriter(sys.stdout, next(counts.tables()).column_names, lineterminator="\n")
         writer.writeheader()
-        writer.writerows(_rows(counts))
+        writer.writerows(chain.from_iterable(parts))
+    elif as_json:
+        show_json_list(parts)
+    elif widest := counts.widest_rows():
+        if by == "hour" and filters.zone.key != "UTC":
+            parts, widest = (_with_offsets(part) for part in parts), _with_offsets(widest)
+        show_long_table(parts, widest)
     else:
-        rows = list(_rows(counts))
-        if by == "hour" and filters.zone.key != "UTC" and not as_json:
-            for row in rows:  # When the clocks go back, only the offset tells two hours apart.
-                row["hour"] = row["hour"].isoformat(" ", "minutes")
-        show_rows(rows, as_json, if_none="No tweet passes the filters.")
+        show("No tweet passes the filters.")
     if not regions:
-        tell_of_missing_ids(filters, int(counts["tweets"].to_numpy().sum()))
-    end_with_caveats(selection, notes)
+        tell_of_missing_ids(filters, counts.total())
+    end_with_caveats(selection)
 
 
-def _rows(counts: "pa.Table") -> Iterator[Row]:
-    for batch in counts.to_batches(max_chunksize=10_000):
-        yield from batch.to_pylist()
+def _with_offsets(rows: list[Row]) -> list[Row]:
+    """When the clocks go back, only the offset tells two hours apart."""
+    return [row | {"hour": row["hour"].isoformat(" ", "minutes")} for row in rows]

@@ -71,7 +71,7 @@ def extract(
     with progress_bar(selection.progress):
         if update:
             done = update_folder(selection, path)
-            months, outdated = vars(done), done.warnings(path)
+            months, outdated = done.months(), done.warnings
         else:
             with draft_of(path) as draft:
                 WRITERS[kind](selection, draft)
@@ -93,7 +93,7 @@ def extract(
             show(f"Months: {', '.join(f'{len(each)} {what}' for what, each in months.items())}.")
         else:
             tell_of_missing_ids(filters, tweets)
-    end_with_caveats(selection, warnings=outdated)
+    end_with_caveats(selection, outdated + selection.coverage.erasure_warnings())
 
 
 def _refuse_to_replace(path: Path, as_folder: bool, overwrite: bool) -> None:

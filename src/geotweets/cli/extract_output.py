@@ -43,10 +43,8 @@ def tell_of_missing_ids(filters: "Filters", found: int) -> None:
         )
 
 
-def end_with_caveats(
-    selection: "Selection", notes: Iterable[str] = (), warnings: Iterable[str] = ()
-) -> None:
-    for note in [*selection.notes(), *notes]:
+def end_with_caveats(selection: "Selection", warnings: Iterable[str] = ()) -> None:
+    for note in selection.notes():
         say(f"Note: {note}")
     for warning in (warnings := [*selection.coverage.warnings(), *warnings]):
         say(f"Warning: {warning}")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import IntEnum
@@ -41,19 +41,40 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=_json_value))
 
 
+def show_json_list(parts: Iterable[Sequence[Row]]) -> None:
+    """As show_json, for a list that is too long to have in memory. No part may be empty."""
+    before = "["
+    for part in parts:
+        text = json.dumps(part, indent=2, default=_json_value)
+        click.echo(before + text.removeprefix("[").removesuffix("\n]"), nl=False)
+        before = ","
+    click.echo("[]" if before == "[" else "\n]")
+
+
 def show_table(rows: Sequence[Row]) -> None:
     """Align rows under their keys. Nothing is wrapped or cut, so that grep finds it."""
-    if not rows:
-        return
-    columns = []
-    for name in rows[0]:
-        cells = [name.replace("_", " "), *(_cell(name, row[name]) for row in rows)]
-        width = max(map(len, cells))
-        align = str.rjust if any(_is_number(row[name]) for row in rows) else str.ljust
-        columns.append([align(cell, width) for cell in cells])
-    header, *lines = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
-    click.secho(header, bold=True)
-    click.echo("\n".join(lines))
+    if rows:
+        show_long_table([rows], widest=rows)
+
+
+def show_long_table(parts: Iterable[Sequence[Row]], widest: Sequence[Row]) -> None:
+    """A table a part at a time. The rows `widest` have the widest value of each column."""
+    headings = {name: name.replace("_", " ") for name in widest[0]}
+    layout = {
+        name: (
+            str.rjust if any(_is_number(row[name]) for row in widest) else str.ljust,
+            max(len(_cell(name, row[name])) for row in [headings, *widest]),
+        )
+        for name in headings
+    }
+
+    def line(row: Row) -> str:
+        cells = [align(_cell(name, row[name]), width) for name, (align, width) in layout.items()]
+        return "  ".join(cells).rstrip()
+
+    click.secho(line(headings), bold=True)
+    for part in parts:
+        click.echo("\n".join(map(line, part)))
 
 
 def show_rows(rows: Sequence[Row], as_json: bool, if_none: str) -> None:

@@ -4,14 +4,12 @@ A file holds a month of `tweet_date`, whereas the archive has a version for each
 Nearly all of a file's tweets have ids of its own month. The others are *strays*. So a file's
 *sources* are the version of its own month, and a digest of the strays that each other month gives
 it. The folder's manifest lists them, and a file is written again when they change.
+
+If a source is away, the file may be the only copy of its tweets. It then stays, and only loses
+those that were erased. To tell when, the manifest also has the last erasure in each source.
 """
 
-import fcntl
-import hashlib
-import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -19,21 +17,16 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from ..draft import put_in_place, require_writable
-from ..errors import GeotweetsError
+from ..draft import require_writable
 from ..feeder import __version__
-from ..programs.syncing import sync
-from .coverage import missing_months
-from .parquet import write_parquet
+from .coverage import erasures_of, missing_months
+from .manifest import Folder, locked
+from .parquet import copy_without_erased
 from .selection import Selection
 from .times import Span, span_of_month
 
-# Readers of Parquet skip names that start with _ or a dot.
-MANIFEST = "_geotweets.json"
-_DRAFT = ".geotweets-draft"
 # A folder without tweets gets an empty file, so that readers find its columns.
 _PLACEHOLDER = "0000-00"
-_NO_FILE = "no file"
 # What passes these may change with an upgrade.
 _DECIDED_BY_OUR_RULES = {"words", "hashtags", "pattern", "within", "regions"}
 # A standby cannot tell its timeline.
@@ -53,21 +46,31 @@ class Update:
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)
+    filtered: list[str] = field(default_factory=list)  # lost erased tweets, and may be outdated
+    warnings: list[str] = field(default_factory=list)
 
-    def warnings(self, folder: Path) -> list[str]:
-        return [
-            f"{_file_of(folder, month)} is outdated, and may hold tweets that were forgotten "
-            "since. Update again once the missing month is back, or delete the file."
-            for month in sorted(self.outdated)
-        ]
+    def months(self) -> dict[str, list[str]]:
+        return {what: sorted(each) for what, each in vars(self).items() if what != "warnings"}
+
+    def name_outdated(self, month: str, file: Path, why_unfiltered: str | None) -> None:
+        harm = (
+            f"may hold tweets that were forgotten since. They stay, as {why_unfiltered}"
+            if why_unfiltered
+            else "lacks later changes, though it holds no forgotten tweet"
+        )
+        self.outdated.append(month)
+        self.warnings.append(
+            f"{file} is outdated, and {harm}. "
+            "Update again once the missing month is back, or delete the file."
+        )
 
 
 def update_folder(selection: Selection, path: Path) -> Update:
     """In Hive's layout, from which pandas, DuckDB and Spark take the columns year and month."""
     require_writable(path if path.exists() else path.parent)
     path.mkdir(exist_ok=True)
-    with _locked(path):
-        folder = _Folder(path, selection)
+    with locked(path):
+        folder = Folder(path, selection)
         try:
             return _Updater(selection, folder).run()
         finally:
@@ -75,19 +78,21 @@ def update_folder(selection: Selection, path: Path) -> Update:
 
 
 class _Updater:
-    def __init__(self, selection: Selection, folder: "_Folder") -> None:
+    def __init__(self, selection: Selection, folder: Folder) -> None:
         self._selection = selection
         self._folder = folder
         self._coverage = selection.coverage
         self._versions = {_name(month): each for month, each in self._coverage.versions.items()}
         self._absent = {_name(m): each for m, each in missing_months(selection.db, Span()).items()}
+        erasures = erasures_of(self._coverage.versions)
+        self._erasures = {_name(month): each for month, each in erasures.items()}
         for month in self._absent.keys() & folder.strays:
-            # The second part of a version changes as a month is restored, which outdates no file.
+            # Neither a restore nor an erasure brings a month a stray that it did not have.
             earlier = folder.strays[month]["version"]
-            if earlier and self._versions.get(month, "").startswith(f"{earlier.split()[0]} "):
+            if earlier and self._versions.get(month, "").startswith(f"{earlier.split(' ')[0]} "):
                 self._versions[month] = earlier
         # Once the database was recovered from a backup, no file is trusted.
-        self._basis = selection.db.value(_IDENTITY)
+        self._basis = self._identity = selection.db.value(_IDENTITY)
         if selection.record().keys() & _DECIDED_BY_OUR_RULES:
             self._basis += f" {__version__}"
 
@@ -100,19 +105,22 @@ class _Updater:
         due = []
         for month, sources in wanted.items():
             state, absent = present[month], sources.keys() & self._absent
-            is_current = None not in sources.values() and state.get("sources") == sources
+            stays = bool(absent) and folder.has(month)
+            is_current = _are_same(state.get("sources"), sources, but_for_erasures=stays)
             lacking |= absent.intersection(state["lacks"]) if is_current else absent
-            if absent and folder.has(month):
-                # It stays, as it may hold the only copy of those tweets.
-                if not (is_current and all(map(self._are_strays_known, absent))):
-                    update.outdated.append(month)
-            elif not is_current or set(state["lacks"]) != absent or state["basis"] != self._basis:
+            if stays:
+                self._keep(month, is_current and all(map(self._are_strays_known, absent)), update)
+                lacking |= absent if month in update.outdated else set()
+            elif not is_current or set(state["lacks"]) - absent or state["basis"] != self._basis:
                 due.append(month)
+            else:
+                state["erasures"] = self._erasures_in(sources)  # Any that came have spared it.
+            self._coverage.sources |= set(map(_first_day, sources))
 
         for month, tweets in zip(due, self._selection.split(map(_span, due)), strict=True):
             self._write(month, tweets, wanted[month], update)
         files = [month for month in wanted if folder.has(month)]
-        update.kept = [month for month in files if month not in update.written + update.outdated]
+        update.kept = list(set(files) - {*update.written, *update.outdated, *update.filtered})
         self._keep_it_readable(is_empty=not files)
         folder.save()
         self._name_only(lacking)
@@ -147,17 +155,59 @@ class _Updater:
                 wanted.setdefault(other, {})[month] = digest
         return dict(sorted(wanted.items()))
 
+    def _erasures_in(self, months: Iterable[str]) -> dict[str, str]:
+        return {month: self._erasures[month] for month in months if month in self._erasures}
+
+    def _keep(self, month: str, is_current: bool, update: Update) -> None:
+        """Takes the erased tweets out of a file that cannot be written again."""
+        folder = self._folder
+        file, state = folder.file_of(month), folder.state_of(month)
+        erasures = self._erasures_in(state["sources"])
+        erased = {source for source, _ in erasures.items() ^ state.get("erasures", {}).items()}
+        # Of any other month that is present, the digest shows that its strays were spared.
+        if is_current and erased.isdisjoint({month, *self._absent}):
+            state["erasures"] = erasures
+            return
+        if not (obstacle := self._why_not_filter(file, state)):
+            self._filter(month, state | {"erasures": erasures}, update)
+        if obstacle or not is_current:
+            update.name_outdated(month, file, obstacle)
+
+    def _why_not_filter(self, file: Path, state: dict[str, Any]) -> str | None:
+        """A tweet that the archive does not know must be an erased one, and not a lost one."""
+        if "message_id" not in pq.read_schema(file).names:
+            return "it has no message_id"
+        if self._identity.startswith("standby"):
+            return "a standby cannot tell whether the database was recovered"
+        if not f"{state['basis']} ".startswith(f"{self._identity} "):
+            return "the database was recovered or moved after it was written"
+        for month in sorted((state["sources"].keys() - state["lacks"]) & self._absent.keys()):
+            if self._absent[month].state != "retired":
+                return f"{month} is {self._absent[month].state}, and not retired"
+        return None
+
+    def _filter(self, month: str, state: dict[str, Any], update: Update) -> None:
+        folder = self._folder
+        folder.draft.unlink(missing_ok=True)
+        if not copy_without_erased(self._selection.db, folder.file_of(month), folder.draft):
+            folder.state_of(month).update(state)
+            return
+        has_tweets = bool(pq.read_metadata(folder.draft).num_rows)
+        folder.publish(month, state, has_tweets)
+        (update.filtered if has_tweets else update.removed).append(month)
+
     def _write(self, month: str, tweets: Selection, sources: Sources, update: Update) -> None:
         folder = self._folder
         has_tweets = folder.write_draft(tweets)
         changes = self._coverage.changes(tweets.id_ranges())
         if changes.away and folder.has(month):
-            update.outdated.append(month)
+            update.name_outdated(month, folder.file_of(month), "a month was away for a time")
             return
         state = {
             "sources": sources | dict.fromkeys(map(_name, changes.away | changes.written)),
             "lacks": sorted(sources.keys() & self._absent),
             "basis": self._basis,
+            "erasures": self._erasures_in(sources),
         }
         if has_tweets:
             update.written.append(month)
@@ -181,112 +231,13 @@ class _Updater:
                 self._coverage.months[_first_day(month)] = missing
 
 
-class _Folder:
-    """The manifest and the files that it lists. It refuses to change any other."""
-
-    def __init__(self, path: Path, selection: Selection) -> None:
-        self._path = path
-        self.draft = path / _DRAFT
-        archive = selection.db.value("SELECT _archive_id()::text")
-        self._manifest = self._read(archive, json.loads(json.dumps(selection.record())))
-        self.strays: dict[str, dict[str, Any]] = self._manifest["strays"]
-        # For each month, what is known of each file that may be there, by its stamp.
-        self.files: dict[str, dict[str, dict[str, Any]]] = self._manifest["files"]
-
-    def has(self, month: str) -> bool:
-        return os.path.lexists(_file_of(self._path, month))
-
-    def state_of(self, month: str) -> dict[str, Any]:
-        file, states = _file_of(self._path, month), self.files.get(month, {})
-        if not self.has(month):
-            return states.get(_NO_FILE, {})
-        if file.is_symlink() or not file.is_file() or (stamp := _stamp(file)) not in states:
-            raise GeotweetsError(
-                f"{file} is not the file that extract wrote.", "Move it away, and update again."
-            )
-        return states[stamp]
-
-    def write_draft(self, tweets: Selection) -> bool:
-        self.draft.unlink(missing_ok=True)
-        write_parquet(tweets, self.draft)
-        return bool(pq.read_metadata(self.draft).num_rows)
-
-    def publish(self, month: str, state: dict[str, Any], has_file: bool) -> None:
-        """The manifest knows both the old file and the new, so a crash may come at any moment."""
-        self.state_of(month)  # Writing may have taken hours.
-        file, stamp = _file_of(self._path, month), _stamp(self.draft) if has_file else _NO_FILE
-        self.files.setdefault(month, {})[stamp] = state
-        self.save()
-        if has_file:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            put_in_place(self.draft, file)
-        elif self.has(month):
-            file.unlink()
-            sync(str(file.parent))
-            with suppress(OSError):  # They may hold other files.
-                file.parent.rmdir()
-                file.parent.parent.rmdir()
-        self.files[month] = {stamp: state}
-
-    def save(self) -> None:
-        manifest, draft = self._path / MANIFEST, self._path / f"{_DRAFT}-manifest"
-        text = json.dumps(self._manifest, indent=1, sort_keys=True)
-        if not manifest.exists() or manifest.read_text() != text:
-            draft.unlink(missing_ok=True)
-            draft.write_text(text)
-            put_in_place(draft, manifest)
-
-    def _read(self, archive: str, filters: object) -> dict[str, Any]:
-        manifest: dict[str, Any] = {
-            "archive": archive,
-            "filters": filters,
-            "strays": {},
-            "files": {},
-        }
-        another = "Name a new folder."
-        try:
-            found = json.loads((self._path / MANIFEST).read_bytes())
-            manifest = {key: found[key] for key in manifest}
-        except FileNotFoundError:
-            if any(each.name != "lost+found" for each in self._path.glob("[!.]*")):
-                cause = f"{self._path} is not empty, and has no {MANIFEST} that lists its files."
-                raise GeotweetsError(cause, another) from None
-        except (KeyError, TypeError, ValueError):
-            raise GeotweetsError(f"{self._path / MANIFEST} is damaged.", another) from None
-        if manifest["archive"] != archive:
-            raise GeotweetsError(f"{self._path} is a copy of another archive.", another)
-        if manifest["filters"] != filters:
-            raise GeotweetsError(
-                f"{self._path} has other filters or columns: {json.dumps(manifest['filters'])}.",
-                "Give the same again, or name a new folder.",
-            )
-        return manifest
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise GeotweetsError(f"Another extract is updating {folder}.") from None
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _file_of(folder: Path, month: str) -> Path:
-    year, number = map(int, month.split("-"))
-    return folder / f"year={year}" / f"month={number}" / "tweets.parquet"
-
-
-def _stamp(file: Path) -> str:
-    """Of its size and its footer, which survive a copy of the folder, but no rewriting."""
-    with file.open("rb") as opened:
-        size = opened.seek(0, os.SEEK_END)
-        opened.seek(max(size - (64 << 10), 0))
-        return f"{size} {hashlib.sha256(opened.read()).hexdigest()}"
+def _are_same(earlier: Sources | None, now: Sources, but_for_erasures: bool) -> bool:
+    parts = 2 if but_for_erasures else 3  # The third part of a version is its last erasure.
+    before, after = (
+        {month: each and each.split(" ")[:parts] for month, each in sources.items()}
+        for sources in (earlier or {}, now)
+    )
+    return earlier is not None and None not in now.values() and before == after
 
 
 def _name(month: date) -> str:

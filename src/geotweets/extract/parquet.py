@@ -4,11 +4,14 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from io import StringIO
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..database import Database
 from ..feeder import __version__
 from .selection import Selection
 from .tables import TweetTables
@@ -17,6 +20,7 @@ from .tables import TweetTables
 _DICTIONARY_BYTES = 32 << 10
 # About 85,000 tweets.
 _ROW_GROUP_BYTES = 32 << 20
+_IDS_A_QUESTION = 100_000
 # Without a `crs`, GeoParquet means longitude and latitude in WGS 84.
 _GEO = {
     "version": "1.1.0",
@@ -35,15 +39,44 @@ def write_parquet(selection: Selection, path: Path) -> None:
     }
     geo = {"geo": json.dumps(_GEO)} if "geometry" in tweets.schema.names else {}
     schema = tweets.schema.with_metadata(geo | {"geotweets": json.dumps(record)})
+    with _writer(path, schema) as writer, selection.csv(tweets.stored) as chunks:
+        _write_in_background(writer, _row_groups(tweets.of(chunks)))
+
+
+def copy_without_erased(db: Database, original: Path, path: Path) -> bool:
+    """Writes the tweets that the archive still knows, and is False instead if it knows all."""
+    with pq.ParquetFile(original) as file:
+        groups = range(file.num_row_groups)
+        erased = [_unknown(db, file.read_row_group(n, ["message_id"])[0]) for n in groups]
+        if not any(map(len, erased)):
+            return False
+        with _writer(path, file.schema_arrow) as writer:
+            for group, ids in zip(map(file.read_row_group, groups), erased, strict=True):
+                if len(rest := group.filter(pc.invert(pc.is_in(group["message_id"], ids)))):
+                    writer.write_table(rest)
+    return True
+
+
+def _unknown(db: Database, ids: pa.ChunkedArray) -> pa.Array:
+    """The ids go by COPY, because the server may log statements."""
+    unknown = []
+    for start in range(0, len(ids), _IDS_A_QUESTION):
+        line = ",".join(map(str, ids.slice(start, _IDS_A_QUESTION).to_numpy().tolist()))
+        with db.transaction(temporary_tables=True):
+            db.execute("CREATE TEMP TABLE held (ids bigint[]) ON COMMIT DROP")
+            db.connection.cursor().copy_expert(
+                "COPY pg_temp.held FROM STDIN", StringIO(f"{{{line}}}")
+            )
+            unknown += db.column("SELECT _unknown_ids((SELECT ids FROM pg_temp.held))")
+    return pa.array(unknown, pa.int64())
+
+
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     # The least and greatest text of a row group cost time, and let no reader skip it.
     numbers = [field.name for field in schema if pa.types.is_primitive(field.type)]
-    with (
-        pq.ParquetWriter(
-            path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_statistics=numbers
-        ) as writer,
-        selection.csv(tweets.stored) as chunks,
-    ):
-        _write_in_background(writer, _row_groups(tweets.of(chunks)))
+    return pq.ParquetWriter(
+        path, schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_statistics=numbers
+    )
 
 
 def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:

@@ -155,5 +155,5 @@ class Periods:
         length, start = LENGTHS[self.unit], self.start_of(first)
         # Periods differ in length, and steps of half the usual one skip none.
         steps = range(start, last + 2 * length, length // 2)
-        starts = np.unique([self.start_of(moment) for moment in steps])
+        starts = np.unique(np.fromiter(map(self.start_of, steps), np.int64))
         return starts[starts.searchsorted(start) : starts.searchsorted(last, "right") + 1]

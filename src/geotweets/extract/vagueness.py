@@ -65,7 +65,7 @@ class Vagueness:
             self.fields = [f"CASE WHEN spatialerror > {least} THEN {name} END" for name in _FIELDS]
 
     def add(self, table: pa.Table, tweets: NDArray[np.int64], located: Pairs | None = None) -> None:
-        """Each row has `fields`, and stands for so many tweets. `located` spares finding regions."""
+        """Each row has `fields`, and stands for so many tweets. `located` are its regions."""
         if not self.fields:
             return
         x, y, errors = (table[field].to_numpy() for field in self.fields)
