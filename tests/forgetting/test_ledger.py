@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
 from geotweets.id_lists import TWEETS, USERS, read_list
+from support.archive import run
 from support.backups import RESTORES, dump, restore
 from support.deliveries import deliver, hour, tweet, tweet_id
 from support.forgetting import (
@@ -329,3 +331,101 @@ def test_the_ledger_costs_a_plain_run_no_program_of_its_own(loaded):
     loaded.call(RUN_DAY)
 
     assert [" survey_folders " in line for line in starts.read_text().splitlines()] == [False, True]
+
+
+def test_a_file_with_a_damaged_header_or_an_odd_name_is_named_and_never_replayed(loaded):
+    cut_off_request(loaded, 1, 2)
+    [file] = ledger_files(loaded)
+    first, _, table = (sound := file.read_text()).partition("\n")
+    header = json.loads(first)
+    faults = [{"asked_at": "2O20"}, {"asked_at": 7}, {"who": None}, {"who": "\0"}]
+    faults += [{"reference": "\ud800"}, {"reference": [1]}, {"archive_id": None}]
+    cases = [(file.name, f"{json.dumps(header | each)}\n{table}") for each in faults]
+    cases += [(file.name, "[" * 60_000), ("20201345T000000Z" + file.name[16:], sound)]
+    cases += [(name, sound) for name in (f"{file.name}.bak", "T-7.txt", "caf\udce9")]
+    file.unlink()
+
+    for name, text in cases:
+        (damaged := ledger(loaded) / name).write_text(text)
+        give_to_server(loaded.server, damaged)
+        message = failure(loaded, RUN_DAY)
+        assert "damaged files, or renamed ones" in message and name[:3] in message, text[:200]
+        damaged.unlink()
+    assert len(texts(loaded)) == 4
+
+    for name, text in [(file.name, sound), (f"{file.name}~", sound), ("README", "Keep this.")]:
+        (ledger(loaded) / name).write_text(text)
+    give_to_server(loaded.server, file)
+    loaded.call(RUN_DAY)
+    assert_gone(loaded)
+
+
+def test_the_ids_that_a_killed_writer_left_go_with_the_next_run(loaded):
+    forget(loaded, 1)
+    [file] = ledger_files(loaded)
+    ended = run([sys.executable, "-c", "import os; print(os.getpid())"]).stdout.strip()
+    dead, living = (
+        shutil.copy(file, ledger(loaded) / f".{file.name}.{pid}")
+        for pid in (ended, loaded.value("SELECT pg_backend_pid()"))
+    )
+
+    loaded.call(RUN_DAY)
+
+    assert (dead.exists(), living.exists(), file.exists()) == (False, True, True)
+
+
+@RESTORES
+def test_the_receipt_names_every_file_of_a_mistake_after_the_ledger_has_moved(loaded):
+    backup = dump(loaded)
+    forget(loaded, 3)
+    folders = [ledger(loaded), loaded.folder / "second", loaded.folder / "third"]
+    for folder in folders[1:]:
+        loaded.cli("install", "--ledger-dir", folder)
+    forget(loaded, 1, 2)
+
+    receipt = loaded.cli("forget", "--receipt", 1).stdout
+    named = [word for word in receipt.split() if word.startswith(str(loaded.folder))]
+    assert sorted(map(os.path.dirname, named)) == sorted(map(str, folders))
+    for path in named:
+        os.remove(path)
+    restore(loaded, backup)
+    loaded.call(TAKE_OVER)
+    loaded.call("CALL reprocess('2020-09-11')")
+
+    assert_gone(loaded)
+
+
+@RESTORES
+def test_a_copy_with_a_fresh_folder_follows_its_original_which_refuses_the_copys_requests(loaded):
+    backup, staging = dump(loaded), loaded.folder / "staging"
+    original = loaded.value("SELECT _archive_id()")
+    forget(loaded, 1)
+    restore(loaded, backup)
+    loaded.cli("install", "--output-dir", staging)
+    loaded.cli("install", "--output-dir", staging := loaded.folder / "moved")
+    forget(loaded, 3)
+    assert texts(loaded).keys() == {2, 4}
+    assert loaded.value("SELECT former_archive_ids::text[] FROM settings") == [original]
+    copys = loaded.value("SELECT forget_receipt()")["ledger_file"]
+
+    restore(loaded, backup)
+    loaded.call(TAKE_OVER)
+    refused = loaded.cli("install", "--output-dir", staging, "--overwrite-exports", check=False)
+    loaded.call(RUN_DAY)
+
+    assert "requests of another archive" in refused.stderr and copys in refused.stderr
+    assert texts(loaded).keys() == {2, 3, 4}
+    assert loaded.value("SELECT _archive_id()") == original
+
+
+@RESTORES
+def test_after_a_recovery_the_hint_comes_once_and_leads_with_the_takeover(loaded):
+    backup = dump(loaded)
+    forget(loaded, 1)
+    restore(loaded, backup)
+
+    fixes = dict(loaded.rows("SELECT code, fix FROM alerts()"))
+
+    assert {"export_folder", "undone_erasure"} <= fixes.keys()
+    [hint] = (fix for fix in fixes.values() if "take_over_exports" in fix)
+    assert hint.index("take_over_exports") < hint.index("--output-dir")

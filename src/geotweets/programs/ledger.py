@@ -19,6 +19,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, BinaryIO
 
+from ..feeder.folder import printable
 from ..syncing import sync
 from . import in_words
 from .export_folder import drafted_hours, identity, mark, read_owner
@@ -36,7 +37,7 @@ def survey_folders(output_dir: str, folder: str, archive: str) -> dict[str, obje
     ledger = _survey(folder)
     ledger["sound_requests"] = [
         name
-        for name in ([] if ledger["problem"] else ledger["requests"])
+        for name in filter(_time_in, [] if ledger["problem"] else ledger["requests"])
         if os.stat(f"{folder}/{name}").st_mtime == _time_in(name) or _header(f"{folder}/{name}")
     ]
     if ledger.get("owner") == identity(archive):
@@ -54,7 +55,7 @@ def _survey(folder: str) -> dict[str, Any]:
     names: list[str] = []
     try:
         names = _request_names(folder)
-        for path in (folder, *(f"{folder}/{name}" for name in names)):
+        for path in (folder, *(f"{folder}/{name}" for name in filter(_time_in, names))):
             _require_private(path, os.lstat(path))
         return {"requests": names, "problem": None, **read_owner(folder)}
     except OSError as error:
@@ -63,21 +64,23 @@ def _survey(folder: str) -> dict[str, Any]:
 
 
 def _request_names(folder: str) -> list[str]:
-    """A request that was renamed counts, and as damaged, unless it is a copy beside the file."""
+    """A request that was renamed counts, as a damaged one, unless it is a copy beside its file."""
     names = set(os.listdir(folder))
     requests = set(filter(_NAME.fullmatch, names))
     for name in names - requests:
-        with suppress(OSError), open_regular(f"{folder}/{name}") as file:
-            if name[0] != "." and requests.isdisjoint(_NAME.findall(name)):
-                requests |= {name} if file.read(len(_START)) == _START else set()
+        if name[0] != "." and requests.isdisjoint(_NAME.findall(name)):
+            with suppress(OSError), open_regular(f"{folder}/{name}") as file:
+                if file.read(len(_START)) == _START:
+                    requests.add(printable(name))
     return sorted(requests)
 
 
-def _time_in(name: str) -> float | None:
+def _time_in(name: str) -> float:
+    """It is 0 for a name that we would not give."""
     with suppress(ValueError):
         if _NAME.fullmatch(name):
             return datetime.fromisoformat(name.partition("-")[0]).timestamp()
-    return None
+    return 0
 
 
 def _remove_dead_drafts(folder: str) -> None:
@@ -148,7 +151,7 @@ def write_request(folder: str, name: str, archive: str) -> None:
                 checksum.update(rows)
             file.seek(0)
             file.write(_first_line(header, checksum.hexdigest()))
-        os.utime(draft, (_time_in(name) or 0,) * 2)
+        os.utime(draft, (_time_in(name),) * 2)
         sync(draft)
         os.replace(draft, f"{folder}/{name}")
     finally:
