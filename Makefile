@@ -56,6 +56,7 @@ lint: .venv/with-dev
 format: .venv/with-dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+	$(BIN)/python tests/describe_schema.py
 
 bench: .venv/with-bench
 	$(BIN)/python -m bench $(ARGS)

@@ -13,3 +13,7 @@ ALTER TYPE _outcome ADD ATTRIBUTE problem text;
 COMMENT ON COLUMN _outcome.problem IS 'What to store of the news of a task that did not succeed, if not all.';
 
 DROP TABLE _thinned_months;
+
+COMMENT ON TABLE settings IS 'One row, with the folders and limits of this archive. Install locks it to pause all work.';
+COMMENT ON TABLE _metrics_state IS 'One row: when the metrics were refreshed, and whether all must be counted again.';
+COMMENT ON TABLE _file_ids IS 'The provenance: every id of each file, won or lost, in buckets of about a minute.';

@@ -2,6 +2,8 @@
 
 import re
 
+from describe_schema import PAGE, page_text
+from geotweets.database import Database
 from support.archive import CHECKOUT
 
 PUBLIC_NAMES = """
@@ -47,3 +49,9 @@ def test_every_link_has_its_target():
             target = page.parent / path if path else page
             assert target.is_file(), f"{page.name}: {link}"
             assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
+
+
+def test_the_page_of_tables_is_current(archive):
+    with Database(archive.dsn) as db:
+        db.pin_search_path()
+        assert page_text(db) == PAGE.read_text(encoding="utf-8"), "Run `make format`."
