@@ -125,11 +125,17 @@ DECLARE
         "\\y": "(?:(?<![@])(?=[@])|(?<=[@])(?![@]))", "\\Y": "(?:(?<=[@])(?=[@])|(?<![@])(?![@]))"
     }$json$, '@', '\\w' || replace(_other_digits(), '\', '\\')), '~', replace(v_spaces, '\', '\\'))::jsonb;
     v_options text := coalesce(substring(p_pattern FROM '^(?:\*\*\*[:=])?(?:\(\?[a-z]+\))?'), '');
-    v_result text := v_options;
+    v_result text[] := ARRAY[v_options];
     v_token text COLLATE _unicode;
     v_taken text;
     v_left text;
 BEGIN
+    -- The time to compile a pattern grows with the square of either number.
+    IF length(p_pattern) > 20000 OR regexp_count(p_pattern COLLATE "C", '\\[bBmMyY]|\[:[<>]:\]') > 500 THEN
+        RAISE 'a pattern may have 20,000 characters, and 500 edges of words such as \b' USING
+            ERRCODE = 'program_limit_exceeded',
+            HINT = 'Search for many keywords with --words-from or p_words, which is also quicker.';
+    END IF;
     IF v_options ~ '[=beq]' THEN
         RETURN p_pattern;  -- It asks for another syntax.
     END IF;
@@ -169,9 +175,9 @@ BEGIN
             SELECT coalesce('[' || min(letter) || ']', v_token) INTO v_token
             FROM unnest(v_letters) AS letter WHERE strpos(letter, v_token) > 0;
         END IF;
-        v_result := v_result || v_token;
+        v_result := array_append(v_result, v_token);
     END LOOP;
-    RETURN v_result;
+    RETURN array_to_string(v_result, '');
 END
 $$;
 
