@@ -48,6 +48,7 @@ def subset(
     if folder.exists() and any(folder.iterdir()):
         raise click.UsageError(f"{folder} is not empty.")
     db = target.connect()
+    listed.refuse_if_rounded(db)
     data_dir = data_dir or target.site.data_dir or _installed_data_dir(db)
     result = _write_subset(db, asked, timedelta(days=within), data_dir, folder)
 
