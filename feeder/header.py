@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from .faults import DamagedFileError, excerpt
 from .feeds import ESSENTIAL, NOT_STORED, REQUIRED, producer_names
-from .stored import compression_of
 
 SEPARATORS = "\t,;|"
 _BETWEEN = "tabs, commas, semicolons or bars"
@@ -60,8 +59,6 @@ def find_header(start: bytes | bytearray, feed: str) -> Header:
     first = bytes(start[:16])
     if not first.removeprefix(BOM):
         raise DamagedFileError("it is empty: it has no header")
-    if compression := compression_of(first):
-        raise DamagedFileError(f"it is compressed with {compression}, which its name does not say")
     nearest = None
     for found in islice(_LINE.finditer(start), MAX_TITLE_LINES):
         if header := parse_header(feed, bytes(found[1])):

@@ -17,6 +17,7 @@ from .folder import version
 from .header import Header, find_header
 from .records import Block, blocks
 from .rows import ROUNDINGS, Rows, typed_rows
+from .stored import COMPRESSIONS, compression_of
 
 # Where it may, the reader stops after this many bad records, or bytes of them.
 GIVE_UP_RECORDS = 100_000
@@ -183,5 +184,10 @@ class FileReader:
 def _open(chunks: Chunks, feed: str) -> tuple[Header, Iterator[Block]]:
     source = iter(chunks)
     start = next(source, bytearray())
+    if inner := compression_of(bytes(start[:16])):
+        outer, _ = COMPRESSIONS.get(os.path.splitext(chunks.path)[1].lower(), (None, None))
+        if outer:
+            raise DamagedFileError(f"it is compressed twice, with {inner} and then {outer}")
+        raise DamagedFileError(f"it is compressed with {inner}, which its name does not say")
     header = find_header(start, feed)
     return header, blocks(chain([start], source), header)

@@ -37,6 +37,7 @@ BEGIN
         'newest_sbg_hour', v_newest_sbg,
         'newest_cga_hour', v_newest_cga,
         'age_hours', trunc(extract(EPOCH FROM v_now - v_newest) / 3600 - 1),
+        'recent_gap_hours', (SELECT count(*) FROM _recent_gaps(p_max_age)),
         'hours', (
             SELECT coalesce(jsonb_object_agg(state, hours), '{}')
             FROM (SELECT state, count(*) AS hours FROM _hour_states GROUP BY state) AS states

@@ -57,7 +57,7 @@ def test_a_refused_run_is_an_alert_until_one_succeeds(archive, monitor):
     alerts = monitor.alerts()
     assert alerts["export_folder"] == (message, hint)
     assert alerts["failed_run"][0].endswith(f"failed: {message}")
-    assert alerts["failed_run"][1] == hint
+    assert alerts["failed_run"][1] == f"{hint} Then repeat the run. Finished work stays."
 
     archive.call("CALL take_over_exports()")
     assert {"failed_run", "export_folder"} & monitor.alerts().keys() == {"failed_run"}
@@ -243,7 +243,8 @@ def test_prometheus_reads_the_metrics(archive, monitor):
         (sample.name.removeprefix("geotweets_"), *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(shown.stdout)
         for sample in family.samples
-        if sample.labels.pop("schema") == "geotweets"
+        if (sample.labels.pop("database"), sample.labels.pop("schema"))
+        == (archive.name, "geotweets")
     }
     assert (found["alerts", "stale", "critical"], found["alerts", "rejects", "warning"]) == (1, 0)
     assert [found["hours", state] for state in ("done", "failed", "pending")] == [3, 0, 1]
@@ -252,6 +253,7 @@ def test_prometheus_reads_the_metrics(archive, monitor):
     assert ("newest_hour_timestamp_seconds", "cga") not in found
     assert found[("last_good_run_timestamp_seconds",)] == ended.timestamp()
     assert found[("oldest_open_erasure_timestamp_seconds",)] > ended.timestamp()
+    assert found[("recent_gap_hours",)] == 0
     assert found["disk_free_bytes", "exports"] > 0
 
 

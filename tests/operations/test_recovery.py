@@ -1,5 +1,6 @@
 """The runbook's recovery to a point in time."""
 
+import re
 import shutil
 
 from support.archive import Archive, run, wait_until
@@ -36,11 +37,14 @@ def test_a_recovery_to_before_an_erasure_erases_again(folder):
         with (server.data_dir / "postgresql.conf").open("a") as conf:
             print("restore_command = 'cp ../wal/%f %p'", file=conf)
             print(f"recovery_target_time = '{moment}'", file=conf)
-            print("recovery_target_action = promote", file=conf)
         (server.data_dir / "recovery.signal").touch()
         for path in (server.data_dir, *server.data_dir.rglob("*")):
             give_to_server(server, path)
         server.start()
+        wait_until(lambda: archive.value("SELECT pg_get_wal_replay_pause_state()") == "paused")
+        assert archive.value(TEXTS) == ["kept", "erased"]
+        fix = archive.value("SELECT fix FROM alerts() WHERE code = 'paused_recovery'")
+        archive.call(re.search(r"SELECT \S+\(\)", fix)[0])
         wait_until(lambda: not archive.value("SELECT pg_is_in_recovery()"))
 
         assert archive.value(TEXTS) == ["kept", "erased"]

@@ -27,7 +27,8 @@ def log(archive, at, **rows_by_feed):
 def alerts(archive, *options):
     checked = archive.cli("status", "--check", *options, check=False)
     assert checked.returncode == checked.stdout.startswith("ALERT"), checked.stderr
-    return [line for line in checked.stdout.splitlines() if line.startswith("ALERT")]
+    lines = [line for line in checked.stdout.splitlines() if line.startswith("ALERT")]
+    return [line for line in lines if "of the last week" not in line]  # Few tests fill every hour.
 
 
 @pytest.fixture
@@ -53,6 +54,27 @@ def test_gaps_lists_hours_that_lack_a_feed(archive, new_role):
     ]
 
 
+@pytest.mark.parametrize(
+    ("sbg", "cga", "expected"),
+    [
+        (range(1, 49), range(1, 49), 0),
+        ([1, 49], [1, 49], 47),
+        (range(1, 49), [1, 4], 2),  # CGA began 4 hours ago.
+        (range(1, 49), range(20, 49), 0),  # It may yet come.
+        (range(1, 49), range(30, 49), 29),
+        (range(1, 170), [24 * 40], 0),  # It has ended.
+        ([24 * 8, 24 * 9], [], 0),
+    ],
+)
+def test_recent_gaps_are_those_of_a_living_feed_up_to_the_newest_hour(archive, sbg, cga, expected):
+    for ago in {*sbg, *cga}:
+        feeds = {feed: 5 for feed, hours in {"sbg": sbg, "cga": cga}.items() if ago in hours}
+        log(archive, LATELY - timedelta(hours=ago), **feeds)
+    found = archive.value("SELECT status()")
+    assert found["recent_gap_hours"] == expected
+    assert ("recent_gaps" in [alert["code"] for alert in found["alert_details"]]) == (expected > 0)
+
+
 def test_an_hour_is_thin_beside_the_same_hour_of_nearby_days(archive):
     # Nights are quiet and CGA is tiny at first, and neither is an outage. One day has a burst.
     odd = {3: (1000, 0), 5: (99, 500), 6: (3, 500), 7: (100, 50), 8: (90_000, 500)}
@@ -74,11 +96,11 @@ def test_an_hour_is_thin_beside_the_same_hour_of_nearby_days(archive):
 
 def test_status_shows_each_kind_of_hour_and_its_fix(archive):
     for number in (0, 1, 4):
-        deliver(archive, "sbg", hour(number), [*tweets([number + 1, number + 10]), b"torn\n"])
+        deliver(archive, "sbg", hour(number), [*tweets([1, 10], at=hour(number)), b"torn\n"])
     for number in (0, 2):
         deliver(archive, "cga", hour(number), [tweet(20 + number)])
     archive.call("CALL run_range()")
-    deliver(archive, "sbg", hour(4), [tweet(5)])
+    deliver(archive, "sbg", hour(4), [tweet(1, at=hour(4))])
     (archive.data / "sbg/2020_9_11_05.csv.gz").write_bytes(b"no gzip")
     (archive.data / "sbg/notes\x1b[2J.txt").touch()
     with pytest.raises(psycopg2.Error):
@@ -153,7 +175,7 @@ def test_a_standby_tells_what_the_logs_know_and_what_it_did_not_check(folder):
 
         assert archive.cli("status", "--check").stdout.splitlines() == [
             f"OK: the newest hour is {LATELY:%Y-%m-%d %H:00}.",
-            "The data folder was not checked, as this is a standby.",
+            "The folders, the ledger and the disks were not checked, as this is a standby.",
         ]
         assert "stale" in alerts(archive, "--max-age", 1)[0]
         assert "Ask the primary" in archive.cli("doctor", check=False).stdout
@@ -172,7 +194,7 @@ def test_an_empty_archive_is_stale(archive):
 
 def test_neither_an_empty_file_nor_a_future_one_is_fresh(fresh):
     deliver(fresh, "sbg", LATELY + timedelta(hours=23), [])
-    deliver(fresh, "sbg", LATELY + timedelta(days=9), [tweet(2)])
+    deliver(fresh, "sbg", LATELY + timedelta(days=9), [tweet(2, at=LATELY + timedelta(9))])
     fresh.call("CALL run_range()")
     assert alerts(fresh) == []
     [alert] = alerts(fresh, "--max-age", 12)
@@ -227,7 +249,8 @@ def test_an_ignored_file_is_an_alert_while_its_feed_lacks_its_hour(fresh):
     for path in (f"sbg/{name}", "cga/notes.txt", f"cga/.{name}", f"cga/{name}"):
         (fresh.data / path).touch()
     assert alerts(fresh) == [
-        f"ALERT ignored files of hours that their feed lacks: 1, the first cga/{name}"
+        "ALERT ignored files that are compressed twice, or of hours that their feed lacks: 1, "
+        f"the first cga/{name}"
     ]
     delivered = deliver(fresh, "cga", LATELY, [tweet(2, at=LATELY)])
     assert alerts(fresh) == []
@@ -252,5 +275,5 @@ def test_alerts_are_rows_with_a_code_a_severity_and_a_fix(archive, new_role):
     assert (*pending[:2], pending[3]) == (
         "old_pending_hours",
         "warning",
-        "Run `geotweets backfill`.",
+        "Run `geotweets backfill`. This needs an operator.",
     )

@@ -7,8 +7,9 @@ LANGUAGE sql
 SET search_path FROM CURRENT
 AS $$
     SELECT string_agg(format(
-        'the disk of %s (%s) has %s free, and needs %s for the work and %s for min_free_gb',
-        folder, array_to_string(holds, ', '), pg_size_pretty(free), pg_size_pretty(needed), pg_size_pretty(reserve)
+        'the disk of %s (%s) has %s free, and needs %s%s for min_free_gb',
+        folder, array_to_string(holds, ', '), pg_size_pretty(free),
+        pg_size_pretty(nullif(needed, 0)) || ' for the work and ', pg_size_pretty(reserve)
     ), '; ')
     FROM
         _disks(p_rows),

@@ -60,7 +60,9 @@ BEGIN
     END IF;
 
     PERFORM _refuse_retirement(
-        p_month, 'it has rows imported from ' || string_agg(path, ', ' ORDER BY path), 'No file could bring them back.'
+        p_month, 'it has rows imported from ' || string_agg(path, ', ' ORDER BY path),
+        'A restore reads only files, which may lack some of them. If yours have them all, backfill a new schema '
+        'without the import: its months can be retired.'
     )
     FROM _files
     WHERE feed = 'import' AND file_id IN (SELECT _files_of_month(p_month))

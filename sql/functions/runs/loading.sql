@@ -75,7 +75,7 @@ DECLARE
 BEGIN
     FOR v_warning IN
         WITH loaded AS (
-            SELECT * FROM _files
+            SELECT path, is_cut FROM _files
             WHERE hour >= lower(p_job.span) AND hour < upper(p_job.span) AND loaded_at >= p_job.started_at
         )
         SELECT format('files that %s: %s, such as %s', fault, count(*), min(path))
@@ -84,7 +84,8 @@ BEGIN
             UNION ALL
             SELECT path, CASE WHEN original IS NULL THEN 'have no tweet within 15 hours of their name'
                 ELSE 'repeat the bytes of an earlier hour''s file' END
-            FROM _repeated_files(p_job.span) JOIN loaded USING (path)
+            FROM _repeated_files(p_job.span)
+            WHERE path IN (SELECT path FROM loaded) OR original IN (SELECT path FROM loaded)
         ) AS found (path, fault)
         GROUP BY fault
         ORDER BY fault

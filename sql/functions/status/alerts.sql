@@ -6,34 +6,29 @@ CREATE OR REPLACE FUNCTION _alert_kinds()
 RETURNS TABLE (code text, severity text)
 LANGUAGE sql IMMUTABLE
 AS $$
-    VALUES
-        ('failed_run', 'critical'),
-        ('overdue_run', 'critical'),
-        ('export_folder', 'critical'),
-        ('locked', 'warning'),
-        ('stale', 'critical'),
-        ('stale_feed', 'warning'),
-        ('missing_month', 'critical'),
-        ('lost_files', 'critical'),
-        ('unfinished_erasure', 'critical'),
-        ('undone_erasure', 'critical'),
-        ('lost_requests', 'critical'),
-        ('no_ledger', 'warning'),
-        ('failed_hours', 'critical'),
-        ('held_hours', 'warning'),
-        ('rejects', 'warning'),
-        ('old_pending_hours', 'warning'),
-        ('ignored_files', 'warning'),
-        ('data_folder', 'critical');
+    SELECT unnest(ARRAY[
+        'failed_run', 'overdue_run', 'export_folder', 'data_folder', 'low_disk', 'stale', 'failed_hours',
+        'missing_month', 'lost_files', 'unfinished_erasure', 'undone_erasure', 'lost_requests', 'paused_recovery'
+    ]), 'critical'
+    UNION ALL
+    SELECT unnest(ARRAY[
+        'locked', 'stale_feed', 'recent_gaps', 'no_ledger', 'held_hours', 'rejects', 'old_pending_hours',
+        'ignored_files'
+    ]), 'warning';
 $$;
 GRANT EXECUTE ON FUNCTION _alert_kinds TO geotweets_reader;
 
 -- The caller brings what _look_around has found, as status shows that too.
 CREATE OR REPLACE FUNCTION _find_alerts(p_max_age interval, p_is_locked boolean, p_missing_months jsonb, p_folder jsonb)
 RETURNS TABLE (code text, severity text, message text, fix text)
-LANGUAGE sql
+LANGUAGE plpgsql
 AS $$
-    SELECT code, severity, message, fix
+#variable_conflict use_column
+DECLARE
+    v_may_look boolean := NOT p_folder ? 'not_checked';
+BEGIN
+    RETURN QUERY
+    SELECT code, severity, message, concat_ws(' ', fix, _role_needed(fix))
     FROM (
         SELECT * FROM _stale_alerts(p_max_age)
         UNION ALL
@@ -43,22 +38,45 @@ AS $$
         UNION ALL
         SELECT * FROM _forgetting_alerts()
         UNION ALL
-        SELECT * FROM _run_alerts()
+        SELECT * FROM _run_alerts(p_missing_months)
         UNION ALL
-        SELECT * FROM _ledger_alerts(p_may_look => NOT p_folder ? 'not_checked')
+        SELECT * FROM _ledger_alerts(v_may_look)
         UNION ALL
         SELECT
-            'locked', 'final_db is locked, so its months and the folders were not checked',
+            'locked', 'final_db is locked, so its months, the folders and the disks were not checked',
             'End the transaction that holds or awaits the lock, or wait for it. pg_locks names it.'
         WHERE p_is_locked
         UNION ALL
-        SELECT * FROM _loading_alerts()
+        SELECT
+            'paused_recovery', 'recovery is paused, so readers may see tweets that were erased since',
+            'As a superuser: SELECT pg_wal_replay_resume(). If that ends the recovery, take the export folder over.'
+        WHERE CASE WHEN pg_is_in_recovery() THEN pg_is_wal_replay_paused() END
+        UNION ALL
+        SELECT * FROM _loading_alerts(p_max_age)
         UNION ALL
         SELECT * FROM _folder_alerts(p_folder)
     ) AS found (code, message, fix)
     LEFT JOIN _alert_kinds() USING (code)
     ORDER BY severity, code, message;
+EXCEPTION WHEN disk_full THEN
+    IF NOT v_may_look THEN
+        RAISE;
+    END IF;
+    RETURN QUERY
+    SELECT * FROM _find_alerts(p_max_age, p_is_locked, p_missing_months, p_folder || _unseen(SQLSTATE, SQLERRM));
+END
 $$;
+
+-- A monitor is often only a reader. This names the role that a fix needs, if the caller lacks it.
+CREATE OR REPLACE FUNCTION _role_needed(p_fix text)
+RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE
+    WHEN p_fix LIKE '%superuser%' OR (SELECT rolsuper FROM pg_roles WHERE rolname = session_user) THEN NULL
+    WHEN p_fix ~ 'install --|geotweets install|import_table|take_over_exports|ALTER TABLE' THEN 'This needs a superuser.'
+    WHEN pg_has_role(session_user, 'geotweets_operator', 'USAGE') THEN NULL
+    WHEN p_fix ~ 'CALL |UPDATE |the run|`geotweets (?!status|history)' THEN 'This needs an operator.'
+END;
 
 -- Whether the archive, or one feed of it, has stopped.
 CREATE OR REPLACE FUNCTION _stale_alerts(p_max_age interval)
@@ -74,38 +92,48 @@ AS $$
     SELECT
         'stale',
         'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(newest), 'no hour has tweets'),
-        'See whether files arrive, then run `geotweets doctor`.'
+        'If `geotweets status` shows no pending hours, ask the producers for files. The next run loads them.'
     FROM limits
     WHERE (newest >= oldest_fresh) IS NOT TRUE
     UNION ALL
     SELECT
         'stale_feed',
         format('stale feed: the newest hour with tweets from %s is %s', feeds.name, _hour_label(feeds.newest)),
-        'Ask its producer. After 30 days the feed counts as ended.'
+        'Ask its producer for files, and load them: `geotweets backfill`. After 30 days the feed counts as ended.'
     FROM limits, feeds
     WHERE limits.newest >= oldest_fresh AND feeds.newest <@ tsrange(oldest_fresh - interval '30 days', oldest_fresh);
 $$;
 
--- Neither an empty file nor one that is named for the future makes a feed fresh.
+-- The hour of a feed's newest tweet. The name of its newest file could be that of an empty or a repeated one.
 CREATE OR REPLACE FUNCTION _newest_hour(p_feed _feed)
 RETURNS timestamp
 LANGUAGE sql STABLE
 AS $$
-    SELECT max(hour) FROM _files WHERE hour < now() AT TIME ZONE 'UTC' AND read > 0 AND feed = p_feed;
+    SELECT max(newest_hour) FROM _files WHERE feed = p_feed;
 $$;
 
--- Hours that did not load, and files that loaded badly.
-CREATE OR REPLACE FUNCTION _loading_alerts()
+-- Hours that did not load or did not come, and files that loaded badly.
+CREATE OR REPLACE FUNCTION _loading_alerts(p_max_age interval)
 RETURNS TABLE (code text, message text, fix text)
 LANGUAGE sql STABLE
 AS $$
     SELECT
         CASE state WHEN 'held' THEN 'held_hours' ELSE 'failed_hours' END,
         format('%s hours: %s, the first at %s', state, count(*), _hour_label(min(hour))),
-        '`geotweets status` gives the cause and the fix of each.'
+        '`geotweets status` gives the cause and the fix of each. Follow that, and repeat the run.'
     FROM _hours
     WHERE error IS NOT NULL
     GROUP BY state
+    UNION ALL
+    SELECT
+        'recent_gaps',
+        format(
+            'hours of the last week that are missing, damaged or repeated: %s, the first at %s',
+            count(*), _hour_label(min(hour))
+        ),
+        'The view gaps lists them. Ask the producers for their files, and load those: `geotweets backfill`.'
+    FROM _recent_gaps(p_max_age) AS hour
+    HAVING count(*) > 0
     UNION ALL
     (
         SELECT
@@ -114,7 +142,10 @@ AS $$
                 'files of the last 3 days'' loads with over 0.1%% rejected: %s, the worst %s (%s of %s records)',
                 count(*) OVER (), path, rejected, read
             ),
-            format('SELECT line, reason FROM rejects WHERE path = %L, and tell its producer.', path)
+            format(
+                'SELECT line, reason FROM rejects WHERE path = %L; Ask its producer for a sound file, and load that: '
+                '`geotweets backfill`.', path
+            )
         FROM _files
         WHERE loaded_at > now() - interval '3 days' AND rejected * 1000 > read
         ORDER BY rejected::real / read DESC, path
@@ -142,13 +173,16 @@ AS $$
     SELECT
         'ignored_files',
         format(
-            'ignored files of hours that their feed lacks: %s, the first %s',
+            'ignored files that are compressed twice, or of hours that their feed lacks: %s, the first %s',
             p_folder -> 'ignored_but_needed_files', p_folder -> 'ignored_but_needed' ->> 0
         ),
-        'Unpack each, give it a name that counts, or move it away.'
+        'Unpack each, give it a name that counts, or move it away. If the name is taken, use a subfolder.'
     WHERE p_folder -> 'ignored_but_needed_files' > '0'
     UNION ALL
     SELECT 'lost_files', problem, fix FROM jsonb_to_recordset(p_folder -> 'lost_files') AS (problem text, fix text)
+    UNION ALL
+    SELECT 'low_disk', p_folder ->> 'short_disks', 'Make room there. Until then, loads stop early.'
+    WHERE p_folder ->> 'short_disks' IS NOT NULL
     UNION ALL
     SELECT 'data_folder', p_folder ->> 'error', p_folder ->> 'fix' WHERE p_folder ? 'error';
 $$;

@@ -122,3 +122,24 @@ AS $$
         AND f.has * 10 < ANY (f.nearby);  -- Implied, but it spares nearly every hour its median.
 $$;
 GRANT EXECUTE ON FUNCTION _find_gaps TO geotweets_reader;
+
+-- The hours of the last week, up to the newest loaded one, that lack a feed or have a damaged or repeated file.
+-- Failed and held hours are left out, as they have their own alerts.
+CREATE OR REPLACE FUNCTION _recent_gaps(p_max_age interval)
+RETURNS SETOF timestamp
+LANGUAGE sql STABLE
+AS $$
+    WITH feeds AS (
+        -- A feed without a file in this time has ended.
+        SELECT feed, min(hour) AS first, max(hour) AS last, max(max(hour)) OVER () AS newest
+        FROM _files
+        WHERE hour >= _utc(now()) - p_max_age - interval '30 days 1 hour' AND hour < _utc(now())
+        GROUP BY feed
+    )
+    SELECT DISTINCT hour
+    FROM _find_gaps(tsrange(date_trunc('hour', _utc(now())) - interval '7 days', _utc(now()))) AS g
+    JOIN feeds ON gap IN ('missing', 'no ' || feed, 'damaged ' || feed, 'repeated ' || feed)
+    WHERE hour BETWEEN first AND newest
+        AND (hour <= last OR last < newest - interval '1 day')  -- One feed may come a day after the other.
+        AND NOT EXISTS (SELECT FROM _hours AS h WHERE h.hour = g.hour AND h.error IS NOT NULL);
+$$;

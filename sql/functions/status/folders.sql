@@ -11,7 +11,7 @@ BEGIN
         folder := '{"not_checked": "final_db is locked"}';
     ELSE
         missing_months := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
-        folder := _folder_status();
+        folder := _disk_status() || _folder_status();
     END IF;
 END
 $$;
@@ -78,6 +78,8 @@ BEGIN
         ),
         needed AS (
             SELECT path FROM ignored JOIN lacking USING (feed, named_hour)
+            UNION  -- Compressing a plain file beside its hour's other one gives such a name, and it has further tweets.
+            SELECT path FROM ignored WHERE named_hour IS NOT NULL AND path ~* 'sv([.](gz|zst|bz2|xz)){2,}$'
         )
         SELECT jsonb_build_object(
             'pending_hours', (SELECT count(*) FROM pending),
@@ -102,7 +104,7 @@ EXCEPTION
         GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;
         RETURN jsonb_build_object('error', SQLERRM, 'fix', v_fix);
     WHEN read_only_sql_transaction OR disk_full THEN
-        RETURN jsonb_build_object('not_checked', _why_not_checked(SQLSTATE, SQLERRM));
+        RETURN _unseen(SQLSTATE, SQLERRM);
 END
 $$;
 
@@ -127,40 +129,47 @@ EXCEPTION
     WHEN SQLSTATE 'GT099' THEN
         RETURN;
     WHEN OTHERS THEN
-        not_checked := _why_not_checked(SQLSTATE, SQLERRM);
+        not_checked := _unseen(SQLSTATE, SQLERRM) ->> 'not_checked';
 END
 $$;
 GRANT EXECUTE ON FUNCTION _pending_deliveries TO geotweets_reader;
 
--- An error in listing the data folder, worded to follow "as". COPY needs a temporary table to list it into.
-CREATE OR REPLACE FUNCTION _why_not_checked(p_code text, p_error text)
-RETURNS text
-LANGUAGE sql STABLE
-RETURN CASE
-    WHEN pg_is_in_recovery() THEN 'this is a standby'
-    WHEN p_code = '25006' THEN 'the transaction is read-only'
-    WHEN p_code = '55P03' THEN 'final_db is locked'
-    WHEN p_code = '53100' THEN 'the database''s disk is full'
-    ELSE p_error
-END;
-
--- For status --prometheus: the free bytes for each thing that a load writes, as far as they can be measured.
-CREATE OR REPLACE FUNCTION _free_bytes(OUT disks jsonb)
-LANGUAGE plpgsql SECURITY DEFINER
-SET search_path FROM CURRENT
+-- The free bytes for each thing that a load writes, and the disks below min_free_gb.
+CREATE OR REPLACE FUNCTION _disk_status(OUT disks jsonb)
+LANGUAGE plpgsql
 SET lock_timeout = '2s'
 AS $$
 BEGIN
     PERFORM _prepare_staging();
-    disks := to_jsonb(ARRAY(
-        SELECT jsonb_build_object('use', what, 'node', citus_worker, 'bytes', free)
-        FROM _disks(), unnest(holds) AS what
-    ));
+    disks := jsonb_build_object(
+        'disks', ARRAY(
+            SELECT jsonb_build_object('use', what, 'node', citus_worker, 'bytes', free)
+            FROM _disks(), unnest(holds) AS what
+        ),
+        'short_disks', _short_disks('{"final_db": 0, "staging": 0, "WAL": 0, "exports": 0}')
+    );
     PERFORM _roll_back();
-EXCEPTION WHEN
-    SQLSTATE 'GT099' OR SQLSTATE 'GT004' OR read_only_sql_transaction OR connection_failure OR lock_not_available
-THEN
-    disks := coalesce(disks, '[]');
+EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN
+        RETURN;
+    WHEN read_only_sql_transaction OR disk_full THEN
+        disks := _unseen(SQLSTATE, SQLERRM);
+    WHEN SQLSTATE 'GT004' OR connection_failure OR lock_not_available THEN
+        disks := jsonb_build_object('disks_not_checked', SQLERRM);
 END
 $$;
-GRANT EXECUTE ON FUNCTION _free_bytes TO geotweets_reader;
+
+-- What to tell of an error that kept us from looking. A program's answer needs a temporary table, and so a write.
+CREATE OR REPLACE FUNCTION _unseen(p_code text, p_error text)
+RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN jsonb_strip_nulls(jsonb_build_object(
+    'not_checked', CASE
+        WHEN pg_is_in_recovery() THEN 'this is a standby'
+        WHEN p_code = '25006' THEN 'the transaction is read-only'
+        WHEN p_code = '55P03' THEN 'final_db is locked'
+        WHEN p_code = '53100' THEN 'the database''s disk is full'
+        ELSE p_error
+    END,
+    'short_disks', CASE p_code WHEN '53100' THEN 'the database''s disk is full: ' || p_error END
+));

@@ -1,6 +1,6 @@
 -- What status and alerts tell of runs: the one that failed, the one that never came, and those under way.
 
-CREATE OR REPLACE FUNCTION _run_alerts()
+CREATE OR REPLACE FUNCTION _run_alerts(p_missing_months jsonb)
 RETURNS TABLE (code text, message text, fix text)
 LANGUAGE sql
 AS $$
@@ -10,9 +10,9 @@ AS $$
             'the last run, by %s at %s UTC, %s: %s',
             who, _minute_label(at), CASE state WHEN 'failed' THEN 'failed' ELSE 'was interrupted' END, detail
         ),
-        coalesce(hint, 'Remove the cause, and run it again. Finished work stays.')
+        coalesce(hint, 'Remove the cause.') || ' Then repeat the run. Finished work stays.'
     FROM _failed_runs
-    WHERE job_id = (SELECT max(job_id) FROM _runs)
+    WHERE job_id = (SELECT max(job_id) FROM _runs) AND NOT _is_mended(job_id, p_missing_months)
     UNION ALL
     SELECT
         'overdue_run',
@@ -22,6 +22,23 @@ AS $$
         since, (SELECT started_at FROM _runs WHERE is_scheduled ORDER BY job_id DESC LIMIT 1)
     )) AS due
     WHERE due < now() - interval '15 minutes';
+$$;
+
+-- Whether a run did all its work, and what it reported at the end has been put right since. _log_end words the errors.
+CREATE OR REPLACE FUNCTION _is_mended(p_job bigint, p_missing_months jsonb)
+RETURNS boolean
+LANGUAGE sql STABLE
+AS $$
+    SELECT coalesce(r.error LIKE ANY ('{hours that it left unfinished%, it found a month missing%}'), FALSE)
+        AND NOT EXISTS (SELECT FROM _hours WHERE error IS NOT NULL AND hour <@ r.hours)
+        -- An hour that failed only to write its export has no error.
+        AND NOT EXISTS (
+            SELECT FROM _owed_exports JOIN _history USING (hour) WHERE state = 'failed' AND at >= r.started_at
+        )
+        AND NOT EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL)
+        AND NOT p_missing_months @? '$[*] ? (@.state != "retired")'
+    FROM _runs AS r
+    WHERE job_id = p_job;
 $$;
 
 -- The hours that failed runs were to load, and that no later run has taken on. The newest run has its own alert.

@@ -57,6 +57,8 @@ def inspect(file: str, feed: str | None, limit: int, max_bad_percent: float) -> 
     print(", ".join(f"{report[name]:,} {name.replace('_', ' ')}" for name in COUNTS))
     for note in reader.notes:
         print(f"note: {note}")
+    if reader.is_cut:
+        print("warning: it loads, but its hour counts as damaged until a whole version does")
     problem = report["error"] or report["damage"] or _fault_in(reader.tally, max_bad_percent)
     if not problem and reader.is_hopeless():  # A load would stop early, and judge by the start.
         start = FileReader(file, reader.feed, may_give_up=True)

@@ -5,13 +5,17 @@ from datetime import timedelta
 from ..database import Database, Row
 from .output import counted, show, show_json, show_table
 
+_HOURS_SHOWN = 48
+
 
 def show_pending(db: Database, hours: list[Row], estimate: Row, as_json: bool) -> None:
     size = sum(hour["bytes"] for hour in hours)
     if as_json:
         show_json({"hours": len(hours), "bytes": size, "pending": hours, "estimate": estimate})
     else:
-        show_table(hours)
+        show_table(hours[:_HOURS_SHOWN])
+        if rest := hours[_HOURS_SHOWN:]:
+            show(f"and {len(rest):,} more, up to {rest[-1]['hour']:%F %R}. --json lists them all.")
         show(f"{counted(len(hours), 'hour')} pending, {counted(size, 'byte')}.")
         _show_estimate(db, estimate)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from ..database import Database, Row
 
 _STATES = ["done", "partial", "failed", "held", "retired"]
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 Sample = tuple[dict[str, str], float | None]
 
@@ -16,13 +17,16 @@ def exposition(db: Database, found: Row) -> str:
     kinds = db.rows("SELECT * FROM _alert_kinds()")
     hours = dict.fromkeys(_STATES, 0) | found["hours"]
     hours["pending"] = found["folder"].get("pending_hours")
-    with db.transaction(temporary_tables=True):
-        disks = db.value("SELECT _free_bytes()")
+    disks = found["folder"].get("disks", [])
+    shared = {"database": db.value("SELECT current_database()"), "schema": db.schema}
 
     gauges: dict[tuple[str, str], list[Sample]] = {
         ("alerts", "Alerts of each kind."): [(kind, codes.count(kind["code"])) for kind in kinds],
         ("hours", "Hours in each state."): [({"state": state}, n) for state, n in hours.items()],
-        ("newest_hour_timestamp_seconds", "The start of a feed's newest hour with tweets."): [
+        ("recent_gap_hours", "Hours of the last week that are missing, damaged or repeated."): [
+            ({}, found["recent_gap_hours"])
+        ],
+        ("newest_hour_timestamp_seconds", "The start of the hour of a feed's newest tweet."): [
             ({"feed": feed}, _epoch(found[f"newest_{feed}_hour"])) for feed in ("sbg", "cga")
         ],
         ("last_good_run_timestamp_seconds", "When the last run that succeeded ended."): [
@@ -38,7 +42,7 @@ def exposition(db: Database, found: Row) -> str:
     return "\n".join(
         line
         for (name, meaning), samples in gauges.items()
-        for line in _gauge(f"geotweets_{name}", meaning, samples, {"schema": db.schema})
+        for line in _gauge(f"geotweets_{name}", meaning, samples, shared)
     )
 
 
@@ -49,8 +53,8 @@ def _gauge(
     yield f"# TYPE {name} gauge"
     for labels, value in samples:
         if value is not None:
-            # No label needs escaping: they are our own words, a schema's name and hosts' names.
-            pairs = ",".join(f'{key}="{text}"' for key, text in (shared | labels).items() if text)
+            given = ((key, text) for key, text in (shared | labels).items() if text)
+            pairs = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in given)
             yield f"{name}{{{pairs}}} {value}"
 
 

@@ -58,7 +58,7 @@ _LINES_A_LIST = 10
     metavar="HOURS",
     default=72,
     show_default=True,
-    help="A feed is stale when its newest hour is older.",
+    help="A feed is stale when its newest tweet is older.",
 )
 @click.option(
     "--days",
@@ -224,7 +224,9 @@ def _ignored(folder: Row) -> Iterator[str]:
 
 def _not_checked(folder: Row) -> Iterator[str]:
     if reason := folder.get("not_checked"):
-        yield f"The data folder was not checked, as {reason}."
+        yield f"The folders, the ledger and the disks were not checked, as {reason}."
+    elif reason := folder.get("disks_not_checked"):
+        yield f"The disks were not checked, as {reason}."
 
 
 def _listed(title: str, items: list[str], total: int) -> Iterator[str]:
