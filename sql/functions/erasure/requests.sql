@@ -115,7 +115,10 @@ LANGUAGE sql STABLE
 AS $$
     SELECT coalesce(
         (SELECT max(request) FROM _requests_to_forget WHERE finished_at IS NULL),
-        CASE WHEN EXISTS (SELECT FROM _erasures) OR EXISTS (SELECT FROM _unscrubbed_hours) THEN 0 END
+        (
+            SELECT 0 WHERE EXISTS (TABLE _erasures) OR EXISTS (TABLE _unscrubbed_hours)
+                OR EXISTS (SELECT FROM _touched_tables WHERE needs_analyze)
+        )
     );
 $$;
 
