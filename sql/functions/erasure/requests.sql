@@ -211,7 +211,7 @@ AS $$
             'forgetting is unfinished (requests: %s, hours to search: %s, tweets to erase: %s, exports to filter: %s)',
             requests, unsearched, unerased, unscrubbed
         ),
-        'The next run ends it, and so does an operator''s `geotweets forget` without a list.'
+        'The next run ends it, and so does `geotweets forget` without a list.'
     FROM (
         SELECT
             (SELECT count(*) FROM _requests_to_forget WHERE finished_at IS NULL),

@@ -273,8 +273,8 @@ BEGIN
     SELECT
         'lost_requests',
         'a takeover found no ledger, so requests to forget that are newer than this database may be lost',
-        'As a superuser, bring back the folder with its ledger, and take it over again. Or repeat those requests, '
-        'and then CALL take_over_exports(p_accept_loss => TRUE).'
+        'Bring back the folder with its ledger, and take it over again. Or repeat those requests, and then, as a '
+        'superuser: CALL take_over_exports(p_accept_loss => TRUE).'
     FROM _export_claim WHERE lost_owner IS NOT NULL;
     IF NOT p_may_look THEN
         RETURN;
@@ -292,8 +292,8 @@ BEGIN
                     min(m.problem)
                 ),
                 coalesce(min(m.fix), CASE
-                    WHEN v_folder.problem IS NULL THEN 'As an operator, run `geotweets forget` without a list.'
-                    ELSE 'Once the output folder is mended, as an operator, run `geotweets forget` without a list.'
+                    WHEN v_folder.problem IS NULL THEN 'Run `geotweets forget` without a list. Any run does it too.'
+                    ELSE 'Once the output folder is mended, run `geotweets forget` without a list.'
                 END)
             )
             FROM _missing_requests(_ledgers_to_replay(v_folder.seen, v_folder.is_marked)) AS m
@@ -305,7 +305,7 @@ BEGIN
                     '; ', format('requests whose file in the ledger is missing or damaged: %s', count(*)),
                     'a recovery would undo them', v_folder.seen #>> '{ledger,problem}'
                 ),
-                'The next run writes them if it can. If not, as a superuser: geotweets install --ledger-dir DIR.'
+                'The next run writes them if it can. If not, name a private folder: geotweets install --ledger-dir DIR.'
             )
             FROM _unwritten_requests(v_folder.seen)
             HAVING count(*) > 0 AND v_folder.problem IS NULL
