@@ -3,6 +3,14 @@ UPDATE _bad_records SET numbers = _whole_numbers_in(raw);
 SELECT _scrub_rejects(hour) FROM _files
 WHERE file_id IN (SELECT b.file_id FROM _bad_records AS b WHERE b.raw = '');
 
+DELETE FROM _retired_authors AS a USING _forgotten_users AS u, _requests_to_forget AS r
+WHERE a.user_id = u.user_id AND r.request = u.request AND r.finished_at IS NOT NULL;
+
+INSERT INTO _imported_tables (name) SELECT source FROM _imports
+WHERE source NOT IN (SELECT c.oid::regclass::text FROM pg_class AS c);
+SELECT _note_imported_tables(oid) FROM pg_class
+WHERE oid::regclass::text IN (SELECT i.source FROM _imports AS i);
+
 -- Earlier erasures left values in the statistics, and did not note which tables they touched.
 INSERT INTO _touched_tables (name, request, needs_analyze)
 SELECT
@@ -20,4 +28,11 @@ DELETE FROM pg_statistic USING pg_attribute
 WHERE
     attrelid = starelid AND attnum = staattnum AND attstattarget = 0
     AND starelid IN ('final_db'::regclass, '_displaced_imports'::regclass, '_bad_records'::regclass);
+
+-- The triggers did not note what a foreign key deleted, so the files of a month that has one are read once.
+SELECT
+    _watch_partition(t.tgrelid, month),
+    (SELECT _unnote_month(month) FROM pg_constraint AS c WHERE c.conrelid = t.tgrelid AND c.contype = 'f' LIMIT 1)
+FROM pg_trigger AS t, to_date(left(encode(t.tgargs, 'escape'), 10), 'YYYY-MM-DD') AS month
+WHERE t.tgfoid = '_note_hand_edit'::regproc AND t.tgnargs = 1 AND _is_watched(t.tgrelid);
 SET LOCAL ROLE geotweets_owner;

@@ -76,6 +76,43 @@ def test_a_replay_asks_the_files_about_a_double_in_an_export_that_is_ahead(archi
     assert texts(archive).keys() == {1}
 
 
+@pytest.mark.parametrize("when", ["before the load", "loaded", "retired", "files gone"])
+def test_a_float_is_not_the_users_if_another_copy_has_a_strangers_every_digit(archive, when):
+    stranger, in_javascript = USER + 2, USER // 100 * 100
+    deliver(archive, "cga", hour(0), [tweet(1, user_id=stranger)])
+    floats = deliver(archive, "sbg", hour(1), [tweet(n, user_id=AS_FLOAT) for n in range(1, 7)])
+    others = {2: stranger, 3: USER, 4: in_javascript, 5: stranger + 1000}
+    deliver(archive, "cga", hour(1), [tweet(n, user_id=each) for n, each in others.items()])
+    if when != "before the load":
+        archive.call(RUN_DAY)
+    if when == "retired":
+        archive.call(RETIRE)
+    if when == "files gone":
+        away = floats.rename(archive.folder / floats.name)
+
+    forget_users(archive, USER)
+
+    if when == "files gone":
+        away.rename(floats)
+    archive.call("CALL reprocess('2020-09-11', '2020-09-11')")
+    assert traced(archive) == {1, 2}
+    forget_users(archive, stranger)
+    assert traced(archive) == set()
+
+
+def test_an_imported_float_is_not_the_users_either_beside_a_strangers_copy(archive):
+    deliver(archive, "cga", hour(0), [tweet(1, user_id=USER + 2), tweet(2)])
+    archive.call(RUN_DAY)
+    archive.call("CREATE TABLE public.old AS TABLE final_db")
+    archive.call("UPDATE public.old SET user_id = %s", AS_FLOAT)
+    forget_users(archive, USER)
+
+    archive.call("CALL import_table('public.old')")
+    forget_users(archive, USER)
+
+    assert texts(archive).keys() == {1}
+
+
 def test_an_imported_double_goes_on_doubt(archive):
     archive.call("CREATE TABLE public.old (LIKE final_db)")
     row = "INSERT INTO public.old (message_id, tweet_date, user_id) VALUES (%s, as_epoch(%s), %s)"

@@ -28,6 +28,12 @@ PUT_BACK = "INSERT INTO final_db TABLE others"
 DISABLE = f"ALTER TABLE {MONTH} DISABLE TRIGGER USER"
 SWAP = [KEEP_OTHERS, f"DROP TABLE {MONTH}", f"CREATE TABLE geotweets.{MONTH} (LIKE final_db)"]
 SWAP += [f"ALTER TABLE {MONTH} OWNER TO geotweets_owner", ATTACH, PUT_BACK]
+ACCOUNTS = """
+    CREATE TABLE public.accounts AS SELECT DISTINCT user_id FROM final_db;
+    ALTER TABLE public.accounts ADD PRIMARY KEY (user_id);
+    ALTER TABLE final_db ADD FOREIGN KEY (user_id) REFERENCES public.accounts ON DELETE
+"""
+CLOSE_ACCOUNT = DELETE.replace("final_db", "public.accounts")
 
 
 @pytest.fixture
@@ -46,6 +52,8 @@ def loaded(archive):
         pytest.param([DELETE_IN_MONTH], id="deleted from the partition"),
         pytest.param(["SET ROLE geotweets_owner", DELETE, "RESET ROLE"], id="deleted as the owner"),
         pytest.param(["UPDATE final_db SET user_id = NULL WHERE user_id = '7'"], id="anonymized"),
+        pytest.param([ACCOUNTS + "CASCADE", CLOSE_ACCOUNT], id="deleted by a foreign key"),
+        pytest.param([ACCOUNTS + "SET NULL", CLOSE_ACCOUNT], id="anonymized by a foreign key"),
         pytest.param([DETACH, DELETE_IN_MONTH, ATTACH], id="deleted while detached"),
         pytest.param([KEEP_OTHERS, "TRUNCATE final_db", PUT_BACK], id="truncated and refilled"),
         pytest.param([DISABLE, DELETE], id="triggers disabled"),

@@ -171,7 +171,7 @@ EXCEPTION WHEN SQLSTATE 'GT004' THEN
 END
 $$;
 
--- Lists the fed tweets of forgotten users, and on doubt those for which no file could be read.
+-- Bans the fed tweets of forgotten users. Where _is_by_user needs a file and none has told, it bans them on doubt.
 CREATE OR REPLACE FUNCTION _ban_fed_tweets(p_searches _unsearched_hours[])
 RETURNS void
 LANGUAGE plpgsql
@@ -186,27 +186,29 @@ BEGIN
         ), fed AS (
             SELECT s.file_rank, s.error, f.file_id, f.rounded_ids
             FROM pg_temp._fed_files AS s, LATERAL (SELECT * FROM _files WHERE path = s.path OFFSET 0) AS f
-        ), verdicts AS (
-            SELECT message_id, request, TRUE AS is_sure FROM found WHERE is_sure
+        ), unsure_in_exports AS (
+            SELECT * FROM found WHERE NOT is_sure
+        ), doubts AS (
+            -- The file that holds the tweet could not be read, and it had floats.
+            SELECT message_id, request
+            FROM unsure_in_exports
+            JOIN _copies_of(ARRAY(SELECT message_id FROM unsure_in_exports)) USING (message_id)
+            JOIN fed USING (file_id)
+            WHERE error IS NOT NULL AND rounded_ids > 0
             UNION ALL
-            -- An export does not show how an id was written. Only a file that holds the tweet can clear it.
-            SELECT message_id, request, FALSE
-            FROM found
-            LEFT JOIN _copies_of(ARRAY(SELECT message_id FROM found WHERE NOT is_sure)) USING (message_id)
-            LEFT JOIN fed USING (file_id)
-            WHERE NOT is_sure AND CASE
-                WHEN file_id IS NOT NULL THEN error IS NOT NULL AND rounded_ids > 0
-                ELSE NOT EXISTS (
-                    SELECT FROM pg_temp._fed_rows AS r WHERE r.message_id = found.message_id AND r.line IS NOT NULL
-                )
-            END
+            -- The tweet is not loaded, and no file of its time has it.
+            SELECT message_id, request
+            FROM unsure_in_exports AS u
+            WHERE message_id NOT IN (SELECT message_id FROM _copies_of(ARRAY(SELECT message_id FROM unsure_in_exports)))
+                AND NOT EXISTS (SELECT FROM pg_temp._fed_rows WHERE message_id = u.message_id AND line IS NOT NULL)
             UNION ALL
-            -- A file that was merged again meanwhile has another id, and that merge went by the lists.
-            SELECT id, request, FALSE
+            -- The first search left the tweet to a file that no longer gives it. A file that was merged again
+            -- meanwhile has another file_id, and drops out here: that merge went by the forgotten lists.
+            SELECT id, request
             FROM unnest(p_searches) JOIN fed USING (file_id), unnest(suspects) AS id
-            WHERE NOT EXISTS (
-                SELECT FROM pg_temp._fed_rows AS r WHERE r.message_id = id AND r.file_rank = fed.file_rank
-            )
+            WHERE NOT EXISTS (SELECT FROM pg_temp._fed_rows WHERE message_id = id AND file_rank = fed.file_rank)
+        ), verdicts AS (
+            SELECT * FROM found WHERE is_sure UNION ALL SELECT *, FALSE FROM doubts
         )
         -- Files that are back may show more of a user whose request is closed.
         SELECT CASE WHEN finished_at IS NULL THEN request END AS request, is_sure, array_agg(message_id) AS ids
@@ -269,12 +271,13 @@ DECLARE
     v_ids bigint[];
 BEGIN
     PERFORM _lock_table('final_db', 'ROW EXCLUSIVE');  -- No month is retired or reopened meanwhile.
-    v_ids := ARRAY(SELECT message_id FROM pg_temp._fed_rows WHERE message_id IS NOT NULL);
-    v_ids := ARRAY(SELECT unnest(v_ids) EXCEPT SELECT unnest(_banned_among(v_ids)));
+    v_ids := _banned_among(ARRAY(SELECT message_id FROM pg_temp._fed_rows));
+    DELETE FROM pg_temp._fed_rows WHERE message_id IN (SELECT unnest(v_ids));  -- No note may tie these to a user again.
     FOR v_month IN
         SELECT month, (_month_state(month)).state, ids
         FROM (
-            SELECT date_trunc('month', id_time(id))::date, array_agg(id) FROM unnest(v_ids) AS id GROUP BY 1
+            SELECT date_trunc('month', id_time(message_id))::date, array_agg(DISTINCT message_id)
+            FROM pg_temp._fed_rows WHERE message_id IS NOT NULL GROUP BY 1
         ) AS fed (month, ids)
     LOOP
         IF v_month.state = 'retired' THEN

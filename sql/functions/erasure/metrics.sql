@@ -1,4 +1,5 @@
--- Takes out of the metrics what a refresh must leave there, because final_db lacks the month.
+-- A refresh cannot count a month that final_db lacks. This takes what is forgotten out of that month's share in the
+-- metrics, and out of the notes that stand in for a retired month's rows.
 
 -- A stage, after the metrics are refreshed: takes out what that has left in them.
 CREATE OR REPLACE FUNCTION _scrub_absent_months(p_job _jobs)
@@ -7,14 +8,30 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_request _requests_to_forget;
+    v_erased record;
 BEGIN
     FOR v_request IN
         SELECT * FROM _requests_to_forget
         WHERE finished_at IS NULL AND request <= (p_job.memo -> 'newest_request')::integer
         ORDER BY request
     LOOP
+        PERFORM _lock_metrics();  -- It also keeps a retired month from being reopened.
         PERFORM _uncount_users(part) FROM _users_in_parts(v_request.request) AS part;
-        PERFORM _blank_profiles(v_request.request) FROM settings WHERE track_changes;
+        FOR v_erased IN
+            SELECT date_trunc('month', id_time(id))::date AS month, array_agg(id) AS ids
+            FROM (SELECT unnest(ids) FROM _erasures WHERE request = v_request.request) AS erased (id)
+            GROUP BY 1
+        LOOP
+            PERFORM _blank_profiles(v_erased.ids) FROM _month_state(v_erased.month) WHERE state IS NOT NULL;
+            CONTINUE WHEN NOT EXISTS (SELECT FROM _retired_authors WHERE month = v_erased.month);
+            PERFORM _note_touched_tables('_retired_authors');
+            IF v_request.tweet_ids > 0 THEN
+                PERFORM _unnote_retired_tweets(v_erased.month, v_erased.ids, p_spellings => NULL);
+            ELSE
+                PERFORM _unnote_retired_tweets(v_erased.month, v_erased.ids, _spellings_of(part))
+                FROM _users_in_parts(v_request.request) AS part;
+            END IF;
+        END LOOP;
         PERFORM _note_touched_tables('users', 'place_weekly', '_counted_users', '_counted_places', '_unsettled_users')
         FROM settings WHERE track_changes;
         IF v_request.erased_on_doubt > 0 THEN
@@ -25,7 +42,7 @@ BEGIN
 END
 $$;
 
--- Takes out of the metrics the users that a refresh leaves, as their months are not in final_db.
+-- Takes users out of the metrics, with their share in each hour.
 CREATE OR REPLACE FUNCTION _uncount_users(p_user_ids text[])
 RETURNS void
 LANGUAGE plpgsql
@@ -36,7 +53,6 @@ DECLARE
     v_spans tsmultirange;
     v_span tsrange;
 BEGIN
-    PERFORM _lock_metrics();
     WITH gone AS (DELETE FROM users WHERE user_id = ANY (p_user_ids) RETURNING *)
     SELECT array_agg(user_id), range_agg(tsrange(
         coalesce(date_trunc('hour', first_seen), '-infinity'), coalesce(last_seen, 'infinity'), '[]'
@@ -45,9 +61,11 @@ BEGIN
 
     DELETE FROM _unsettled_users WHERE user_id = ANY (v_left);
     FOR v_span IN SELECT unnest(v_spans) LOOP
-        UPDATE _counted_users AS c SET (user_ids, tweets) = (
-            SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(n), '{}')
-            FROM unnest(c.user_ids, c.tweets) AS counted (id, n)
+        UPDATE _counted_users AS c SET (user_ids, tweets, profile_ids) = (
+            SELECT
+                coalesce(array_agg(id), '{}'), coalesce(array_agg(n), '{}'),
+                array_agg(profile_id) FILTER (WHERE c.profile_ids IS NOT NULL)
+            FROM unnest(c.user_ids, c.tweets, c.profile_ids) AS counted (id, n, profile_id)
             WHERE id <> ALL (v_left)
         )
         WHERE hour BETWEEN lower(v_span) AND upper(v_span)
@@ -56,69 +74,33 @@ BEGIN
 END
 $$;
 
--- Empties the profiles that came from a request's tweets, where a refresh cannot since final_db lacks the month.
-CREATE OR REPLACE FUNCTION _blank_profiles(p_request integer)
+-- Empties the profiles that came from these tweets.
+CREATE OR REPLACE FUNCTION _blank_profiles(p_ids bigint[])
 RETURNS void
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    v_slack constant interval := interval '1 minute';  -- How far a tweet's time may be from that of its id.
-    v_hour timestamp;
-    v_ids bigint[];
-    v_is_retired boolean;
-    v_profiles users[];
+    v_seconds timestamp[] := ARRAY(SELECT DISTINCT date_trunc('second', id_time(unnest(p_ids))));
+    v_counted _counted_users;
 BEGIN
-    PERFORM _lock_metrics();
-    FOR v_hour, v_ids, v_is_retired IN
-        SELECT date_trunc('hour', id_time(id) + shift), array_agg(DISTINCT id), bool_and(state = 'retired')
-        FROM (
-            SELECT date_trunc('month', id_time(id))::date, array_agg(id)
-            FROM (SELECT unnest(ids) FROM _erasures WHERE request = p_request) AS erased (id)
-            GROUP BY 1
-        ) AS by_month (month, ids), _month_state(month), unnest(ids) AS id, unnest(ARRAY[-v_slack, v_slack]) AS shift
-        -- A retired hour that is no longer stale was counted again from its files.
-        WHERE state IS NOT NULL
-            AND (state <> 'retired' OR date_trunc('hour', id_time(id)) IN (SELECT hour FROM _stale_hours))
-        GROUP BY 1
+    FOR v_counted IN
+        SELECT * FROM _counted_users WHERE hour = ANY (ARRAY(
+            -- A tweet's time may be a minute from that of its id.
+            SELECT DISTINCT date_trunc('hour', second + shift)
+            FROM unnest(v_seconds) AS second, unnest('{-1 minute, 1 minute}'::interval[]) AS shift
+        ))
     LOOP
-        v_profiles := ARRAY(
-            SELECT u FROM users AS u
-            WHERE user_id = ANY (ARRAY(SELECT unnest(user_ids) FROM _counted_users WHERE hour = v_hour))
-                AND date_trunc('hour', last_seen) = v_hour
-        );
-        CONTINUE WHEN cardinality(v_profiles) = 0;
-        PERFORM _clear_staging();
-        BEGIN
-            PERFORM _feed_exports(v_hour) WHERE NOT v_is_retired;
-        EXCEPTION WHEN SQLSTATE 'GT004' THEN
-            NULL;  -- A damaged export spares nobody.
-        END;
-
         UPDATE users
         SET (user_name, user_location, followers, friends, user_favorites, status, user_lang)
             = (NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-        WHERE user_id = ANY (ARRAY(
-            SELECT u.user_id
-            FROM unnest(v_profiles) AS u
-            LEFT JOIN (
-                SELECT message_id, user_id FROM pg_temp._fed_rows
-                UNION ALL
-                SELECT message_id, user_id
-                FROM _tweets_naming(
-                    ARRAY(SELECT user_id::text COLLATE "default" FROM unnest(v_profiles)),
-                    first_id_at(v_hour - v_slack), first_id_at(v_hour + interval '1 hour' + v_slack)
-                )
-                WHERE origin IN ('stored', 'retired')
-            ) AS t ON t.user_id = u.user_id
-                AND id_time(t.message_id) BETWEEN u.last_seen - v_slack AND u.last_seen + v_slack
-            GROUP BY u.user_id, u.last_seen
-            -- The notes on a retired month still have the erased tweet. Elsewhere only its second tells whose it
-            -- was, and so everyone is spared who has a row or an exported tweet in that second.
-            HAVING max(t.message_id) IN (SELECT unnest(v_ids))
-                OR date_trunc('second', u.last_seen) IN (SELECT date_trunc('second', id_time(unnest(v_ids))))
-                AND bool_or(date_trunc('second', id_time(t.message_id)) = date_trunc('second', u.last_seen)) IS NOT TRUE
-        ));
+        WHERE date_trunc('hour', last_seen) = v_counted.hour
+            AND user_id = ANY (ARRAY(
+                SELECT id FROM unnest(v_counted.user_ids, v_counted.profile_ids) AS counted (id, profile_id)
+                WHERE profile_id = ANY (p_ids) OR v_counted.profile_ids IS NULL
+            ))
+            -- Where an earlier release counted the hour, every profile from the second of such a tweet is emptied.
+            AND (v_counted.profile_ids IS NOT NULL OR date_trunc('second', last_seen) = ANY (v_seconds));
     END LOOP;
 END
 $$;

@@ -72,63 +72,69 @@ BEGIN
 END
 $$;
 
--- The tweets in a range of ids that are, or may be, by these users. Where files can tell, there is a row for each.
+-- The tweets in a range of ids that are, or may be, by these users. One that is not sure has a row for each
+-- delivered file that can tell, and a row without a file if it came from an import.
 CREATE OR REPLACE FUNCTION _leads_to_users(p_user_ids text[], p_lowest bigint, p_highest bigint)
 RETURNS TABLE (message_id bigint, is_sure boolean, file_id integer)
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_custom_plan
 SET enable_nestloop = off  -- Nothing tells how many tweets there are.
-SET extra_float_digits = 1
 AS $$
 #variable_conflict use_column
 DECLARE
-    v_doubles text[] := ARRAY(
-        SELECT _rounded_id(id::bigint)::text FROM unnest(p_user_ids) AS id EXCEPT SELECT unnest(p_user_ids)
-    );
-    v_spellings text[] := p_user_ids || v_doubles;
+    v_spellings text[] := _spellings_of(p_user_ids);
 BEGIN
-    -- An import keeps user_id as its table had it, which may be as pandas prints a double.
-    IF EXISTS (SELECT FROM _imports) THEN
-        v_spellings := v_spellings || ARRAY(
-            SELECT unnest(ARRAY[id || '.0', id::float8::text]) FROM unnest(v_spellings) AS id
-        );
-    END IF;
-
     RETURN QUERY
     WITH named AS MATERIALIZED (
-        SELECT *, user_id = ANY (v_doubles) AS is_double FROM _tweets_naming(v_spellings, p_lowest, p_highest)
-    ), shown AS (
-        SELECT message_id FROM named WHERE NOT is_double AND origin IN ('stored', 'displaced')
-    ), unsure AS (
-        SELECT * FROM named WHERE NOT EXISTS (SELECT FROM shown WHERE shown.message_id = named.message_id)
+        SELECT *, _plain_id(user_id) AS digits FROM _tweets_naming(v_spellings, p_lowest, p_highest)
     ), holders AS (
         SELECT c.message_id, f.*
-        FROM _copies_of(ARRAY(SELECT message_id FROM unsure)) AS c,
-            LATERAL (
-                SELECT file_id, feed, rounded_ids, loaded_at FROM _files WHERE file_id = c.file_id OFFSET 0
-            ) AS f
-    ), retired AS (
-        -- A file that was loaded later may have corrected the user.
-        SELECT message_id FROM unsure JOIN holders USING (message_id)
-        WHERE origin = 'retired' AND NOT is_double
-        GROUP BY message_id
-        HAVING max(loaded_at) < min(retired_at)
+        FROM _copies_of(ARRAY(SELECT message_id FROM named)) AS c,
+            LATERAL (SELECT file_id, feed, rounded_ids, loaded_at FROM _files WHERE file_id = c.file_id OFFSET 0) AS f
+    ), judged AS (
+        SELECT
+            message_id, origin, file_id, feed,
+            _is_by_user(
+                p_is_exact => user_id = ANY (p_user_ids),
+                p_was_float => CASE
+                    WHEN user_id <> digits THEN TRUE
+                    WHEN feed <> 'import' AND rounded_ids = 0 THEN FALSE
+                END,
+                p_is_strangers => (message_id, digits) IN (
+                    SELECT * FROM _rounded_strangers(ARRAY(SELECT message_id FROM named WHERE _may_be_rounded(digits)))
+                ),
+                p_is_current => origin IN ('stored', 'displaced') OR retired_at > max(loaded_at) OVER tweet
+            ) AS is_theirs,
+            bool_or(feed = 'sbg') OVER tweet IS TRUE AND bool_or(origin = 'stored') OVER tweet AS is_salzburgs_row
+        FROM named LEFT JOIN holders USING (message_id)
+        WINDOW tweet AS (PARTITION BY message_id)
+    ), unsure AS (
+        SELECT * FROM judged AS j
+        WHERE is_theirs IS NULL AND NOT EXISTS (SELECT FROM judged WHERE message_id = j.message_id AND is_theirs)
     )
-    SELECT message_id, TRUE, NULL::integer FROM (TABLE shown UNION ALL TABLE retired) AS sure
-    UNION ALL
-    SELECT DISTINCT message_id, FALSE, file_id
-    FROM unsure JOIN holders USING (message_id)
-    WHERE feed <> 'import' AND (rounded_ids > 0 OR NOT is_double)
-        AND NOT EXISTS (SELECT FROM retired WHERE retired.message_id = unsure.message_id)
-    UNION ALL
-    -- No file tells how an imported user id was first written.
-    SELECT message_id, FALSE, NULL
-    FROM unsure LEFT JOIN holders USING (message_id)
-    WHERE origin IN ('stored', 'displaced')
-    GROUP BY message_id
-    HAVING bool_and(origin = 'displaced')
-        OR bool_or(feed IS NULL OR feed = 'import') AND bool_or(feed = 'sbg') IS NOT TRUE;
+    SELECT message_id, TRUE, NULL::integer FROM judged WHERE is_theirs
+    UNION
+    SELECT message_id, FALSE, file_id FROM unsure WHERE feed <> 'import'
+    UNION
+    -- No file tells how an imported id was first written, unless Salzburg's copy has the same.
+    SELECT message_id, FALSE, NULL FROM unsure
+    WHERE (feed IS NULL OR feed = 'import') AND origin IN ('stored', 'displaced') AND NOT is_salzburgs_row;
 END
+$$;
+
+-- The values of user_id that may stand for these users: each id and its double. An import keeps them as its table had
+-- them, which may be as pandas prints a float.
+CREATE OR REPLACE FUNCTION _spellings_of(p_user_ids text[])
+RETURNS text[]
+LANGUAGE sql STABLE
+SET extra_float_digits = 1
+AS $$
+    WITH numbers (id) AS (SELECT unnest(p_user_ids) UNION SELECT _rounded_id(unnest(p_user_ids)::bigint)::text)
+    SELECT ARRAY(
+        TABLE numbers
+        UNION ALL
+        SELECT unnest(ARRAY[id || '.0', id::float8::text]) FROM numbers WHERE EXISTS (SELECT FROM _imports)
+    );
 $$;
 
 -- Lists tweets that may be by a forgotten user, where nothing can tell, and counts them for the receipt.

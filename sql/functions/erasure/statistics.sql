@@ -16,13 +16,13 @@ CREATE OR REPLACE FUNCTION _analyze_table(p_task _tasks, OUT outcome _outcome)
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_table regclass := to_regclass(p_task.input ->> 0);
+    v_name text := p_task.input ->> 0;
+    v_table regclass := (SELECT oid FROM pg_class WHERE relkind = 'r' AND oid::regclass::text = v_name);
     v_is_empty boolean;
     v_place tid;
 BEGIN
-    UPDATE _touched_tables SET needs_analyze = FALSE WHERE name = p_task.input ->> 0 AND needs_analyze;
-    -- Only its owner may analyze a table. _copies_in_database names the partitions of other owners.
-    IF NOT FOUND OR NOT EXISTS (SELECT FROM pg_class WHERE oid = v_table AND pg_has_role(relowner, 'USAGE')) THEN
+    UPDATE _touched_tables SET needs_analyze = FALSE WHERE name = v_name AND needs_analyze;
+    IF NOT FOUND OR _may_analyze(v_table) IS NOT TRUE THEN
         RETURN;
     END IF;
     PERFORM _lock_table('final_db', 'ACCESS SHARE');  -- Before a partition, as everyone does.
@@ -30,9 +30,7 @@ BEGIN
 
     -- ANALYZE leaves the statistics of an empty table as they are, so it is shown a blank row.
     IF v_is_empty AND _has_statistics(v_table) THEN
-        EXECUTE format(
-            'INSERT INTO %1$s SELECT * FROM jsonb_populate_record(NULL::%1$s, $1) RETURNING ctid', v_table
-        )
+        EXECUTE format('INSERT INTO %1$s SELECT * FROM jsonb_populate_record(NULL::%1$s, $1) RETURNING ctid', v_table)
         INTO v_place USING jsonb_build_object(
             'user_id', '', 'tweets', 0, 'week', 'epoch', 'place', '',
             'message_id', (SELECT coalesce(max(lower(ids)), 0) FROM _partitions() WHERE partition = v_table)
@@ -42,6 +40,15 @@ BEGIN
     EXECUTE format('ANALYZE %s', v_table);  -- After a blank row, this puts the estimate of rows back to none.
     outcome := _erasure_outcome(p_task, format('made the statistics of %s anew', v_table));
 END
+$$;
+
+-- A site may have given a partition to another owner, or moved it to a schema that we may not enter.
+CREATE OR REPLACE FUNCTION _may_analyze(p_table regclass)
+RETURNS boolean
+LANGUAGE sql STABLE
+AS $$
+    SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'USAGE')
+    FROM pg_class WHERE oid = p_table;
 $$;
 
 -- Whether a table or an index has statistics on this server. A cluster keeps those of its months on the workers.

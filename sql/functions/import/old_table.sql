@@ -59,10 +59,31 @@ BEGIN
     INSERT INTO _files (path, feed) VALUES (p_source::text, 'import') ON CONFLICT (path) DO NOTHING;
     INSERT INTO _imports VALUES (p_source::text, v_after)
     ON CONFLICT (source) DO UPDATE SET resume_after = excluded.resume_after;
+    PERFORM _note_imported_tables(p_source);
     INSERT INTO _history (action, state, detail)
     VALUES ('import', 'started', format('importing %s; rows to read: %s', p_source, v_rows));
     RETURN v_rows;
 END
+$$;
+
+-- Notes the tables behind an import, which a receipt must name. A view stands for itself if it shows no table.
+CREATE OR REPLACE FUNCTION _note_imported_tables(p_source regclass)
+RETURNS void
+LANGUAGE sql
+AS $$
+    WITH RECURSIVE behind (relation) AS (
+        SELECT p_source::oid
+        UNION
+        SELECT refobjid
+        FROM behind JOIN pg_rewrite AS rule ON ev_class = relation
+        JOIN pg_depend ON (classid, objid, refclassid) = (rule.tableoid, rule.oid, 'pg_class'::regclass)
+    )
+    INSERT INTO _imported_tables
+    SELECT format('%s.%I', relnamespace::regnamespace, relname), oid, '_imports'::regclass::oid
+    FROM pg_class JOIN behind ON relation = oid
+    WHERE relnamespace <> quote_ident(current_schema())::regnamespace
+    ORDER BY relkind = 'v'
+    FETCH FIRST 1 ROW WITH TIES;
 $$;
 
 -- The select list that gives an old table's columns final_db's names and order.

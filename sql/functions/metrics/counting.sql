@@ -49,6 +49,14 @@ BEGIN
         SELECT user_id, sum(tweets) AS tweets, min(first_date) AS first_date, max(last_date) AS tweet_date
         FROM by_user_and_hour
         GROUP BY user_id
+    ), latest AS (
+        SELECT DISTINCT ON (user_id)
+            user_id, start, message_id, ROW(
+                user_id, tweets, epoch_time(first_date), epoch_time(tweet_date),
+                user_name, user_location, followers, friends, user_favorites, status, user_lang
+            )::users AS profile
+        FROM counted JOIN by_user USING (user_id, tweet_date)
+        ORDER BY user_id, message_id DESC
     )
     SELECT
         ARRAY(
@@ -66,18 +74,11 @@ BEGIN
             GROUP BY start
         ),
         ARRAY(
-            SELECT ROW(epoch_time(start), array_agg(user_id), array_agg(tweets))::_counted_users
-            FROM by_user_and_hour
+            SELECT ROW(epoch_time(start), array_agg(user_id), array_agg(tweets), array_agg(message_id))::_counted_users
+            FROM by_user_and_hour LEFT JOIN latest USING (user_id, start)
             GROUP BY start
         ),
-        ARRAY(
-            SELECT DISTINCT ON (user_id) ROW(
-                user_id, tweets, epoch_time(first_date), epoch_time(tweet_date),
-                user_name, user_location, followers, friends, user_favorites, status, user_lang
-            )::users
-            FROM counted JOIN by_user USING (user_id, tweet_date)
-            ORDER BY user_id, message_id DESC
-        )
+        ARRAY(SELECT profile FROM latest)
     INTO counts, places, user_hours, profiles;
 END
 $$;

@@ -32,11 +32,13 @@ RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    -- BEFORE, because AFTER would queue all rows of a large DELETE in memory. The pipeline's own writes need no
-    -- note. They come from functions that run as the owner, which a superuser's SET ROLE is told from.
+    -- BEFORE, because AFTER would queue all rows of a large DELETE in memory. WHEN skips the pipeline's own writes,
+    -- which run as the owner. So do two kinds of edit that need a note: those of a superuser who has become the
+    -- owner with SET ROLE, and a foreign key's ON DELETE CASCADE, which Postgres carries out in a trigger.
     EXECUTE format(
         'CREATE OR REPLACE TRIGGER _note_edited_row BEFORE DELETE OR UPDATE OF message_id, user_id ON %1$s '
-        'FOR EACH ROW WHEN (current_user <> %3$L OR current_user IN (session_user, current_setting(''role''))) '
+        'FOR EACH ROW WHEN (current_user <> %3$L OR current_user IN (session_user, current_setting(''role'')) '
+        'OR pg_trigger_depth() > 0) '
         'EXECUTE FUNCTION _note_hand_edit(); '
         'CREATE OR REPLACE TRIGGER _note_truncation BEFORE TRUNCATE ON %1$s EXECUTE FUNCTION _note_hand_edit(%2$L)',
         p_partition, to_char(p_month, 'YYYY-MM-DD'), 'geotweets_owner'

@@ -82,6 +82,24 @@ AS $$
     ORDER BY fed.user_id;  -- So every look-up comes before the table grows.
 $$;
 
+-- Takes erased tweets out of the notes on a retired month. Without their authors, it reads all of the month's notes.
+CREATE OR REPLACE FUNCTION _unnote_retired_tweets(p_month date, p_ids bigint[], p_spellings text[])
+RETURNS void
+LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan
+AS $$
+BEGIN
+    WITH noted AS (
+        DELETE FROM _retired_authors
+        WHERE month = p_month AND (p_spellings IS NULL OR user_id = ANY (p_spellings))
+            AND EXISTS (SELECT FROM unnest(ids) AS id WHERE id = ANY (p_ids))
+        RETURNING *
+    )
+    INSERT INTO _retired_authors
+    SELECT p_month, user_id, array_agg(id) FROM noted, unnest(ids) AS id WHERE id <> ALL (p_ids) GROUP BY user_id;
+END
+$$;
+
 -- Every place where the database ties a tweet in a range of ids to one of these values of user_id.
 CREATE OR REPLACE FUNCTION _tweets_naming(p_spellings text[], p_lowest bigint, p_highest bigint)
 RETURNS TABLE (message_id bigint, user_id text, origin text, retired_at timestamptz)

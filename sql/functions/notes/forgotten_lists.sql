@@ -93,8 +93,8 @@ BEGIN
 END
 $$;
 
--- The fed records of forgotten users, and the request that named each user. It is not sure of a row from an
--- export that has the double of a user's id, since only a file shows whether that was written as a float.
+-- The fed records of forgotten users, and the request that named each user. Only a row from an export, which has no
+-- line, may be unsure.
 CREATE OR REPLACE FUNCTION _fed_by_forgotten_users(p_only_staged boolean)
 RETURNS TABLE (message_id bigint, request integer, is_sure boolean)
 LANGUAGE plpgsql
@@ -134,11 +134,24 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    SELECT suspect.id, u.request, u.is_exact OR suspect.line IS NOT NULL
-    FROM unnest(v_ids, v_user_ids, v_ranks, v_lines) AS suspect (id, user_id, file_rank, line),
-        LATERAL _listed_as(suspect.user_id) AS u
-    WHERE u.is_exact OR suspect.line IS NULL
-        OR (suspect.file_rank, suspect.line) IN (SELECT file_rank, unnest(rounded_user_lines) FROM pg_temp._fed_files);
+    WITH listed AS MATERIALIZED (
+        SELECT * FROM unnest(v_ids, v_user_ids, v_ranks, v_lines) AS suspect (id, user_id, file_rank, line),
+            LATERAL _listed_as(suspect.user_id)
+    ), rounded AS (
+        SELECT id FROM listed WHERE _may_be_rounded(user_id)
+    )
+    SELECT l.id, l.request, is_theirs IS TRUE
+    FROM listed AS l, _is_by_user(
+        is_exact,
+        p_was_float => CASE WHEN line IS NOT NULL AND NOT is_exact THEN
+            (file_rank, line) IN (SELECT file_rank, unnest(rounded_user_lines) FROM pg_temp._fed_files)
+        END,
+        p_is_strangers => (l.id, user_id) IN (SELECT * FROM _rounded_strangers(ARRAY(TABLE rounded), ARRAY(
+            SELECT ROW(r.user_id, r.message_id)::_disputed_authors FROM pg_temp._fed_rows AS r
+            WHERE EXISTS (TABLE rounded) AND r.message_id IN (TABLE rounded)
+        )))
+    ) AS is_theirs
+    WHERE is_theirs IS NOT FALSE;
 END
 $$;
 
@@ -167,17 +180,27 @@ BEGIN
         RETURN;
     END IF;
     WITH listed AS (
-        SELECT message_id, user_id, bool_or(is_exact OR user_id <> _plain_id(user_id)) AS is_sure
-        FROM pg_temp._old_rows, _listed_as(_plain_id(user_id))
-        GROUP BY message_id, user_id
+        SELECT message_id, user_id, digits, is_exact
+        FROM pg_temp._old_rows, _plain_id(user_id) AS digits, _listed_as(digits)
+    ), judged AS (
+        SELECT message_id, _is_by_user(
+            bool_or(is_exact),
+            p_was_float => CASE
+                WHEN user_id <> digits THEN TRUE
+                -- A stored row with the same double is still there because its file has it in plain digits.
+                WHEN (message_id, user_id) IN (
+                    SELECT message_id, user_id FROM _stored_rows(ARRAY(SELECT message_id FROM listed))
+                ) THEN FALSE
+            END,
+            p_is_strangers => (message_id, digits) IN (
+                SELECT * FROM _rounded_strangers(ARRAY(SELECT message_id FROM listed WHERE _may_be_rounded(digits)))
+            )
+        ) AS is_theirs
+        FROM listed
+        GROUP BY message_id, user_id, digits
     )
-    SELECT array_agg(message_id), count(*) FILTER (WHERE NOT is_sure) INTO v_gone, v_doubtful
-    FROM listed
-    -- A stored row with the same double is there because its file has that id exactly.
-    WHERE (message_id, user_id) NOT IN (
-        SELECT message_id, user_id FROM _stored_rows(ARRAY(SELECT message_id FROM listed WHERE NOT is_sure))
-        WHERE user_id IS NOT NULL
-    );
+    SELECT array_agg(message_id), count(*) - count(is_theirs) INTO v_gone, v_doubtful
+    FROM judged WHERE is_theirs IS NOT FALSE;
     PERFORM _ban_tweets(v_gone, p_request => NULL) WHERE v_gone IS NOT NULL;
     IF v_doubtful > 0 THEN
         RAISE WARNING 'rows left out on doubt, as their user_id may be a forgotten one, rounded: %', v_doubtful;
