@@ -12,7 +12,7 @@ DETACH = f"ALTER TABLE final_db DETACH PARTITION {MONTH}"
 ONE_SERVER = pytest.mark.one_server("the workers have the rows and their statistics")
 FILES_WITH = """
     SELECT oid::regclass::text FROM pg_class
-    WHERE position(%s::bytea IN pg_read_binary_file(pg_relation_filepath(oid), 0, 1 << 29, TRUE)) > 0
+    WHERE position(%s IN pg_read_binary_file(pg_relation_filepath(oid), 0, 1 << 29, TRUE)) > 0
         AND relpersistence <> 't'
 """
 
@@ -137,7 +137,7 @@ def test_the_vacuum_statement_takes_the_text_out_of_every_file_of_the_database(a
 
     def files_with_text():
         archive.call("CHECKPOINT")
-        return {name for (name,) in archive.rows(FILES_WITH, "zzsecret")}
+        return {name for (name,) in archive.rows(FILES_WITH, b"zzsecret")}
 
     forget_users(archive, 7)
     assert {MONTH, "_bad_records", "_displaced_imports", "pg_statistic"} < files_with_text()

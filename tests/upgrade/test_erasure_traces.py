@@ -1,4 +1,4 @@
-"""What the erasures of earlier releases left behind goes with the upgrade, or with the next call."""
+"""What earlier releases left of erased tweets goes with the upgrade, or with the next call."""
 
 import pytest
 
@@ -9,6 +9,7 @@ from support.released import restore
 pytestmark = pytest.mark.slow
 
 QUOTING = "SELECT tablename FROM pg_stats AS s WHERE s::text LIKE '%zzsecret%'"
+NUMBERS = "SELECT file_id, unnest(numbers) FROM {}"
 RETIRED_USER = """
     INSERT INTO _retired_authors
     SELECT month, user_id, '{1}' FROM _retired_months, _forgotten_users
@@ -45,13 +46,16 @@ def test_notes_rejects_triggers_and_imports_of_release_0_3_0_are_brought_up_to_d
         INSERT INTO _imports VALUES ('public.shown'), ('public.lost')
     """)
     unnoted = stored.rows("TABLE _unnoted_hours")
-    assert stored.value(TIED)
+    numbers = set(stored.rows(NUMBERS.format("_numbers_in_rejects")))
+    assert stored.value(TIED) and numbers
 
     stored.cli("install")
 
     assert stored.value(TIED) == 0
-    assert {("public.kept",), ("public.lost",)} <= set(stored.rows("SELECT name FROM _imported_tables"))
-    assert stored.value("SELECT bool_and(numbers IS NOT NULL) FROM _bad_records WHERE raw <> ''")
+    assert {("public.kept",), ("public.lost",)} <= set(
+        stored.rows("SELECT name FROM _imported_tables")
+    )
+    assert set(stored.rows(NUMBERS.format("_bad_records"))) == numbers
     assert stored.value("""
         SELECT bool_and(pg_get_triggerdef(oid) LIKE '%pg_trigger_depth%') FROM pg_trigger
         WHERE tgname = '_note_edited_row' AND tgfoid = 'geotweets._note_hand_edit'::regproc
