@@ -9,7 +9,7 @@ DECLARE
 BEGIN
     IF v_users > 0 THEN
         -- Nothing may be left that names the users of a lost month, so a copy of it counts as outdated.
-        PERFORM _stamp_months(array_agg(first_id_at(month)))
+        PERFORM _stamp_months(array_agg(first_id_at(month)), p_is_erasure => TRUE)
         FROM missing_months() WHERE state IN ('dropped', 'emptied');
         PERFORM _add_tasks(p_job.job_id, '_search_months', ARRAY(
             SELECT ROW(

@@ -45,7 +45,7 @@ BEGIN
             )
             INTO v_ids, v_dates USING v_month.lowest, v_month.highest, v_month.ids;
             v_deleted := v_deleted || v_ids;
-            PERFORM _stamp_months(ARRAY[v_month.lowest]) WHERE v_dates <> '{}';
+            PERFORM _stamp_months(ARRAY[v_month.lowest], p_is_erasure => TRUE) WHERE v_dates <> '{}';
             PERFORM _note_stale_hours(v_dates);
         END LOOP;
         v_removed := v_removed + cardinality(v_deleted);
@@ -75,7 +75,7 @@ BEGIN
     IF v_files IS NULL THEN
         RETURN;
     END IF;
-    PERFORM _stamp_months(held);  -- Also where the month is absent, and so loses no row.
+    PERFORM _stamp_months(held, p_is_erasure => TRUE);  -- Also where the month is absent, and so loses no row.
     -- In order, since another erasure may need the same files for other ids.
     PERFORM FROM _files WHERE file_id = ANY (v_files) AND hour IS NOT NULL ORDER BY file_id FOR NO KEY UPDATE;
 
