@@ -9,7 +9,7 @@ from support.servers import reachable_folder, throwaway_server
 
 PAGE = Path(__file__).parent.parent / "docs/schema.sql"
 HEADING = """\
--- The tables of geotweets, as the migrations in sql/schema leave them. `make format` writes this file.
+-- The tables of geotweets, as the migrations leave them. `make format` writes this file.
 -- A name that starts with an underscore is private, and may change in any release.
 """
 
@@ -28,11 +28,12 @@ PARTS = """
         CASE WHEN attnotnull THEN ' NOT NULL' END,
         CASE WHEN attidentity <> '' THEN ' GENERATED ALWAYS AS IDENTITY' END,
         CASE attgenerated
-            WHEN 's' THEN ' GENERATED ALWAYS AS (' || pg_get_expr(adbin, adrelid, TRUE) || ') STORED'
-            ELSE ' DEFAULT ' || pg_get_expr(adbin, adrelid, TRUE)
+            WHEN 's' THEN format(' GENERATED ALWAYS AS (%%s) STORED', formula)
+            ELSE ' DEFAULT ' || formula
         END
     ), col_description(attrelid, attnum), attnum
-    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+        pg_get_expr(adbin, adrelid, TRUE) AS formula
     WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped
     UNION ALL
     SELECT pg_get_constraintdef(oid, TRUE), NULL, NULL FROM pg_constraint
