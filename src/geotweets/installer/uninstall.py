@@ -40,6 +40,12 @@ _STATEMENTS = """
     UNION ALL
     SELECT format('DROP SCHEMA %I', current_schema()), TRUE
 """
+# As Postgres words them in an error. Whatever is named "on" or "of" one of these goes with it.
+_OUR_NAMES = """
+    SELECT pg_describe_object(classid, objid, 0) FROM pg_shdepend
+    WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND refobjid = 'geotweets_owner'::regrole AND deptype = 'o'
+"""
 
 
 def uninstall(
@@ -87,9 +93,13 @@ def _drop(db: Database, statements: list[str]) -> None:
             except DependentObjectsStillExist as error:
                 refused[statement] = error.diag.message_detail or ""
         if len(refused) == len(statements):
-            dependents = dict.fromkeys("\n".join(refused.values()).splitlines())
+            ours = tuple(db.column(_OUR_NAMES))
+            lines = dict.fromkeys("\n".join(refused.values()).splitlines())
+            dependents = [
+                line for line in lines if not line.split(" depends on ")[0].endswith(ours)
+            ]
             raise GeotweetsError(
                 "\n  ".join(["Nothing was removed, as other objects need ours:", *dependents]),
-                "Drop or move those that are yours. Any in pg_temp end with their connection.",
+                "Drop or move them. Any in pg_temp end with their connection.",
             )
         statements = list(refused)
