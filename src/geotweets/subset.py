@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .errors import GeotweetsError
+from .feed_files import Record, records_where, write_feed_file
 from .feeder.fields import repair
 from .feeder.header import Header
 from .feeder.reader import FileReader
-from .feeder.stored import COMPRESSIONS
 
 
 @dataclass(frozen=True)
@@ -24,24 +23,25 @@ class SourceFile:
         # A file that passed through a spreadsheet has them rounded to doubles.
         spellings = pa.array({str(each) for one in ids for each in (one, int(float(one)))})
         _, found = self._search("reply_to_tweet_id", spellings)
-        return {each for each, _ in found}
+        return {each.message_id for each in found}
 
     def copy(self, ids: set[int], folder: Path, too_many_bad: Callable[[int], bool]) -> set[int]:
         """Write every record of these tweets to the same path in `folder`. Returns those found."""
         reader, found = self._search("message_id", pa.array(ids, pa.int64()))
         if not found:
             return set()
-        header, records = reader.header, pa.array([raw for _, raw in found], pa.binary())
+        header, records = reader.header, pa.array([each.raw for each in found], pa.binary())
         mended, damaged = repair(records)
         if too_many_bad(len(damaged)):
             records = mended
         row_end = b"\r\n" if records[0].as_py().endswith(b"\r\n") else b"\n"
         # So few rows could not show a swap again, so their header tells the truth.
         first_line = (_with_swapped_names(header) if reader.swapped else header.raw) + row_end
-        _write(folder / self.path, b"".join([first_line, *records.to_pylist()]))
-        return {each for each, _ in found}
+        (folder / self.path).parent.mkdir(parents=True, exist_ok=True)
+        write_feed_file(folder / self.path, [b"".join([first_line, *records.to_pylist()])])
+        return {each.message_id for each in found}
 
-    def _search(self, column: str, values: pa.Array) -> tuple[FileReader, list[tuple[int, bytes]]]:
+    def _search(self, column: str, values: pa.Array) -> tuple[FileReader, list[Record]]:
         """Only a bad file is read as an accepted one, which takes more than twice as long."""
         feed = self.path.partition("/")[0]
         for accepted in (False, True):
@@ -52,13 +52,11 @@ class SourceFile:
         return reader, found
 
 
-def _find(reader: FileReader, column: str, values: pa.Array) -> Iterator[tuple[int, bytes]]:
-    """The id and the record of each row that has one of these values."""
+def _find(reader: FileReader, column: str, values: pa.Array) -> Iterator[Record]:
+    """The record of each row that has one of these values."""
     for rows in reader:
         if column in rows.columns:
-            found = pa.table(rows.columns).filter(pc.is_in(rows.columns[column], values))
-            records = rows.block.records.take(rows.block.lines.searchsorted(found["line"]))
-            yield from zip(found["message_id"].to_pylist(), records.to_pylist(), strict=True)
+            yield from records_where(rows, pc.is_in(rows.columns[column], values))
     if reader.error:
         raise GeotweetsError(
             f"{reader.path}: {reader.error}",
@@ -71,11 +69,3 @@ def _with_swapped_names(header: Header) -> bytes:
     lat, lon = header.columns.index("latitude"), header.columns.index("longitude")
     names[lat], names[lon] = names[lon], names[lat]
     return header.separator.join(names).encode()
-
-
-def _write(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if compression := COMPRESSIONS.get(path.suffix.lower()):
-        name, module = compression
-        data = import_module(module).compress(data, **({"mtime": 0} if name == "gzip" else {}))
-    path.write_bytes(data)

@@ -1,6 +1,8 @@
 """An archive of release 0.3.0 upgrades whole, with its ledger and the copies beside it."""
 
+import gzip
 import json
+import re
 
 import pyarrow.parquet as pq
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from support import outcomes
 from support.deliveries import deliver, hour, tweet, tweet_id, tweets
 from support.forgetting import exports_with, forgetting_alerts, ledger_files, readable_with
+from support.redacting import follow_the_manual
 from support.released import (
     BEFORE_REQUESTS,
     DECEMBER,
@@ -26,7 +29,8 @@ from support.retirement import missing
 pytestmark = pytest.mark.slow
 
 NAME = "39da926-with_ledger"
-QUOTED = ": 'quoted value'"  # How the failed hour's error quotes its record.
+# What the errors of the failed hour and the held one quote of a record.
+QUOTED = re.compile(r": 'quoted value'|, such as \d+")
 KEPT = [
     *("final_db", "tweets", "file_log", "hour_status", "rejects", "schedule", "history"),
     *("users", "hourly_counts", "place_weekly", "metrics_status", f"trace({tweet_id(2)})"),
@@ -61,15 +65,15 @@ def test_everything_is_still_there(stored, archive):
     receipts = stored.rows("SELECT forget_receipt(n) FROM generate_series(1, 2) AS n")
     assert all(rows for _, rows in before.values())
     assert len(requests) == 4
-    assert QUOTED in stored.value("SELECT error FROM hour_status WHERE state = 'failed'")
+    assert len(QUOTED.findall(stored.value("SELECT string_agg(error, ' ') FROM hour_status"))) == 2
 
     stored.cli("install")
 
     after = contents(stored, KEPT, like=before)
     for source, (_, rows) in before.items():
-        # An upgrade may take a record's values out of an error.
-        old = [row.replace(QUOTED, "") for (row,) in rows]
-        new = [row.replace(QUOTED, "") for (row,) in after[source][1]]
+        # The upgrade takes a record's values out of an error, and notes the cut file.
+        old = [QUOTED.sub("", row) for (row,) in rows]
+        new = [row.replace(',""it is cut, or still growing""', "") for (row,) in after[source][1]]
         if source == "history" or source.endswith("indexes"):  # An upgrade may add to these.
             assert set(old) <= set(new), source
         else:
@@ -169,3 +173,16 @@ def test_a_dump_from_before_the_requests_replays_the_ledger(uninstalled):
     assert all(f"reference T-{number}" in recovered.value(done) for number in (1, 2, 3))
     recovered.call("CALL restore_month(%s)", OCTOBER.date())
     assert readable_with(recovered, "secret") == []
+
+
+def test_the_files_that_it_logged_can_be_redacted(stored):
+    upgrade_and_mend(stored)
+    stored.cli("backfill")
+    before = outcomes.exports(stored), stored.rows("TABLE final_db ORDER BY 1")
+
+    assert follow_the_manual(stored, redacts=True).returncode == 0
+
+    for path in stored.data.glob("*/*"):
+        text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        assert b"secret" not in text, path
+    assert (outcomes.exports(stored), stored.rows("TABLE final_db ORDER BY 1")) == before

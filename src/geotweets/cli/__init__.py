@@ -18,7 +18,7 @@ from .target import Target
 # In the order of --help. Each has a module of its name, which holds a command of that name.
 COMMANDS = [
     *("install", "run-day", "run-recent", "backfill", "schedule", "status", "history", "doctor"),
-    *("reprocess", "accept-file", "forget", "trace", "verify", "retire", "restore"),
+    *("reprocess", "accept-file", "forget", "redact", "trace", "verify", "retire", "restore"),
     *("import", "compare", "subset", "extract", "count", "index", "report"),
     *("inspect", "sample", "psql", "stop", "uninstall"),
 ]

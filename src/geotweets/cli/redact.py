@@ -1,0 +1,107 @@
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import click
+
+from ..database import Database, Row
+from ..syncing import sync
+from . import options
+from .output import Exit, counted, say, show, show_json
+from .target import Target, pass_target
+
+_ORIGINALS = ".originals.sha256"
+
+
+@click.command()
+@click.argument("folder", metavar="OUT", type=click.Path(file_okay=False, path_type=Path))
+@options.data_dir
+@options.as_json
+@pass_target
+def redact(target: Target, folder: Path, data_dir: Path | None, as_json: bool) -> None:
+    """Write clean copies of the files with forgotten tweets.
+
+    Needs a superuser. OUT is a new or empty folder. The data folder is read from this machine, and
+    never written: the manual shows how to move the copies in. Exits with 1 if a file was skipped.
+    """
+    db = target.connect()
+    db.require_superuser("Redacting")
+    [ours] = db.rows("SELECT data_dir, output_dir, _ledger_dir() FROM settings")
+    data_dir = data_dir or target.site.data_dir or Path(ours["data_dir"])
+    _require_apart(folder, [data_dir, *map(Path, ours.values()), *_linked_folders(data_dir)])
+    requests = db.column("SELECT _requests_to_redact()")
+    written, skipped = _write_copies(db, data_dir, folder)
+
+    if as_json:
+        show_json({"requests": requests, "written": written, "skipped": skipped})
+    else:
+        show("\n  ".join([f"Applied {counted(len(requests), 'request')}.", *requests]))
+        records, rejected = (sum(file[key] for file in written) for key in ("records", "rejected"))
+        show(
+            f"Wrote {counted(len(written), 'file')} to {folder}, without "
+            f"{counted(records, 'record')} of forgotten tweets and {rejected:,} rejected, "
+            "which may hold pieces of other tweets."
+        )
+        for file in skipped:
+            show(f"Skipped {file['path']}: {file['reason']}.")
+    say("Before you move the copies in, every other database on this folder needs these requests.")
+    if skipped:
+        sys.exit(Exit.ATTENTION)
+
+
+def _require_apart(folder: Path, ours: list[Path]) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise click.UsageError(f"{folder} is not empty.")
+    above = [each for each in (folder.resolve(), *folder.resolve().parents) if each.exists()]
+    for path in filter(os.path.exists, ours):
+        if any(each.samefile(path) for each in above):
+            raise click.UsageError(f"{folder} is within {path}. Choose a folder outside it.")
+
+
+def _linked_folders(data_dir: Path) -> Iterator[Path]:
+    """Parts of the data folder may lie elsewhere, such as a year on another disk."""
+    seen = set()
+    for path, subfolders, _ in os.walk(data_dir, followlinks=True):
+        if os.path.realpath(path) in seen:
+            subfolders.clear()
+        seen.add(os.path.realpath(path))
+        yield from filter(Path.is_symlink, (Path(path, name) for name in subfolders))
+
+
+def _write_copies(db: Database, data_dir: Path, folder: Path) -> tuple[list[Row], list[Row]]:
+    # Imported here, so that --help starts without numpy and pyarrow.
+    from ..redact import NOT_AS_LOGGED, DoubtError, Redaction, copy_access
+
+    files = db.rows("SELECT * FROM _files_to_redact()")
+    too_many_bad = partial(db.value, "SELECT _has_too_many_bad(%s, %s)")
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    written: list[Row] = []
+    skipped, checksums = [], []
+    for file in files:
+        try:
+            if file["doubt"]:
+                raise DoubtError(file["doubt"])
+            logged = db.rows("SELECT * FROM _records_to_redact(%s)", file["path"])
+            if not logged:
+                raise DoubtError(NOT_AS_LOGGED)
+            job = Redaction(**logged[0])
+            checksums.append(f"{job.write(data_dir, folder, too_many_bad)}  {job.path}\n")
+            counts = {"records": len(job.ids), "rejected": len(job.emptied_lines)}
+            written.append({"path": job.path, **counts})
+            say(f"{job.path}: {counts['records']:,} + {counts['rejected']:,} rejected left out")
+        except DoubtError as doubt:
+            skipped.append({"path": file["path"], "reason": str(doubt)})
+
+    # It comes last, so that nobody moves in what an interrupted call has left.
+    (folder / _ORIGINALS).write_bytes(os.fsencode("".join(checksums)))
+    sync(str(folder / _ORIGINALS))
+    # The originals may be private only by their folders, and `cp -a` passes a folder's mode on.
+    for each in {parent for file in written for parent in Path(file["path"]).parents}:
+        sync(str(folder / each))
+        with suppress(DoubtError):
+            copy_access(data_dir / each, folder / each)
+    return written, skipped
