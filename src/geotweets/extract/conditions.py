@@ -19,6 +19,7 @@ _TEXT_TESTS = """
     FROM (SELECT %s::text, %s::text[], %s::text[], %s) AS t (given, words, hashtags, every),
         _any_case(_unescaped(given)) AS pattern
 """
+_NO_TESTS = [(None, None, None, None, None, "{}", None)]
 _PASSES = """
     _passes_filters(
         tweet_text, tweet_lang, user_id, user_name, latitude, longitude, gps, spatialerror,
@@ -43,7 +44,8 @@ class Conditions:
             limit = int(filters.sample / 100 * 2**64).to_bytes(8)
             self._others.append(db.bind(_SAMPLE, filters.seed, limit))
         asked = filters.pattern, filters.words, filters.hashtags, filters.all_words
-        [(*tests, queries, table, _)] = db.execute(_TEXT_TESTS, *asked)
+        is_by_text = asked[:3] != (None, None, None)
+        [(*tests, queries, table, _)] = db.execute(_TEXT_TESTS, *asked) if is_by_text else _NO_TESTS
         others = filters.languages, filters.gps_only, filters.max_error
         self._arguments = *others, *tests, queries, table
         self.need_words = queries is not None
@@ -75,6 +77,8 @@ def _check(db: Database, filters: Filters) -> None:
     except InvalidParameterValue as error:
         cause = f"Cannot use a filter: {error.diag.message_primary}. {error.diag.message_hint}"
         raise BadFilterError(cause) from None
+    for listed in filters.id_lists:
+        listed.refuse_if_rounded(db)
     refuse_unclear_terms(db, filters.words or [], filters.hashtags or [])
 
 
