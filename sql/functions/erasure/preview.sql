@@ -1,4 +1,4 @@
--- Checks the lists of a request, and finds what the archive has of them. The preview and the receipt both show this.
+-- Finds what the archive has of a request's lists. The preview and the receipt both show this.
 
 -- What preview_forget gives, as JSON.
 CREATE OR REPLACE FUNCTION _preview_request(p_ids bigint[], p_user_ids text[])
@@ -27,7 +27,7 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _preview_request TO geotweets_operator;
 
--- Each id is found, already forgotten or not loaded. Of the last, the first thousand that seem rounded are named.
+-- Counts each id as found, already forgotten or not loaded. It also names up to 1,000 ids that seem to be rounded.
 CREATE OR REPLACE FUNCTION _survey_request(p_ids bigint[], p_user_ids bigint[])
 RETURNS jsonb
 LANGUAGE plpgsql STABLE
@@ -67,64 +67,7 @@ BEGIN
 END
 $$;
 
--- Fails if a list is too long, has an entry that is no id, or was rounded as a whole.
-CREATE OR REPLACE FUNCTION _refuse_false_ids(p_ids bigint[], p_noun text)
-RETURNS void
-LANGUAGE plpgsql IMMUTABLE
-SET enable_hashagg = off
-SET work_mem = '16MB'
-AS $$
-DECLARE
-    v_cause text;
-BEGIN
-    PERFORM _refuse_long_list(cardinality(p_ids), p_noun);
-    IF (0 < ALL (p_ids)) IS NOT TRUE AND p_ids IS NOT NULL THEN
-        RAISE 'entry % of the list is no % id',
-            (SELECT min(place) FROM unnest(p_ids) WITH ORDINALITY AS given (id, place) WHERE (id > 0) IS NOT TRUE),
-            p_noun
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'Ids are positive, and never NULL.';
-    END IF;
-
-    SELECT CASE
-        WHEN cut_at_15 >= greatest(10, 0.9 * over_15)
-            THEN format('a spreadsheet saved it, as %s ids have only zeros after 15 digits', cut_at_15)
-        WHEN cut_at_17 >= greatest(20, 0.9 * over_17)
-            THEN format('JavaScript saved it, as %s ids have only zeros after 17 digits', cut_at_17)
-        WHEN thousands = over_17 AND over_17 >= 3 THEN 'its long ids all end in 000'
-    END INTO v_cause
-    FROM (
-        SELECT
-            count(*) FILTER (WHERE id >= 10 ^ 15) AS over_15,
-            count(*) FILTER (WHERE id >= 10 ^ 15 AND _has_only_zeros_after(15, id)) AS cut_at_15,
-            count(*) FILTER (WHERE id >= 10 ^ 17) AS over_17,
-            count(*) FILTER (WHERE id >= 10 ^ 17 AND _has_only_zeros_after(17, id)) AS cut_at_17,
-            count(*) FILTER (WHERE id >= 10 ^ 17 AND id % 1000 = 0) AS thousands
-        FROM (SELECT DISTINCT unnest(p_ids)) AS given (id)
-    ) AS counts;
-    IF v_cause IS NOT NULL THEN
-        RAISE 'the list of % ids was rounded: %', p_noun, v_cause USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Floats, spreadsheets, JavaScript and jq round ids. Take them from the original.';
-    END IF;
-END
-$$;
-
--- These limits keep the backend under 500 MB. User ids are text, which takes far more memory.
-CREATE OR REPLACE FUNCTION _refuse_long_list(p_entries integer, p_noun text)
-RETURNS void
-LANGUAGE plpgsql IMMUTABLE
-AS $$
-DECLARE
-    v_limit integer := CASE p_noun WHEN 'user' THEN 2000000 ELSE 10000000 END;
-BEGIN
-    IF p_entries > v_limit THEN
-        RAISE 'the list has more than % % ids', to_char(v_limit, 'FM99,999,999'), p_noun
-            USING ERRCODE = 'program_limit_exceeded', HINT = 'Split it.';
-    END IF;
-END
-$$;
-
--- Adds up the parts of one list. Its tweets leave out those in p_counted.
+-- Surveys one list, a part at a time. Tweets in p_counted were counted with the other list, and are not counted again.
 CREATE OR REPLACE FUNCTION _survey_list(
     p_ids bigint[], p_are_users boolean, p_counted bigint[],
     OUT given bigint, OUT held bigint, OUT forgotten bigint, OUT tweets bigint, OUT file_ids integer[],
@@ -193,7 +136,7 @@ BEGIN
         WHERE id >= 10 ^ 15 AND (id = _rounded_id(id) AND id > 2 ^ 53 OR _has_only_zeros_after(17, id))
             AND id <> ALL (v_held)
     );
-    -- An id that was named as rounded is on the lists since, and must be named again if the call is repeated.
+    -- A forgotten id is unknown because it was erased, unless an earlier request already reported it as rounded.
     v_suspects := ARRAY(
         SELECT id FROM unnest(v_suspects) AS id
         WHERE id <> ALL (v_forgotten) OR id IN (
@@ -230,7 +173,7 @@ AS $$
     ) AS described;
 $$;
 
--- Those of these users who wrote one of these rows of final_db or a retired tweet, and perhaps other numbers.
+-- Those of these users who wrote one of these tweets, or have any in a retired month.
 CREATE OR REPLACE FUNCTION _authors_of(p_tweets bigint[], p_user_ids bigint[])
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
@@ -258,74 +201,3 @@ AS $$
             AND NOT EXISTS (SELECT FROM _forgotten_users AS f WHERE f.user_id = a.user_id)
     );
 $$;
-
--- The suspects that rounding makes of an id which the archive has, and which is not itself among those given.
-CREATE OR REPLACE FUNCTION _roundings_among(p_suspects bigint[], p_given bigint[], p_are_users boolean)
-RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    v_near bigint[] := CASE WHEN p_are_users THEN _users_near(p_suspects) ELSE _tweets_near(p_suspects) END;
-BEGIN
-    RETURN ARRAY(
-        WITH near AS (SELECT id, _rounded_id(id) AS double FROM unnest(v_near) AS id WHERE id <> ALL (p_given))
-        -- JavaScript and jq print a double in up to 17 digits.
-        SELECT id FROM unnest(p_suspects) AS id WHERE id > 2 ^ 53 AND _rounded_id(id) IN (SELECT double FROM near)
-        UNION
-        -- A spreadsheet cuts or rounds an id, or its double, to 15 digits.
-        SELECT id FROM unnest(p_suspects) AS id
-        WHERE id IN (
-            SELECT unnest(ARRAY[trunc(number, 15 - length(number::text)), round(number, 15 - length(number::text))])
-            FROM near, unnest(ARRAY[near.id, double]::numeric[]) AS number
-        )
-        ORDER BY 1
-    );
-END
-$$;
-
--- The archive's tweet ids within some 16,000 of these. No rounding moves an id so far.
-CREATE OR REPLACE FUNCTION _tweets_near(p_ids bigint[])
-RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    v_cells bigint[] := ARRAY(SELECT DISTINCT (id >> 14) + generate_series(-1, 1) FROM unnest(p_ids) AS id);
-    v_buckets bigint[] := ARRAY(SELECT DISTINCT _id_bucket(cell << 14) FROM unnest(v_cells) AS cell);
-BEGIN
-    RETURN ARRAY(
-        SELECT id FROM (SELECT unnest(ids) FROM _file_ids WHERE bucket = ANY (v_buckets)) AS held (id)
-        WHERE id >> 14 = ANY (v_cells)
-    );
-END
-$$;
-
--- The archive's users that could have been rounded to these. Each number is a look-up in every month, so only
--- 200,000 are tried: first those around the ids that end in zeros, of which a dozen always fit.
-CREATE OR REPLACE FUNCTION _users_near(p_ids bigint[])
-RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    v_numbers text[] := ARRAY(
-        SELECT generate_series(id - reach - cut / 2, least(id::numeric + reach + cut, 9223372036854775807))::text
-        FROM (
-            -- A double moves an id by at most its reach. A spreadsheet rounds it, or cuts off its last digits.
-            SELECT id, id >> 52, (_has_only_zeros_after(15, id)::integer * 10 ^ (length(id::text) - 15))::bigint
-            FROM unnest(p_ids) AS id
-            ORDER BY _has_only_zeros_after(15, id) DESC, _has_only_zeros_after(17, id) DESC
-        ) AS suspects (id, reach, cut)
-        LIMIT 200000
-    );
-    v_users text[];
-BEGIN
-    SELECT array_agg(DISTINCT user_id) INTO v_users FROM final_db WHERE user_id = ANY (v_numbers);
-    RETURN (v_users || _retired_users_among(v_numbers))::bigint[];
-END
-$$;
-
--- Whether an id could have been cut to so many digits. It ends in a zero at least.
-CREATE OR REPLACE FUNCTION _has_only_zeros_after(p_digits integer, p_id bigint)
-RETURNS boolean
-LANGUAGE sql IMMUTABLE
-RETURN p_id % 10 = 0 AND length(rtrim(p_id::text, '0')) <= p_digits;
-GRANT EXECUTE ON FUNCTION _refuse_false_ids, _refuse_long_list, _has_only_zeros_after TO geotweets_reader;

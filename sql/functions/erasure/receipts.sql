@@ -126,8 +126,8 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _fail_if_tweets_remain TO geotweets_operator;
 
--- Why tweets that these closed requests meant may remain. A caller who read the lists of the last request from
--- files gives the places of its rounded ids there.
+-- Why tweets that these closed requests meant may remain. The command line passes p_places, such as 'line 3 of
+-- --ids', for the rounded ids of the last request, since only it knows the lines of its files.
 CREATE OR REPLACE FUNCTION _remaining_tweets(p_requests integer[], p_places text[] DEFAULT NULL)
 RETURNS TABLE (problem text, hint text)
 LANGUAGE sql

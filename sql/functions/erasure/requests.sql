@@ -42,7 +42,7 @@ BEGIN
 
     -- From here the request stands: after a cancel or a crash it is replayed.
     IF NOT _write_to_ledger(v_request) THEN
-        PERFORM _claim_folders_and_sync_ledger();  -- It may have been taken over this very moment.
+        PERFORM _claim_folders_and_sync_ledger();  -- Fails if the cause is that another archive took the ledger over.
     END IF;
     PERFORM _ban_request(v_request);
     RETURN v_open || v_request;
@@ -50,7 +50,7 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _ask_to_forget TO geotweets_operator;
 
--- The users whom a request was the last to name.
+-- A request's users, in parts, without those whom a later request names again.
 CREATE OR REPLACE FUNCTION _users_in_parts(p_request integer)
 RETURNS SETOF text[]
 LANGUAGE sql STABLE
@@ -86,29 +86,7 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _request_named TO geotweets_operator;
 
--- Fails unless each entry is the id of a user.
-CREATE OR REPLACE FUNCTION _user_numbers(p_user_ids text[])
-RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE
-SET plan_cache_mode = force_generic_plan
-AS $$
-DECLARE
-    v_wrong bigint;
-BEGIN
-    PERFORM _refuse_long_list(cardinality(p_user_ids), 'user');
-    SELECT min(place) INTO v_wrong FROM unnest(p_user_ids) WITH ORDINALITY AS given (id, place)
-    WHERE CASE WHEN id ~ '^[0-9]{1,19}$' THEN id::numeric > 9223372036854775807 ELSE TRUE END;
-    IF v_wrong IS NOT NULL THEN
-        -- By its place, since the server logs errors.
-        RAISE 'entry % of the list is no user id', v_wrong USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Give the digits of user_id. A name will not do: names change hands.';
-    END IF;
-    RETURN p_user_ids::bigint[];
-END
-$$;
-
--- It is 0 if only loads have left work, and NULL if there is none.
+-- The newest unfinished request. Without one it is 0 if a load or an upgrade has queued erasing, and else NULL.
 CREATE OR REPLACE FUNCTION _newest_open_request()
 RETURNS integer
 LANGUAGE sql STABLE
@@ -160,7 +138,8 @@ BEGIN
     FOR v_request IN
         SELECT * FROM _requests_to_forget WHERE finished_at IS NULL AND request <= v_newest ORDER BY request FOR UPDATE
     LOOP
-        -- Nothing else will tell which files hold these users' tweets. Those of a user who was named before are gone.
+        -- Note the files of these users' tweets while _erasures still tells them. A user who was forgotten before has
+        -- no tweets left to find, so the files of that earlier request count too.
         INSERT INTO _holding_files
         SELECT v_request.request, _files_with_forgotten(ids) FROM _erasures
         WHERE request = v_request.request AND v_request.user_ids > 0
@@ -180,9 +159,9 @@ BEGIN
             _for_client(_request_label(v_request)), v_request.removed;
         v_closed := v_closed || v_request.request;
     END LOOP;
-    -- A call that forgets tells of this itself, after its receipts.
+    -- A run must fail if tweets remain. A call that forgets does so later, once it has shown its receipts.
     PERFORM _note_problem(p_job.job_id, problem, hint) FROM _remaining_tweets(v_closed) WHERE p_job.kind <> 'forget';
-    -- A call that ran beside the one that closed a request may have repeated some of its portions.
+    -- Another call may still have been erasing portions of a request when that was closed.
     DELETE FROM _erasures
     WHERE removed IS NOT NULL AND request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NOT NULL);
 END

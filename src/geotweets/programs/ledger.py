@@ -99,7 +99,7 @@ def make_ledger(folder: str) -> None:
         os.mkdir(folder, 0o700)
         sync(os.path.dirname(folder))
     is_ours = not os.path.islink(folder) and os.stat(folder).st_uid == os.geteuid()
-    if is_ours and not os.listdir(folder):  # Then nobody has planted anything.
+    if is_ours and not os.listdir(folder):  # Files in an open folder could be anybody's.
         os.chmod(folder, 0o700)
     if problem := _survey(folder)["problem"]:
         sys.exit(problem)
@@ -207,7 +207,7 @@ def _header(path: str) -> dict[str, Any] | None:
 
 
 def _require_private(path: str, status: os.stat_result) -> None:
-    # The folder alone keeps readers from its files.
+    # A file may be readable, since others cannot enter its folder.
     forbidden = 0o077 if stat.S_ISDIR(status.st_mode) else 0o022
     if stat.S_ISLNK(status.st_mode):
         raise OSError(f"{path} is a link")
