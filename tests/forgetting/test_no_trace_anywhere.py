@@ -14,7 +14,7 @@ from support.outcomes import RUN_DAY, failure
 
 AUGUST = datetime(2020, 8, 20)
 MARK, USER = "zzsecret", 7_000_001
-# Errors lose everybody's values, so no bystander is expected there.
+# An error keeps nobody's values, so neither a mark nor a bystander is expected there.
 SITUATIONS = ["stored", "losing", "retired", "torn", "imported", "displaced", "error"]
 SET_ASIDE = [
     "2020_09_11_00.csv.stale",
@@ -119,7 +119,7 @@ def test_a_marked_tweet_goes_from_everywhere_and_a_bystanders_stays(archive, fol
 
     found = contents(archive)
     for situation in SITUATIONS:
-        assert "dump" in holders(found, MARK + situation), situation
+        assert ("dump" in holders(found, MARK + situation)) == (situation != "error"), situation
     assert {
         f"statistics of {name}" for name in ("final_db_2020_09.tweet_text", "users.user_name")
     } < (holders(found, MARK))

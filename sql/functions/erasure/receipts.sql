@@ -24,6 +24,14 @@ SET search_path FROM CURRENT
 SET jit = off
 SET work_mem = '64MB'
 AS $$
+    WITH copies AS (
+        SELECT
+            coalesce(array_agg(name) FILTER (WHERE kind = 'imported table'), '{}') AS imported_tables,
+            coalesce(array_agg(name) FILTER (WHERE kind = 'former month'), '{}') AS former_months,
+            coalesce(array_agg(name) FILTER (WHERE kind = 'materialized view'), '{}') AS materialized_views,
+            coalesce(array_agg(name) FILTER (WHERE kind = 'statistics'), '{}') AS old_statistics
+        FROM _copies_in_database()
+    )
     SELECT receipt, _receipt_text(receipt)
     FROM (
         SELECT facts - '{rounded_ids, rounded_user_ids}'::text[] || jsonb_build_object(
@@ -31,10 +39,9 @@ AS $$
             'is_replay', is_replay, 'tweet_ids', tweet_ids, 'user_ids', user_ids, 'removed', removed,
             'rewritten_exports', rewritten_exports, 'erased_on_doubt', erased_on_doubt,
             'files', ARRAY(SELECT path FROM _files_of_request(request) AS path ORDER BY path COLLATE "C"),
-            'other_schemas', ARRAY(SELECT _schemas_lacking(request)),
-            'imported_tables', ARRAY(SELECT source FROM _imports ORDER BY source)
-        ) || to_jsonb(deliveries) || (by_request -> request::text)
-        FROM _requests_to_forget, _not_searched() AS deliveries, _left_in_folders(p_requests)
+            'other_schemas', ARRAY(SELECT _schemas_lacking(request)), 'vacuum', _vacuum_statement(request)
+        ) || to_jsonb(copies) || to_jsonb(deliveries) || (by_request -> request::text)
+        FROM _requests_to_forget, copies, _not_searched() AS deliveries, _left_in_folders(p_requests)
         WHERE request = ANY (p_requests)
         ORDER BY request
     ) AS made (receipt);
@@ -86,6 +93,10 @@ AS $$
         || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
         _receipt_lines('other schemas', other_schemas),
         _receipt_lines('imported tables', imported_tables),
+        _receipt_lines('former months', former_months),
+        _receipt_lines('materialized views', materialized_views),
+        _receipt_lines('old statistics of', old_statistics),
+        '  dead rows          ' || (p_receipt ->> 'vacuum'),
         CASE WHEN user_ids > 0 AND _is_distributed() THEN
             '  not searched       exports of rows that were deleted by hand: reprocess the hours that `verify` names'
         END,
@@ -97,7 +108,8 @@ AS $$
         users_found bigint, users_already_forgotten bigint, users_not_loaded bigint, removed bigint,
         erased_on_doubt bigint, rewritten_exports bigint, ledger_file text, ledger_copies text[], files text[],
         earlier_requests integer[], not_searched jsonb, unchecked_data_dir text, earlier_output_dirs text[],
-        unchecked_output_dirs text[], other_schemas text[], imported_tables text[]
+        unchecked_output_dirs text[], other_schemas text[], imported_tables text[], former_months text[],
+        materialized_views text[], old_statistics text[]
     );
 $$;
 
