@@ -6,11 +6,14 @@ import os
 import pwd
 import shlex
 import shutil
+import signal
 import socket
-import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, CompletedProcess, Popen
+from typing import Any
 
 from psycopg2.extensions import make_dsn
 
@@ -21,9 +24,14 @@ _LONGEST_SOCKET_PATH = 100
 _DRAFT = "geotweets-unfinished-initdb"  # It is deleted if found, so nobody else may use the name.
 # systemd's RemoveIPC deletes a user's POSIX shared memory at logout, and this server outlives that.
 _SHARED_MEMORY = "dynamic_shared_memory_type=mmap"
-# Postgres refuses to run as root. In this namespace it has another name and none of root's
-# powers, but still reaches root's own files, such as a Python under /root.
-_NOT_AS_ROOT = ["unshare", "--user", "--map-user=65534", "--map-group=65534"]
+# Postgres refuses to run as root. In a user namespace it has another name, but still reaches root's
+# own files, such as a Python under /root. Of root's powers it keeps the one to set a file's group.
+_NOBODY = 65534
+_NOT_AS_ROOT = [
+    *("unshare", "--user", "--keep-caps"),
+    *("setpriv", "--inh-caps=-all,+chown", "--ambient-caps=-all,+chown"),
+    *("sh", "-c", 'kill -STOP $$; exec "$@"', "sh"),  # It waits for its ids.
+]
 
 
 class Server:
@@ -90,10 +98,6 @@ class Server:
             if self.is_running():
                 self._run("pg_ctl", "stop", "--timeout=3600", f"--mode={mode}")
 
-    def wrapper(self) -> list[str]:
-        """The words that go before a program which, like Postgres, refuses to run as root."""
-        return _NOT_AS_ROOT if self.home.stat().st_uid == 0 else []
-
     @contextmanager
     def _lock(self) -> Iterator[None]:
         """Make commands that were started together take turns."""
@@ -139,17 +143,15 @@ class Server:
         owner = self.home.stat()
         as_other = owner.st_uid != os.geteuid()
         try:
-            done = subprocess.run(
-                [*self.wrapper(), str(self.bin_dir / program), *arguments],
+            done = _run_without_root(
+                [str(self.bin_dir / program), *arguments],
+                is_root=owner.st_uid == 0,
                 cwd=self.home,
                 # The server outlives this command, so it must not inherit its secrets or locale.
                 env={"PATH": os.environ.get("PATH", os.defpath), "PGDATA": str(self.data_dir)},
                 user=owner.st_uid if as_other else None,
                 group=owner.st_gid if as_other else None,
                 extra_groups=[] if as_other else None,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
             )
         except PermissionError as error:
             raise self._failure(program, str(error)) from None
@@ -174,6 +176,38 @@ def _socket_dir(home: Path, socket_name: str) -> Path:
 
 def _may_unshare() -> bool:
     """Containers often forbid user namespaces, and macOS has none."""
-    if not shutil.which("unshare"):
-        return False
-    return subprocess.run([*_NOT_AS_ROOT, "true"], capture_output=True).returncode == 0
+    with suppress(OSError):
+        return _run_without_root(["true"], is_root=True).returncode == 0
+    return False
+
+
+def _run_without_root(command: list[str], is_root: bool, **options: Any) -> CompletedProcess[str]:
+    words = [*_NOT_AS_ROOT, *command] if is_root else command
+    with Popen(words, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True, **options) as process:
+        try:
+            if is_root:
+                _map_ids(process.pid)
+            output = process.communicate()
+        except BaseException:
+            process.kill()
+            raise
+    return CompletedProcess(words, process.returncode, *output)
+
+
+def _map_ids(pid: int) -> None:
+    """Root and nobody swap their ids, and all others keep theirs.
+
+    unshare itself can map only one id. The server would then take every file for its own.
+    """
+    waited = os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    if not waited or waited.si_code != os.CLD_STOPPED:
+        return
+    for name in ("uid_map", "gid_map"):
+        lines = []
+        for ours in Path("/proc/self", name).read_text().splitlines():  # A container has fewer.
+            first, _, count = map(int, ours.split())
+            cuts = [cut for cut in (1, _NOBODY, _NOBODY + 1) if first < cut < first + count]
+            for low, high in pairwise([first, *cuts, first + count]):
+                lines.append(f"{_NOBODY - low if low in (0, _NOBODY) else low} {low} {high - low}")
+        Path(f"/proc/{pid}", name).write_text("\n".join(lines))
+    os.kill(pid, signal.SIGCONT)

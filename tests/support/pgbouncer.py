@@ -32,7 +32,9 @@ pool_mode = {mode}
 default_pool_size = {size}
 server_round_robin = {round_robin:d}
 """)
-        command = [*archive.server.wrapper(), program, "--quiet", folder / "pgbouncer.ini"]
+        command = [program, "--quiet", folder / "pgbouncer.ini"]
+        if archive.server.home.stat().st_uid == 0:  # It refuses to run as root.
+            command = ["unshare", "--user", "--map-user=65534", "--map-group=65534", *command]
         owner = folder.stat().st_uid
         with subprocess.Popen(command, user=owner if owner != os.geteuid() else None) as process:
             try:
