@@ -8,7 +8,7 @@ BEGIN
     FROM _export_files() AS e
     JOIN _hours AS h USING (hour)
     -- A merge writes its export while it runs. The minutes allow for a file server's clock.
-    WHERE e.is_export AND e.written_at < h.merged_at - make_interval(secs => h.seconds, mins => 2);
+    WHERE e.is_export AND to_timestamp(e.mtime_ns / 1e9) < h.merged_at - make_interval(secs => h.seconds, mins => 2);
     GET DIAGNOSTICS v_outdated = ROW_COUNT;
     IF v_outdated > 0 THEN
         RAISE NOTICE 'Exports that are older than their hour''s last merge: %. '

@@ -55,8 +55,8 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-def assert_is_export(path):
-    assert not path.is_symlink() and path.stat().st_nlink == 1 and mode(path) == 0o644
+def assert_is_export(path, rights=0o644):
+    assert not path.is_symlink() and path.stat().st_nlink == 1 and mode(path) == rights
 
 
 def assert_only_a_folder_stops(archive, kind, sql):
@@ -95,8 +95,8 @@ def test_as_the_export_and_its_other_names(archive, kind, plant):
     assert archive.rows("SELECT FROM verify()") == [()]
     plant(f"{EXPORT}.stale")
     assert_only_a_folder_stops(archive, kind, f"CALL reprocess('{DAY}')")
-    if kind != "folder":
-        assert_is_export(archive.output / EXPORT)
+    if kind != "folder":  # It is no more readable than the file that it replaces.
+        assert_is_export(archive.output / EXPORT, 0o600 if kind in ("link", "hard link") else 0o644)
 
 
 def test_as_the_name_of_an_extra_export(archive, kind, plant):

@@ -28,10 +28,15 @@ BEGIN
     v_output := array_to_string(trim_array(v_lines, 1), chr(10));
     v_status := v_lines[cardinality(v_lines)];
     IF v_status <> '0' THEN
-        RAISE 'cannot %: %', p_purpose, coalesce(nullif(_for_client(v_output), ''), 'exit status ' || v_status)
-            USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the set-up.';
+        RAISE 'cannot %: %', p_purpose, CASE
+            -- The shell's own words for that may be the whole command.
+            WHEN v_status::integer > 128 THEN 'the program was stopped by signal ' || v_status::integer - 128
+            ELSE coalesce(nullif(_for_client(v_output), ''), 'exit status ' || v_status)
+        END USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the set-up.';
     END IF;
     RETURN v_output;
+EXCEPTION WHEN external_routine_exception THEN
+    RAISE 'cannot %: %', p_purpose, SQLERRM USING ERRCODE = 'GT004';
 END
 $$;
 
@@ -51,12 +56,26 @@ CREATE OR REPLACE FUNCTION _copy(p_head text, p_command text, p_options text, p_
 RETURNS void
 LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_ending text;
 BEGIN
     -- A shell that died of a cancel would leave its child an orphan, whose death can restart the whole
     -- cluster. So the program takes the shell's place, and ignores SIGINT until it is ready for it.
     EXECUTE format('COPY %s PROGRAM %L %s', p_head, 'trap "" INT; exec ' || p_command, p_options);
-EXCEPTION WHEN external_routine_exception OR bad_copy_file_format OR internal_error THEN
-    PERFORM _run_program(p_command || ' </dev/null >/dev/null', p_purpose) WHERE p_purpose IS NOT NULL;
+EXCEPTION WHEN query_canceled OR disk_full THEN
+    -- As it was, the error would take the line that COPY was reading to the server's log.
+    RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM;
+WHEN external_routine_exception OR bad_copy_file_format OR internal_error THEN
+    -- Postgres's message is the whole command, and its detail says how that ended.
+    GET STACKED DIAGNOSTICS v_ending = PG_EXCEPTION_DETAIL;
+    IF p_purpose IS NOT NULL THEN
+        PERFORM _run_program(p_command || ' </dev/null >/dev/null', p_purpose);
+        RAISE 'cannot %: the program was stopped, or a disk is full (%)', p_purpose, coalesce(
+            nullif(v_ending, ''), SQLERRM
+        ) USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the folders and their disks.';
+    ELSIF SQLSTATE = '38000' THEN
+        RAISE external_routine_exception USING MESSAGE = format('the program failed (%s)', v_ending);
+    END IF;
     RAISE;
 END
 $$;

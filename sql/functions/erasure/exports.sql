@@ -19,16 +19,24 @@ BEGIN
     FROM _requests_to_forget, _users_in_parts(request) AS part WHERE finished_at IS NULL AND user_ids > 0;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed while we list them.
     -- The listing that a search for users has made still holds, unless an hour was merged since.
-    IF (p_job.memo ->> 'listed_after')::bigint = (SELECT max(entry) FROM _history) THEN
+    IF NOT v_is_asked OR (p_job.memo ->> 'listed_after')::bigint = (SELECT max(entry) FROM _history) THEN
         PERFORM _claim_folders_and_sync_ledger();
         v_doubtful := ARRAY(SELECT jsonb_array_elements_text(p_job.memo -> 'doubtful')::timestamp);
     ELSE
         v_doubtful := ARRAY(SELECT _doubtful_exports());
     END IF;
+    -- After a recovery or a rebuild, no provenance may be left to tell which hours had the tweets.
+    PERFORM _touch_hour(hour) FROM (
+        SELECT DISTINCT date_trunc('hour', id_time(unnest(ids)))
+        FROM _requested_ids JOIN _requests_to_forget USING (request)
+        WHERE is_replay AND finished_at IS NULL AND NOT is_user
+    ) AS replayed (hour);
+    -- These were read for earlier requests only. One that is away now must be read again when it comes back.
+    DELETE FROM _export_versions WHERE v_is_asked AND NOT is_accounted_for;
 
     PERFORM _add_tasks(p_job.job_id, '_scrub_hour', ARRAY(
-        SELECT ROW(NULL, hour, to_jsonb(hour IN (SELECT unnest(v_doubtful))), NULL)::_new_task
-        FROM (SELECT hour FROM _unscrubbed_hours UNION SELECT unnest(v_doubtful) WHERE v_is_asked) AS due
+        SELECT ROW(NULL, hour, NULL, NULL)::_new_task
+        FROM (SELECT hour FROM _unscrubbed_hours UNION SELECT unnest(v_doubtful)) AS due
         ORDER BY hour
     ));
 END
@@ -37,91 +45,126 @@ $$;
 -- The hours with a file in the output folder that must be read to know its tweets.
 CREATE OR REPLACE FUNCTION _doubtful_exports()
 RETURNS SETOF timestamp
-LANGUAGE plpgsql
+LANGUAGE sql
 AS $$
-BEGIN
-    PERFORM _claim_folders_and_sync_ledger();
-
-    RETURN QUERY
-    SELECT DISTINCT e.hour
-    FROM _export_files() AS e
-    LEFT JOIN _hours AS h USING (hour)
-    -- Only an export that the last merge wrote is sure to hold nothing but what the provenance says.
-    WHERE (e.is_export AND CASE
-        -- Once it is filtered, only that version: an older one has come back from a backup.
-        WHEN upper(h.filtered_during) > h.merged_at THEN e.written_at <@ h.filtered_during
-        ELSE e.written_at BETWEEN h.merged_at - make_interval(secs => h.seconds + 0.1) AND h.merged_at
-    END) IS NOT TRUE;
-END
+    SELECT _claim_folders_and_sync_ledger();
+    SELECT DISTINCT hour FROM _export_files() WHERE is_accounted_for IS NOT TRUE;
 $$;
 
 -- A step: takes what is forgotten out of an hour's rejects and exports.
-CREATE OR REPLACE FUNCTION _scrub_hour(p_task _tasks, OUT outcome _outcome)
+CREATE OR REPLACE FUNCTION _scrub_hour(p_task _tasks)
+RETURNS _outcome
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_is_doubtful boolean := p_task.input::boolean;
-    v_ids bigint[];
-    v_started timestamptz;
-    v_rewritten bigint;
+    v_problem text;
 BEGIN
     PERFORM _lock_hour(p_task.hour);
-    PERFORM _scrub_rejects(p_task.hour);
-
-    BEGIN
-        WITH taken AS (DELETE FROM _unscrubbed_hours WHERE hour = p_task.hour RETURNING ids)
-        SELECT ARRAY(SELECT unnest(ids) FROM taken) INTO v_ids;
-        IF v_is_doubtful THEN
-            PERFORM _clear_staging();
-            PERFORM _feed_exports(p_task.hour);
-            v_ids := _banned_among(ARRAY(SELECT message_id FROM pg_temp._fed_rows));
-            TRUNCATE pg_temp._fed_rows;
-        ELSIF v_ids = '{}' THEN
-            RETURN;
-        END IF;
-
-        v_started := clock_timestamp();
-        PERFORM _filter_exports(p_task.hour, v_ids);
-        UPDATE _hours SET filtered_during = tstzrange(v_started, greatest(v_started, clock_timestamp()))
-        WHERE hour = p_task.hour AND NOT v_is_doubtful;
-
-        SELECT count(*) INTO v_rewritten FROM _export_files(ARRAY[p_task.hour]) WHERE written_at >= v_started;
-        UPDATE _requests_to_forget SET rewritten_exports = rewritten_exports + v_rewritten
-        WHERE request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY 1 FOR UPDATE);
-        outcome := _erasure_outcome(p_task, format('the exports of %s are clean', _hour_label(p_task.hour)));
-    EXCEPTION WHEN SQLSTATE 'GT004' THEN
-        -- One file that cannot be rewritten must not keep the tweets in all the others.
-        outcome := _erasure_outcome(p_task, NULL, p_problem => SQLERRM);
-    END;
+    v_problem := _scrub_rejects_and_exports(p_task.hour);
+    RETURN _erasure_outcome(p_task, 'filtered the exports up to ' || _hour_label(p_task.hour), v_problem)
+    WHERE v_problem IS NOT NULL OR p_task.task % 500 = 0;
 END
 $$;
 
--- Adds to _fed_rows the id and the user of each row in an hour's exports.
-CREATE OR REPLACE FUNCTION _feed_exports(p_hour timestamp)
+-- Logs the versions that it leaves, and no others. Gives what went wrong, if anything. It needs _lock_hour.
+CREATE OR REPLACE FUNCTION _scrub_rejects_and_exports(p_hour timestamp, OUT problem text)
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_ids bigint[];
+    v_file record;
+    v_logged _export_versions[];
+BEGIN
+    PERFORM _scrub_rejects(p_hour);
+    WITH taken AS (DELETE FROM _unscrubbed_hours WHERE hour = p_hour RETURNING ids)
+    SELECT ARRAY(SELECT unnest(ids) FROM taken) INTO v_ids;
+    PERFORM _touch_hour(p_hour) WHERE v_ids <> '{}';
+
+    FOR v_file IN SELECT * FROM _export_files(ARRAY[p_hour]) LOOP
+        BEGIN
+            v_logged := v_logged || _scrub_export(
+                (p_hour, v_file.size, v_file.mtime_ns, v_file.is_accounted_for), v_file.kind, v_ids
+            );
+        EXCEPTION WHEN SQLSTATE 'GT004' THEN
+            problem := SQLERRM;  -- One file that cannot be rewritten must not keep the tweets in all the others.
+        END;
+    END LOOP;
+    DELETE FROM _export_versions WHERE hour = p_hour;
+    INSERT INTO _export_versions SELECT * FROM unnest(v_logged) WHERE size IS NOT NULL ON CONFLICT DO NOTHING;
+    INSERT INTO _unscrubbed_hours SELECT p_hour, v_ids WHERE problem IS NOT NULL;
+END
+$$;
+
+-- Takes these ids out of a file that is accounted for, and all that is forgotten out of any other.
+CREATE OR REPLACE FUNCTION _scrub_export(p_version _export_versions, p_kind text, p_ids bigint[])
+RETURNS _export_versions
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_version _export_versions := p_version;
+    v_ids bigint[] := p_ids;
+BEGIN
+    IF p_version.is_accounted_for IS NOT TRUE AND p_kind <> 'filtered' THEN
+        PERFORM _clear_staging();
+        PERFORM _feed_exports(p_version.hour, p_kind);
+        v_ids := _banned_among(ARRAY(SELECT message_id FROM pg_temp._fed_rows)) || ARRAY(
+            SELECT message_id FROM pg_temp._fed_rows AS r JOIN _forgotten_users AS u ON u.user_id = r.user_id
+        );
+        PERFORM _touch_hour(p_version.hour) WHERE v_ids <> '{}';
+        -- A file that is not ours gives no rows, and so shows nothing.
+        v_version.is_accounted_for := EXISTS (SELECT FROM pg_temp._fed_rows) AND NOT EXISTS (
+            SELECT message_id FROM pg_temp._fed_rows
+            EXCEPT
+            SELECT unnest(v_ids)
+            EXCEPT
+            SELECT unnest(ids) FROM _file_ids JOIN _files USING (file_id) WHERE hour = p_version.hour
+        );
+        PERFORM _clear_staging();
+    END IF;
+    IF v_ids <> '{}' OR p_kind IN ('draft', 'filtered') THEN  -- Those may end in a piece of anyone's tweet.
+        v_version := _filter_export(v_version, p_kind, v_ids);
+    END IF;
+    RETURN v_version;
+END
+$$;
+
+-- Rewrites this version of a file if it holds one of the ids, and counts that. Gives the version that stays, if any.
+CREATE OR REPLACE FUNCTION _filter_export(p_version _export_versions, p_kind text, p_ids bigint[])
+RETURNS _export_versions
+LANGUAGE plpgsql
+AS $$
+DECLARE
+    v_file text[] := ARRAY[(SELECT data_dir FROM settings), _export_path(p_version.hour, ''), p_kind];
+    v_purpose text := 'filter ' || _export_path(p_version.hour, p_kind);
+    v_left bigint[];
+BEGIN
+    -- The ids go by a table and a pipe. A statement could reach the server's log, and a command `ps`.
+    PERFORM _clear_staging();
+    INSERT INTO pg_temp._fed_rows (message_id) SELECT unnest(p_ids);
+    PERFORM _copy('pg_temp._fed_rows (message_id) TO', _program(VARIADIC '{filter_export}' || v_file), '', v_purpose);
+    DELETE FROM pg_temp._fed_rows;
+    -- A program that COPY writes to cannot answer, so a second one renames the copy.
+    v_left := string_to_array(split_part(_run_program(
+        _program(VARIADIC '{replace_export}' || v_file || ARRAY[p_version.size, p_version.mtime_ns]::text[]),
+        v_purpose
+    ), chr(10), -1), ' ');
+
+    IF v_left[1] <> p_version.size THEN
+        UPDATE _requests_to_forget SET rewritten_exports = rewritten_exports + 1
+        WHERE request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY 1 FOR UPDATE);
+    END IF;
+    RETURN (p_version.hour, v_left[1], v_left[2], p_version.is_accounted_for)::_export_versions;
+END
+$$;
+
+-- Adds to _fed_rows the id and the user of each row in an hour's exports, or in one kind of them.
+CREATE OR REPLACE FUNCTION _feed_exports(p_hour timestamp, p_kind text DEFAULT NULL)
 RETURNS void
 LANGUAGE sql
 AS $$
     SELECT _copy(
-        'pg_temp._fed_rows (message_id, user_id) FROM', _program('exported_ids', _export_path(p_hour, '')),
-        '(FORMAT csv, ENCODING UTF8)', 'read an export'
-    );
-$$;
-
--- Rewrites those of an hour's files in the output folder that hold these tweets.
-CREATE OR REPLACE FUNCTION _filter_exports(p_hour timestamp, p_ids bigint[])
-RETURNS void
-LANGUAGE plpgsql
-AS $$
-BEGIN
-    -- The ids go by a table and a pipe. A statement could reach the server's log, and a command `ps`.
-    INSERT INTO pg_temp._program_output (line) SELECT unnest(p_ids);
-    PERFORM _copy(
-        'pg_temp._program_output (line) TO', _program('filter_exports', _export_path(p_hour, '')), '',
-        'filter an export'
-    );
-    DELETE FROM pg_temp._program_output;
-EXCEPTION WHEN external_routine_exception OR internal_error THEN
-    RAISE 'cannot filter the export of %: it cannot be replaced, or the program was stopped', _hour_label(p_hour)
-        USING ERRCODE = 'GT004';
-END
+        'pg_temp._fed_rows (message_id, user_id) FROM',
+        _program('exported_ids', data_dir, _export_path(p_hour, ''), p_kind), '(FORMAT binary)', 'read an export'
+    )
+    FROM settings;
 $$;

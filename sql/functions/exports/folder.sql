@@ -19,15 +19,36 @@ END
 $$;
 GRANT EXECUTE ON FUNCTION _archive_identity TO geotweets_reader;
 
--- Our files in the folder: those of up to some thousand hours, or with NULL all. A kind is the name's ending.
+-- Our files in the folder: those of these hours, or with NULL all. A kind is the name's ending.
+-- is_accounted_for is NULL for a version that is not logged.
 CREATE OR REPLACE FUNCTION _export_files(p_hours timestamp[] DEFAULT NULL)
-RETURNS TABLE (hour timestamp, kind text, is_export boolean, path text, size bigint, written_at timestamptz)
+RETURNS TABLE (
+    hour timestamp, kind text, is_export boolean, path text, size bigint, mtime_ns bigint, is_accounted_for boolean
+)
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT _prepare_staging();
-    SELECT hour, kind, kind IN ('csv', 'csv.gz'), path, size, to_timestamp(mtime_ns / 1e9)
-    FROM settings, jsonb_to_recordset(
-        _ask_program('look', output_dir, coalesce(to_jsonb(p_hours), 'null')::text)
-    ) AS (hour timestamp, kind text, path text, size bigint, mtime_ns bigint);
+    SELECT hour, kind, kind IN ('csv', 'csv.gz'), path, size, mtime_ns, is_accounted_for
+    FROM jsonb_to_recordset((
+        SELECT _ask_program(VARIADIC ARRAY['look', output_dir] || _stems_if_few(p_hours)) FROM settings
+        WHERE p_hours IS DISTINCT FROM '{}'
+    )) AS found (hour timestamp, kind text, path text, size bigint, mtime_ns bigint)
+    LEFT JOIN _export_versions USING (hour, size, mtime_ns)
+    WHERE p_hours IS NULL OR hour IN (SELECT unnest(p_hours));
+$$;
+
+-- These hours as a program's arguments. More would not fit in a command, and without any it takes all.
+CREATE OR REPLACE FUNCTION _stems_if_few(p_hours timestamp[])
+RETURNS text[]
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT to_char(unnest(p_hours), 'YYYY_MM_DD_HH24') WHERE cardinality(p_hours) <= 2000);
+
+-- Records that an hour has had a forgotten tweet. No merge undoes that.
+CREATE OR REPLACE FUNCTION _touch_hour(p_hour timestamp)
+RETURNS void
+LANGUAGE sql
+AS $$
+    INSERT INTO _touched_hours SELECT p_hour, coalesce(max(request), 0) FROM _requests_to_forget
+    ON CONFLICT (hour) DO UPDATE SET last_request = excluded.last_request;
 $$;

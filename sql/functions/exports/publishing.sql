@@ -7,17 +7,17 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     v_format text := (SELECT export_format FROM settings);
-    v_purpose text := (SELECT 'write the export to ' || output_dir FROM settings);
 BEGIN
     IF v_format = 'off' THEN
         PERFORM _skip_export(p_hour);
     ELSE
-        PERFORM _write_merged_csv(_program('draft', _export_path(p_hour, 'draft'), v_format), v_purpose);
+        PERFORM _write_merged_csv(
+            _program('draft', _export_path(p_hour, 'draft'), v_format, _export_path(p_hour, '')),
+            'write the export to ' || output_dir
+        )
+        FROM settings;
     END IF;
     RETURN v_format;
-EXCEPTION WHEN external_routine_exception OR internal_error THEN
-    RAISE 'cannot %: its disk is full, or the feeder was stopped', v_purpose
-        USING ERRCODE = 'GT004', HINT = '`geotweets doctor` checks the output folder and its disk.';
 END
 $$;
 
@@ -49,6 +49,7 @@ BEGIN
         v_action := 'check';
     END IF;
 
+    PERFORM _touch_hour(p_hour) WHERE EXISTS (SELECT FROM _files WHERE hour = p_hour AND forgotten > 0);
     v_changed := _check_files_and(v_action, p_hour, p_files);
     IF v_changed IS NOT NULL THEN
         RAISE '%: it changed while it was being loaded', _for_client(v_changed)
@@ -57,7 +58,8 @@ BEGIN
 END
 $$;
 
--- Gives a file that no longer has this size and mtime. If there is none, it acts as programs/publishing.py says.
+-- Gives a file that no longer has this size and mtime. If there is none, it acts as programs/publishing.py says,
+-- and logs the version that it has published.
 CREATE OR REPLACE FUNCTION _check_files_and(p_action text, p_hour timestamp, p_files jsonb)
 RETURNS text
 LANGUAGE plpgsql
@@ -66,11 +68,12 @@ DECLARE
     v_data_dir text := (SELECT data_dir || '/' FROM settings);
     v_stem text := _export_path(p_hour, '');
     v_portion record;
+    v_said text;
     v_changed text;
 BEGIN
     -- One program does both, because its start is much of a small hour's time.
     FOR v_portion IN SELECT * FROM _in_portions(p_files) UNION ALL SELECT p_files, TRUE WHERE p_files = '[]' LOOP
-        v_changed := _run_program(
+        v_said := _run_program(
             _program(VARIADIC
                 ARRAY[
                     'publish', _archive_identity(), CASE WHEN v_portion.is_last THEN p_action ELSE 'check' END,
@@ -87,10 +90,21 @@ BEGIN
             END
         );
         -- Python may have printed warnings before the path.
-        v_changed := nullif(split_part(chr(10) || v_changed, chr(10) || v_data_dir, 2), '');
-        EXIT WHEN v_changed IS NOT NULL;
+        v_changed := nullif(split_part(chr(10) || v_said, chr(10) || v_data_dir, 2), '');
+        IF v_changed IS NOT NULL THEN
+            RETURN v_changed;
+        END IF;
     END LOOP;
-    RETURN v_changed;
+
+    IF p_action = 'outdate' THEN
+        UPDATE _export_versions SET is_accounted_for = FALSE WHERE hour = p_hour;
+    ELSIF p_action <> 'check' THEN
+        DELETE FROM _export_versions WHERE hour = p_hour;
+        INSERT INTO _export_versions
+        SELECT p_hour, version[1]::bigint, version[2]::bigint, TRUE
+        FROM string_to_array(split_part(v_said, chr(10), -1), ' ') AS version;
+    END IF;
+    RETURN NULL;
 END
 $$;
 
@@ -102,7 +116,7 @@ AS $$
 BEGIN
     -- It runs on the way out of an error, which a second one must not hide.
     PERFORM _run_program(_shell_words('rm', '-f', _export_path(p_hour, 'draft')) || ' || true', 'remove the draft');
-EXCEPTION WHEN query_canceled OR external_routine_exception THEN
+EXCEPTION WHEN query_canceled OR SQLSTATE 'GT004' THEN
     -- Postgres signals a cancel twice, and each signal can stop us, or the shell as it starts.
     PERFORM _discard_draft(p_hour, p_tries - 1) WHERE p_tries > 1;
     RAISE;

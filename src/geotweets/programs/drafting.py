@@ -10,8 +10,9 @@ from .plain_files import create
 PIECE = 1 << 20
 
 
-def draft(path: str, export_format: str) -> None:
-    with create(path) as file:
+def draft(path: str, export_format: str, stem: str) -> None:
+    earlier = [f"{stem}.{kind}" for kind in ("csv", "csv.gz", "csv.stale", "csv.gz.stale")]
+    with create(path, like=next(filter(os.path.isfile, earlier), None)) as file:
         if export_format == "csv":
             _pass_on(file)
         else:

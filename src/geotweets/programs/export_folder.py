@@ -6,14 +6,15 @@ where the ledger is. Publishing imports this module once an hour, so it must loa
 
 import os
 
+from ..syncing import sync, sync_descriptor
 from .plain_files import create, open_regular
-from .syncing import sync, sync_descriptor
 
 _MARK = ".geotweets-owner"
+FORMATS = ("csv", "csv.gz")
 # The name of each kind of file that may hold an hour's tweets.
 NAMES = {
-    **{kind: f"{{}}.{kind}" for kind in ("csv", "csv.gz")},
-    **{f"{a}.{b}": f"{{}}.{a}.{b}" for a in ("csv", "csv.gz") for b in ("extra", "stale")},
+    **{kind: f"{{}}.{kind}" for kind in FORMATS},
+    **{f"{a}.{b}": f"{{}}.{a}.{b}" for a in FORMATS for b in ("extra", "stale")},
     # What a crash may leave, perhaps cut short: a load's export, and an erasure's.
     **{kind: f".{{}}.{kind}" for kind in ("draft", "filtered")},
 }
@@ -22,7 +23,7 @@ NAMES = {
 def drafted_hours(folder: str) -> list[object]:
     # An hour that needs the folder will say what is wrong with it.
     names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-    drafts = (_describe(folder, name) for name in names if name.endswith(".draft"))
+    drafts = (describe(folder, name) for name in names if name.endswith(".draft"))
     return [each["hour"] for each in drafts if each]
 
 
@@ -33,7 +34,7 @@ def look_at_earlier(present: str, *earlier: str) -> dict[str, list[str]]:
         if os.path.realpath(folder) == os.path.realpath(present):
             continue
         try:
-            if any(_describe(folder, name) for name in os.listdir(folder)):
+            if any(describe(folder, name) for name in os.listdir(folder)):
                 holding.append(folder)
             else:
                 os.stat(f"{folder}/{_MARK}")  # An empty mount point has none.
@@ -42,21 +43,16 @@ def look_at_earlier(present: str, *earlier: str) -> dict[str, list[str]]:
     return {"earlier_output_dirs": holding, "unchecked_output_dirs": unchecked}
 
 
-def look(folder: str, wanted: str) -> list[dict[str, object]]:
-    """Our files in the folder. `wanted` is JSON: a list of hours, or null for all."""
-    import json
-    from datetime import datetime
-
-    hours = json.loads(wanted)
-    if isinstance(hours, list):  # Listing 100,000 files would take longer.
-        stems = [f"{datetime.fromisoformat(hour):%Y_%m_%d_%H}" for hour in hours]
+def look(folder: str, *stems: str) -> list[dict[str, object]]:
+    """Our files in the folder: those of these hours, or else all."""
+    if stems:  # Listing 100,000 files would take longer.
         names = [name.format(stem) for stem in stems for name in NAMES.values()]
     else:
         names = os.listdir(folder) if os.path.isdir(folder) else []
-    return list(filter(None, (_describe(folder, name) for name in names)))
+    return list(filter(None, (describe(folder, name) for name in names)))
 
 
-def _describe(folder: str, name: str) -> dict[str, object] | None:
+def describe(folder: str, name: str) -> dict[str, object] | None:
     from datetime import datetime
 
     stem, _, kind = name.removeprefix(".").partition(".")

@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from typing import BinaryIO
 
 from isal import igzip, isal_zlib
 
+from ..packing import pack
 from .plain_files import open_regular
 
 PIECE = 1 << 20
@@ -16,17 +16,6 @@ PIECE = 1 << 20
 
 def compress(file: BinaryIO) -> None:
     pack(file, iter(partial(sys.stdin.buffer.read, PIECE), b""))
-
-
-def write_gzip(path: str, pieces: Iterable[bytes]) -> None:
-    with open(path, "wb") as file:
-        pack(file, pieces)
-
-
-def pack(file: BinaryIO, pieces: Iterable[bytes]) -> None:
-    """With no name or time in the header: the same rows give the same bytes."""
-    with igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as packed:
-        packed.writelines(pieces)
 
 
 def compare(*paths: str) -> None:

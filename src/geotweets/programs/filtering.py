@@ -1,177 +1,110 @@
 """Takes rows out of exports. Postgres decides which, and the others keep every byte.
 
-An hour is named by its stem, the export's path without a format, which stands for all its files.
+A file is named by its stem, which is an export's path without the format, and by its kind.
 """
 
-import csv
-import io
 import os
 import re
-import stat
+import struct
 import sys
 from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
-from isal import igzip, isal_zlib
-
+from ..packing import pack
+from ..syncing import sync, sync_descriptor
 from .export_folder import NAMES
-from .exports import PIECE, pack
+from .export_rows import Export, opened, rows
+from .exports import PIECE
 from .plain_files import create, open_regular
-from .syncing import sync, sync_descriptor
 
-_USER_ID = 11
-_HEADER = b"message_id,tweet_date,tweet_text,"
 _LEADING_NUMBER = re.compile(rb'\n"?(\d+)"?,')
-_LONGEST_ROW = 16 * PIECE
+_FLOAT = re.compile(r"[0-9]{1,19}\.[0-9]+|[0-9](\.[0-9]+)?[eE]\+?[01]?[0-9]")
 
 
-def exported_ids(stem: str) -> None:
-    """Write the message_id and the user_id of each row as CSV."""
-    csv.field_size_limit(sys.maxsize)
-    for export in _exports_of_hour(Path(stem)):
-        rows = (row.decode("latin-1") for block in export.blocks() for row in _rows(block))
-        try:
-            for fields in csv.reader(rows):
-                if len(fields) > _USER_ID and re.fullmatch("[0-9]{1,19}", fields[0]):
-                    user_id = fields[_USER_ID]
-                    print(fields[0], user_id if user_id.isdecimal() else "", sep=",")
-        except csv.Error:
-            sys.exit(f"{export.path}: it is not CSV as Postgres writes it")
+def exported_ids(data_dir: str, stem: str, *kinds: str) -> None:
+    """Write the message_id and the user_id of each row, by default of all the hour's files.
 
-
-def filter_exports(stem: str) -> None:
-    """Rewrite the files that hold one of the ids on stdin."""
-    unwanted = set(sys.stdin.buffer.read().split())
-    _named(Path(stem), "filtered").unlink(missing_ok=True)
-    filtered = Path(_named(Path(stem), "filtered").name)
-    for export in _exports_of_hour(Path(stem)):
-        try:
-            with create(str(filtered), mode=0o600) as file:
-                if export.is_gzip:
-                    pack(file, _in_pieces(export.without(unwanted)))
-                else:
-                    file.writelines(export.without(unwanted))
-                if not export.has_lost_rows:
-                    continue
-                file.flush()
-                _give_rights(file.fileno(), like=export.status)
-                sync_descriptor(file.fileno())
-            filtered.replace(export.path.name)
-            sync(os.curdir)
-        finally:
-            filtered.unlink(missing_ok=True)
-
-
-class _Export:
-    """An open file in Postgres's CSV, which may be gzipped."""
-
-    def __init__(self, path: Path, file: io.BufferedReader) -> None:
-        self.path = path
-        self.status = os.fstat(file.fileno())
-        self.is_gzip = file.peek(2).startswith(b"\x1f\x8b")
-        self.has_lost_rows = False
-        self._file = file
-
-    def has_header(self) -> bool:
-        return next(self._pieces(), b"").startswith(_HEADER)
-
-    def without(self, unwanted: Set[bytes]) -> Iterator[bytes]:
-        for block in self.blocks():
-            # A line within a text may start with an id too, so a match calls for a closer look.
-            if unwanted.isdisjoint(_LEADING_NUMBER.findall(b"\n" + block)):
-                yield block
-                continue
-            kept = b"".join(row for row in _rows(block) if _id_of(row) not in unwanted)
-            self.has_lost_rows |= len(kept) < len(block)
-            yield kept
-
-    def blocks(self) -> Iterator[bytes]:
-        """Whole rows, about a megabyte at a time."""
-        rest = b""
-        for piece in self._pieces():
-            rest += piece
-            end = _end_of_rows(rest)
-            yield rest[:end]
-            rest = rest[end:]
-            if len(rest) > _LONGEST_ROW:
-                break
-        if rest:
-            self._end_early()
-
-    def _pieces(self) -> Iterator[bytes]:
-        self._file.seek(0)
-        source = igzip.IGzipFile(fileobj=self._file) if self.is_gzip else self._file
-        try:
-            while piece := source.read(PIECE):
-                yield piece
-        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError):  # type: ignore[misc]
-            self._end_early()
-
-    def _end_early(self) -> None:
-        if self.path.suffix != ".draft":
-            sys.exit(f"{self.path}: it is damaged or cut short")
-        self.has_lost_rows = True  # Nobody can tell whose the rest was.
-
-
-def _exports_of_hour(stem: Path) -> Iterator[_Export]:
-    """Each comes with its folder as the working one, which no link can then swap for another.
-
-    An export may be a link to another disk, where the tweets must not stay. But a consumer may
-    plant anything under our names, and that is left alone.
+    It is for a binary COPY, since the server logs the line at which a text one fails.
     """
-    for kind in NAMES:
-        name = _named(stem, kind)
-        is_link = name.is_symlink()
-        if kind == "filtered" or (is_link and kind == "draft") or not os.path.lexists(name):
+    write = sys.stdout.buffer.write
+    write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
+    for kind in kinds or NAMES.keys() - {"filtered"}:
+        with opened(_named(stem, kind), data_dir) as export:
+            if export:
+                for row in (row for block in export.blocks() for row in rows(block)):
+                    write(_copy_row(*export.ids(row)))
+    write(struct.pack(">h", -1))
+
+
+def filter_export(data_dir: str, stem: str, kind: str) -> None:
+    """If the file holds one of the ids on stdin, write a copy without them beside it."""
+    unwanted = set(sys.stdin.buffer.read().split())
+    _named(stem, "filtered").unlink(missing_ok=True)
+    filtered = _named(stem, "filtered").name
+    with opened(_named(stem, kind), data_dir) as export:
+        if not export:
+            return
+        dropped: list[bytes] = []
+        is_wanted = False
+        try:
+            with create(filtered, like=export.descriptor) as file:
+                kept = _without(export, unwanted, dropped)
+                if export.is_gzip:
+                    pack(file, _in_pieces(kept))
+                else:
+                    file.writelines(kept)
+            is_wanted = bool(dropped) or export.is_cut  # Nobody can tell whose the cut row was.
+        finally:
+            if not is_wanted:
+                Path(filtered).unlink(missing_ok=True)
+
+
+def replace_export(data_dir: str, stem: str, kind: str, size: str, mtime_ns: str) -> None:
+    """Put the filtered copy, if any, in the place of this version. Print the version that stays."""
+    filtered = _named(stem, "filtered").name
+    with opened(_named(stem, kind), data_dir) as export:
+        if not export:
+            return
+        try:
+            status = os.fstat(export.descriptor)
+            if (status.st_size, status.st_mtime_ns) != (int(size), int(mtime_ns)):
+                raise OSError("it changed meanwhile")
+            if os.path.lexists(filtered):
+                with open_regular(filtered) as file:
+                    sync_descriptor(file.fileno())
+                    status = os.fstat(file.fileno())
+                os.replace(filtered, export.path.name)
+                sync(os.curdir)
+        finally:
+            Path(filtered).unlink(missing_ok=True)
+    print(status.st_size, status.st_mtime_ns)
+
+
+def _copy_row(message_id: str, user_id: str) -> bytes:
+    if _FLOAT.fullmatch(user_id):  # As pandas saves a column with gaps.
+        user_id = str(int(float(user_id)))
+    user = user_id.encode() if user_id.isdecimal() else b""
+    return struct.pack(">hiqi", 2, 8, int(message_id), len(user) or -1) + user
+
+
+def _without(export: Export, unwanted: Set[bytes], dropped: list[bytes]) -> Iterator[bytes]:
+    leads = export.columns[:1] == ["message_id"]
+    yield export.header
+    for block in export.blocks():
+        # A line within a text may start with an id too, so a match calls for a closer look.
+        if leads and unwanted.isdisjoint(_LEADING_NUMBER.findall(b"\n" + block)):
+            yield block
             continue
-        if not stat.S_ISREG(name.stat().st_mode):  # It fails if a link's disk is not mounted.
-            continue
-        path = name.resolve() if is_link else name
-        os.chdir(path.parent)
-        with open_regular(path.name) as file:
-            export = _Export(path, file)
-            if not is_link or export.has_header():
-                yield export
+        for row in rows(block):
+            message_id = row[: row.find(b",")].strip(b'"') if leads else export.ids(row)[0].encode()
+            if message_id in unwanted:
+                dropped.append(message_id)
+            else:
+                yield row
 
 
-def _give_rights(descriptor: int, like: os.stat_result) -> None:
-    mode = like.st_mode & 0o777
-    try:
-        os.fchown(descriptor, -1, like.st_gid)
-    except PermissionError:  # We are not in that group, and ours must not get its rights.
-        mode &= ~0o070 | (mode & 0o007) << 3
-    os.fchmod(descriptor, mode)
-
-
-def _end_of_rows(data: bytes) -> int:
-    """Where the last whole row ends: after a line break that is not within quotes."""
-    end, quotes = len(data), data.count(b'"')
-    while (line_end := data.rfind(b"\n", 0, end)) >= 0:
-        quotes -= data.count(b'"', line_end, end)
-        end = line_end
-        if quotes % 2 == 0:
-            break
-    return line_end + 1
-
-
-def _rows(block: bytes) -> Iterator[bytes]:
-    lines: list[bytes] = []
-    is_quoted = False
-    for line in io.BytesIO(block):
-        lines.append(line)
-        is_quoted ^= line.count(b'"') % 2 == 1
-        if not is_quoted:
-            yield b"".join(lines)
-            lines.clear()
-
-
-def _id_of(row: bytes) -> bytes:
-    """A program that has saved the export again may have quoted it."""
-    return row[: row.find(b",")].strip(b'"')
-
-
-def _named(stem: Path, kind: str) -> Path:
-    return stem.with_name(NAMES[kind].format(stem.name))
+def _named(stem: str, kind: str) -> Path:
+    return Path(stem).with_name(NAMES[kind].format(Path(stem).name))
 
 
 def _in_pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:

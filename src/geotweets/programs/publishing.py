@@ -3,11 +3,9 @@
 import errno
 import os
 
-from .export_folder import identity, read_mark
+from ..syncing import sync, sync_descriptor
+from .export_folder import FORMATS, identity, read_mark
 from .plain_files import open_regular
-from .syncing import sync, sync_descriptor
-
-_FORMATS = ("csv", "csv.gz")
 
 
 def publish(archive: str, action: str, draft: str, stem: str, *versions: str) -> None:
@@ -15,12 +13,14 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
 
     The action is the format under which to publish the draft, 'outdate' or 'check'. `stem` is the
     export's path without its format, and `versions` has a path, a size and an mtime for each file.
+    It prints the size and the mtime of an export that it has published.
     """
     if action != "check":
-        _refuse_obstacles(archive, stem, needs_mark=action in _FORMATS)
-    if action in _FORMATS:
+        _refuse_obstacles(archive, stem, needs_mark=action in FORMATS)
+    if action in FORMATS:
         with open_regular(draft) as file:
             sync_descriptor(file.fileno())
+            status = os.fstat(file.fileno())
     for start in range(0, len(versions), 3):
         path, size, mtime_ns = versions[start : start + 3]
         if _has_changed(path, int(size), int(mtime_ns)):
@@ -28,8 +28,9 @@ def publish(archive: str, action: str, draft: str, stem: str, *versions: str) ->
             return
     if action == "outdate":
         _rename_to_stale(stem)
-    elif action in _FORMATS:
+    elif action in FORMATS:
         _put_in_place(draft, stem, action)
+        print(status.st_size, status.st_mtime_ns)
 
 
 def set_aside(export: str) -> None:
@@ -75,7 +76,7 @@ def _rename_to_stale(stem: str) -> None:
 
 
 def _exports(stem: str) -> list[str]:
-    return [f"{stem}.{export_format}" for export_format in _FORMATS]
+    return [f"{stem}.{export_format}" for export_format in FORMATS]
 
 
 def _has_changed(path: str, size: int, mtime_ns: int) -> bool:
