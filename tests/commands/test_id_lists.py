@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+from contextlib import nullcontext
 
 import pandas as pd
 import pyarrow as pa
@@ -11,12 +12,19 @@ import pyarrow.parquet as pq
 import pytest
 
 from geotweets import id_lists
+from geotweets.database import Database
 from geotweets.errors import GeotweetsError
 from geotweets.id_lists import SOUGHT_TWEETS, SOUGHT_USERS, TWEETS, USERS, read_list
 from support.deliveries import deliver, hour, tweet, tweet_id
 from support.outcomes import RUN_DAY, texts
 
 A, B = 1173682087946698241, 1304208123456850369
+
+
+@pytest.fixture(scope="module")
+def db(open_archive):
+    with open_archive() as archive, Database(archive.dsn) as db:
+        yield db
 
 
 def read(data, kind=TWEETS):
@@ -182,14 +190,16 @@ def test_a_bare_word_is_no_name_unless_a_header_says_so(text):
         (2, 19, 0, None),
     ],
 )
-def test_a_list_that_is_rounded_as_a_whole_is_refused(zeros, rounded, exact, message):
+def test_a_list_that_is_rounded_as_a_whole_is_refused(db, zeros, rounded, exact, message):
     cut = [(B // 10**zeros + n) * 10**zeros for n in range(rounded)]
     ids = [*range(7001, 7100), *range(A, A + exact), *cut]
 
-    if message:
-        assert message in refusal(lines(ids), USERS)
-    else:
-        assert read(lines(ids), USERS).ids.tolist() == ids
+    listed = read(lines(ids), SOUGHT_USERS)
+
+    assert listed.ids.tolist() == ids
+    refused = pytest.raises(GeotweetsError, match=f"Cannot use stdin: .*{message}")
+    with refused if message else nullcontext():
+        listed.refuse_if_rounded(db)
 
 
 @pytest.mark.parametrize("rest", ["9\tbye\n", '9\tsay "bye"\n10\tagain\n'])
@@ -285,3 +295,21 @@ def test_forget_previews_compliance_results_by_reason_and_erases_only_the_delete
     assert all("with the action 'rehydrate': 1" in shown for shown in (preview, unasked))
     assert json.loads(as_json)["reasons"] == {"protected": 2, "scrub_geo": 1}
     assert texts(archive).keys() == {3}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("forget", "--yes", "--users"), ("forget", "--dry-run", "--ids"), ("count", "--users-from")],
+)
+@pytest.mark.slow
+def test_each_command_refuses_a_rounded_list(archive, command):
+    (path := archive.folder / "list").write_text(
+        lines(B // 1000 * 1000 + n * 1000 for n in range(3))
+    )
+    refused = archive.cli(*command, path, check=False)
+    assert refused.returncode == 3 and "all end in 000" in refused.stderr
+
+
+def test_forget_ends_well_with_compliance_results_that_delete_nothing(archive):
+    (path := archive.folder / "results").write_text(result(7, action="rehydrate"))
+    assert "Nothing to erase" in archive.cli("forget", "--users", path, "--yes").stdout

@@ -11,10 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import GeotweetsError
-from ..feeder.rows import ROUNDINGS, has_only_zeros_after
 from .entries import (
-    BATCH_SIZE,
-    ROUNDING_HINT,
     SOUGHT_TWEETS,
     SOUGHT_USERS,
     TWEETS,
@@ -54,7 +51,6 @@ def read_list(source: Source, kind: Kind) -> IdList:
                     raise GeotweetsError(f"it has more than {MAX_IDS:,} ids.", "Split the list.")
                 listed.batches.append(to_ids(batch, kind, listed))
         listed.ids = _distinct([batch.entries for batch in listed.batches])
-        _refuse_rounded(listed.ids)
     if not kind.erases:  # Only `forget` asks where an id stood.
         listed.batches.clear()
     if not (len(listed.ids) or listed.names or (kind.erases and listed.are_results)):
@@ -77,17 +73,3 @@ def _distinct(parts: list[Ids]) -> Ids:
     ids.sort()
     is_new = np.append(True, ids[1:] != ids[:-1])
     return ids if is_new.all() else ids[is_new]
-
-
-def _refuse_rounded(ids: Ids) -> None:
-    """As for a feed file, but among the long ids alone: many users have short ones."""
-    for program, (digits, least) in ROUNDINGS.items():
-        long = ids[ids.searchsorted(10**digits) :]
-        parts = np.array_split(long, len(long) // BATCH_SIZE + 1)
-        rounded = sum(np.count_nonzero(has_only_zeros_after(digits, part)) for part in parts)
-        if rounded >= least and 10 * rounded >= 9 * len(long):
-            cause = f"{rounded:,} of its ids have only zeros after {digits} digits"
-            raise GeotweetsError(f"{program} saved it: {cause}.", ROUNDING_HINT)
-    long = ids[ids.searchsorted(10**17) :]
-    if len(long) >= 3 and not any(each % 1000 for each in long):
-        raise GeotweetsError(f"its long ids all end in 000, such as {long[0]}.", ROUNDING_HINT)
