@@ -1,11 +1,13 @@
 """Counts a selection by period, and by region."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from ..database import Row
 from ..errors import GeotweetsError
@@ -18,7 +20,6 @@ MAX_PERIODS = 2_500_000
 ROWS_A_TABLE = 10_000
 
 _QUARTER = f"floor(tweet_date::float8 / {QUARTER})::bigint"
-_CELL = ["start", "region"]
 
 
 class Counts:
@@ -44,14 +45,14 @@ class Counts:
         if distinct_users:
             self._count_with_users()
         else:
-            for cells in self._tallies(selection):
-                self._add("tweets", cells, cells["tweets"])
+            for start, cells in self._tallies(selection):
+                self._add("tweets", start, cells["region"], cells["tweets"])
         span = self._closed_span()
         edges = self._periods.edges(span[0], span[1] - 1) if span else np.empty(0, np.int64)
         if share and span:
             everything = selection.all_tweets(Span(int(edges[0]), int(edges[-1])))
-            for cells in self._tallies(everything, is_result=False):
-                self._add("all_tweets", cells, cells["tweets"])
+            for start, cells in self._tallies(everything, is_result=False):
+                self._add("all_tweets", start, cells["region"], cells["tweets"])
         self._edges = edges
         selection.look_again()
 
@@ -90,44 +91,46 @@ class Counts:
         cuts = sorted({self._periods.start_of(month) for month in self._selection.months()})
         spans = (Span(*ends) for ends in pairwise([None, *cuts[1:], None]))
         for window in self._selection.split(spans):
-            users = _sums(self._tallies(window, "user_id"), [*_CELL, "user_id"])
-            self._add("tweets", users, users["tweets"])
-            self._add("users", users, pc.is_valid(users["user_id"]).cast(pa.int64()))
+            users: dict[int, list[pa.Table]] = defaultdict(list)
+            for start, cells in self._tallies(window, "user_id"):
+                self._add("tweets", start, cells["region"], cells["tweets"])
+                (seen := users[start]).append(cells.select(["region", "user_id"]))
+                # Repeats go whenever the rows have doubled, so neither memory nor time runs away.
+                if sum(map(len, seen)) > 2 * len(seen[0]):
+                    users[start] = [_distinct(seen)]
+            for start, seen in users.items():
+                self._add("users", start, _distinct(seen)["region"], 1)
 
     def _tallies(
         self, selection: Selection, *texts: str, is_result: bool = True
-    ) -> Iterator[pa.Table]:
-        """Tables of cells: a period's `start`, a `region`, its `tweets`, and these columns of text.
+    ) -> Iterator[tuple[int, pa.Table]]:
+        """A period's start, and rows with a `region`, its `tweets`, and these columns of text.
 
-        A cell may recur. The first table is empty, and gives the columns.
+        A period may come again, and so may a row.
         """
-        keys = dict.fromkeys(texts, pa.string())
-        schema = pa.schema(dict.fromkeys([*_CELL, "tweets"], pa.int64()) | keys)
-        yield schema.empty_table()
+        keys = {_QUARTER: pa.int64()} | dict.fromkeys(texts, pa.string())
         keys |= dict.fromkeys(selection.vagueness.fields if is_result else [], pa.float64())
         regions = self._regions
-        for table in selection.totals({_QUARTER: pa.int64()} | keys, regions):
+        for table in selection.totals(keys, regions):
             located = regions.locate(table["longitude"], table["latitude"]) if regions else None
             if is_result:
                 selection.vagueness.add(table, table["tweets"].to_numpy(), located)
-            region = np.zeros(len(table), np.int64)
-            if located:
-                table, region = table.take(located[0]), located[1]
-            quarters, places = np.unique(table[_QUARTER].to_numpy(), return_inverse=True)
+            rows, region = located or (np.arange(len(table)), np.zeros(len(table), np.intp))
+            quarters, places = np.unique(table[_QUARTER].to_numpy()[rows], return_inverse=True)
             starts = [self._periods.start_of(quarter * QUARTER) for quarter in quarters.tolist()]
-            cells = [np.array(starts, np.int64)[places], region, table["tweets"]]
-            yield pa.table([*cells, *(table[name] for name in texts)], schema)
+            periods = np.array(starts, np.int64)[places]
+            cells = table.select(["tweets", *texts]).take(rows).append_column("region", [region])
+            cells, first = cells.take(periods.argsort()), 0
+            for start, length in zip(*np.unique(periods, return_counts=True), strict=True):
+                yield int(start), cells.slice(first, length)
+                first += length
 
-    def _add(self, name: str, cells: pa.Table, amounts: pa.ChunkedArray) -> None:
+    def _add(self, name: str, start: int, regions: ArrayLike, amounts: ArrayLike) -> None:
         numbers = self._numbers[name]
-        starts, period = np.unique(cells["start"].to_numpy(), return_inverse=True)
-        self._refuse_too_many(len(numbers) + sum(s not in numbers for s in starts.tolist()))
-        region, amount = cells["region"].to_numpy(), amounts.to_numpy()
-        groups = np.split(period.argsort(), np.bincount(period).cumsum())
-        for start, rows in zip(starts.tolist(), groups, strict=False):
-            if start not in numbers:
-                numbers[start] = np.zeros(self._width, np.int64)
-            np.add.at(numbers[start], region[rows], amount[rows])
+        if start not in numbers:
+            self._refuse_too_many(len(numbers) + 1)
+            numbers[start] = np.zeros(self._width, np.int64)
+        np.add.at(numbers[start], np.asarray(regions), np.asarray(amounts))
 
     def _closed_span(self) -> tuple[int, int] | None:
         """Where the span is open, the periods with tweets close it."""
@@ -148,23 +151,9 @@ class Counts:
             )
 
 
-def _sums(tables: Iterable[pa.Table], keys: list[str]) -> pa.Table:
-    """Adds up whenever the rows have doubled, so that neither memory nor time runs away."""
-    kept: list[pa.Table] = []
-    rows = 0
-    for table in tables:
-        kept.append(table)
-        if (rows := rows + len(table)) > 2 * len(kept[0]) + 1_000_000:
-            kept = [_added(kept, keys)]
-            rows = len(kept[0])
-    return _added(kept, keys)
-
-
-def _added(tables: list[pa.Table], keys: list[str]) -> pa.Table:
-    table = pa.concat_tables(tables)
-    values = [name for name in table.column_names if name not in keys]
-    sums = table.group_by(keys).aggregate([(name, "sum") for name in values])
-    return sums.rename_columns({f"{name}_sum": name for name in values}).select(table.column_names)
+def _distinct(tables: list[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(tables).drop_null()
+    return table.group_by(table.column_names, use_threads=False).aggregate([])
 
 
 def _labels(starts: Numbers, periods: Periods) -> pa.Array:
