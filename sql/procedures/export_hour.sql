@@ -21,6 +21,7 @@ BEGIN
     END IF;
     BEGIN
         PERFORM _publish_export(v_hour, _draft_export(v_hour), v_files);
+        UPDATE _export_versions SET is_accounted_for = FALSE WHERE hour = v_hour;  -- It may be ahead of final_db.
     EXCEPTION WHEN OTHERS OR query_canceled THEN
         PERFORM _discard_draft(v_hour);
         RAISE;

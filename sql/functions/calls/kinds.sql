@@ -8,7 +8,7 @@ AS $$
 DECLARE
     v_load constant name[] := '{_start_run, _queue_hashing, _queue_loading}';
     v_erase constant name[] := ARRAY[
-        '_begin_erasure',
+        '_queue_returned_exports', '_begin_erasure',
         '_queue_row_search', '_queue_erasing',  -- What final_db shows goes first, since reading files may take long.
         '_queue_file_search', '_queue_erasing',
         '_queue_scrubbing',
