@@ -140,6 +140,16 @@ def undone_erasure(archive):
 
 
 @cause
+def returned_exports(archive):
+    deliver(archive, "sbg", hour(0), tweets([1, 2]))
+    archive.call(RUN)
+    backup = shutil.copy2(archive.output / "2020_09_11_00.csv", archive.folder)
+    forget(archive, 1)
+    shutil.copy2(backup, archive.output)
+    yield
+
+
+@cause
 def no_ledger(archive):
     forget(archive, 1)
     for path in ledger_files(archive):

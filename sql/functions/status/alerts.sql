@@ -8,7 +8,8 @@ LANGUAGE sql IMMUTABLE
 AS $$
     SELECT unnest(ARRAY[
         'failed_run', 'overdue_run', 'export_folder', 'data_folder', 'low_disk', 'stale', 'failed_hours',
-        'missing_month', 'lost_files', 'unfinished_erasure', 'undone_erasure', 'lost_requests', 'paused_recovery'
+        'missing_month', 'lost_files', 'unfinished_erasure', 'undone_erasure', 'lost_requests', 'paused_recovery',
+        'returned_exports'
     ]), 'critical'
     UNION ALL
     SELECT unnest(ARRAY[
@@ -41,6 +42,8 @@ BEGIN
         SELECT * FROM _run_alerts(p_missing_months)
         UNION ALL
         SELECT * FROM _ledger_alerts(v_may_look)
+        UNION ALL
+        SELECT * FROM _export_alerts(v_may_look)
         UNION ALL
         SELECT
             'locked', 'final_db is locked, so its months, the folders and the disks were not checked',

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import click
 
 from ..database import Database, Row
+from ..hints import aimed_at, command_for
 from ..scheduling.schedule import Schedule
-from ..target import aimed_at, command_for
 from . import options, prometheus
 from .output import Exit, counted, say, show, show_json
 from .schedule import describe
