@@ -181,7 +181,7 @@ def test_it_tells_the_requests_and_counts_rejected_lines_apart(archive):
     assert (
         "Applied 1 request.\n  request 1 (tweet ids: 1, user ids: 0), reference T-7" in done.stdout
     )
-    assert "without 2 records of forgotten tweets and 1 rejected" in done.stdout
+    assert "2 records of forgotten tweets\n  1 rejected record," in done.stdout
     assert "every other database on this folder needs these requests" in done.stderr
     assert str(tweet_id(1)) not in done.output
 

@@ -36,6 +36,7 @@ CREATE OR REPLACE FUNCTION _files_to_redact()
 RETURNS TABLE (path text, doubt text)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
+SET work_mem = '64MB'
 AS $$
 #variable_conflict use_column
 BEGIN

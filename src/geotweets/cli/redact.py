@@ -41,9 +41,9 @@ def redact(target: Target, folder: Path, data_dir: Path | None, as_json: bool) -
         show("\n  ".join([f"Applied {counted(len(requests), 'request')}.", *requests]))
         records, rejected = (sum(file[key] for file in written) for key in ("records", "rejected"))
         show(
-            f"Wrote {counted(len(written), 'file')} to {folder}, without "
-            f"{counted(records, 'record')} of forgotten tweets and {rejected:,} rejected, "
-            "which may hold pieces of other tweets."
+            f"Wrote {counted(len(written), 'file')} to {folder}. Left out:\n"
+            f"  {counted(records, 'record')} of forgotten tweets\n"
+            f"  {counted(rejected, 'rejected record')}, which may hold pieces of other tweets"
         )
         for file in skipped:
             show(f"Skipped {file['path']}: {file['reason']}.")
@@ -90,9 +90,9 @@ def _write_copies(db: Database, data_dir: Path, folder: Path) -> tuple[list[Row]
                 raise DoubtError(NOT_AS_LOGGED)
             job = Redaction(**logged[0])
             checksums.append(f"{job.write(data_dir, folder, too_many_bad)}  {job.path}\n")
-            counts = {"records": len(job.ids), "rejected": len(job.emptied_lines)}
-            written.append({"path": job.path, **counts})
-            say(f"{job.path}: {counts['records']:,} + {counts['rejected']:,} rejected left out")
+            records, rejected = len(job.ids), len(job.emptied_lines)
+            written.append({"path": job.path, "records": records, "rejected": rejected})
+            say(f"Copied {job.path}.")
         except DoubtError as doubt:
             skipped.append({"path": file["path"], "reason": str(doubt)})
 
@@ -100,7 +100,9 @@ def _write_copies(db: Database, data_dir: Path, folder: Path) -> tuple[list[Row]
     (folder / _ORIGINALS).write_bytes(os.fsencode("".join(checksums)))
     sync(str(folder / _ORIGINALS))
     # The originals may be private only by their folders, and `cp -a` passes a folder's mode on.
-    for each in {parent for file in written for parent in Path(file["path"]).parents}:
+    # The top one opens last, so nobody can swap a folder below it for a link meanwhile.
+    parents = {parent for file in written for parent in Path(file["path"]).parents}
+    for each in sorted(parents, reverse=True):
         sync(str(folder / each))
         with suppress(DoubtError):
             copy_access(data_dir / each, folder / each)
