@@ -9,7 +9,7 @@ from psycopg2.extensions import make_dsn, parse_dsn
 
 from .database import Database, check_schema_name
 from .errors import GeotweetsError
-from .hints import aimed_at, command_for  # noqa: F401
+from .hints import command_for
 from .installer import scripts
 from .site_config import SiteConfig, read_site_config
 
