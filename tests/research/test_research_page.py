@@ -44,7 +44,8 @@ def test_commands_and_python(day, reader, as_reader, capsys, monkeypatch):
         _, *args = shlex.split(line)
         said = as_reader(day, *args)
         if args[0] == "count":
-            assert re.search(r"^2020-09-11.*[ ,][1-9][\d,]*[ ,]+\d+$", said, re.MULTILINE), line
+            row = r"^2020-09-11.*[ ,][1-9][\d,]*[ ,]+\d+[ ,a-z]*$"  # Then gap_hours and gap.
+            assert re.search(row, said, re.MULTILINE), line
         else:
             assert re.search(r"Wrote (?!0 tweets)", said), line
             assert Path(args[-1]).exists()
