@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 
+import psycopg2
 import pytest
 
 from support.deliveries import deliver, hour, record, tweet, tweet_id, tweets
@@ -205,13 +206,20 @@ def test_rejects_lose_the_records_with_a_whole_id(archive, is_loaded_first):
     assert_settled(archive)
 
 
+def shown_by_failing_run(archive):
+    connection = archive.connect()
+    with pytest.raises(psycopg2.Error, match="unfinished"):
+        connection.cursor().execute(RUN_DAY)
+    return "".join(connection.notices)
+
+
 def test_errors_no_longer_quote_anything(archive):
     deliver(archive, "sbg", hour(0), tweets([1, 2]))
     archive.call(RUN_DAY)
     deliver(archive, "sbg", hour(0), [tweet(2)])
     deliver(archive, "sbg", hour(1), [tweet(1, latitude="secret")])
     (archive.data / "sbg/2020_9_11_02.csv").write_bytes(record("sbg", tweet(1)))
-    assert "secret" in failure(archive, RUN_DAY)
+    assert "secret" in shown_by_failing_run(archive)
 
     forget(archive, 1)
 
@@ -223,7 +231,7 @@ def test_errors_no_longer_quote_anything(archive):
 def test_an_error_of_the_sites_own_index_no_longer_quotes_the_tweet(archive):
     archive.call("CREATE INDEX ON final_db ((tweet_text::integer))")
     deliver(archive, "sbg", hour(0), [tweet(1, "secret")])
-    assert "secret" in failure(archive, RUN_DAY)
+    assert "secret" in shown_by_failing_run(archive)
 
     forget(archive, 1)
 
@@ -239,7 +247,8 @@ def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):
         run.connection.cancel()
         assert run.error()
     quoting = "SELECT count(*) FROM _tasks WHERE _tasks::text LIKE '%secret%'"
-    assert archive.value(quoting) == 1
+    assert archive.value("SELECT count(problem) FROM _tasks") == 1
+    assert archive.value(quoting) == 0
 
     forget(archive, 1)
 
