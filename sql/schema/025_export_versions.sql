@@ -13,16 +13,17 @@ COMMENT ON TABLE _touched_hours IS 'Hours that have had a forgotten tweet, which
 
 -- A file that was cleaned by hand no longer counts anything as forgotten, but a receipt has named it.
 INSERT INTO _touched_hours
-SELECT hour, (SELECT coalesce(max(request), 0) FROM _requests_to_forget)
+SELECT
+    touched.hour,
+    (SELECT coalesce(max(r.request), 0) FROM _requests_to_forget AS r) AS last_request
 FROM (
     SELECT hour FROM _files
-    WHERE forgotten > 0 AND hour IS NOT NULL
+    WHERE forgotten > 0
     UNION
-    SELECT to_timestamp(substring(path FROM '(\d{4}_\d\d?_\d\d?_\d\d?)\.[^/]*$') || ' +0', 'YYYY_MM_DD_HH24 TZH')
-        AT TIME ZONE 'UTC'
-    FROM _holding_files
+    SELECT make_timestamp(part[1]::int, part[2]::int, part[3]::int, part[4]::int, 0, 0) AS hour
+    FROM _holding_files, regexp_match(_holding_files.path, '(\d{4})_(\d\d?)_(\d\d?)_(\d\d?)[.a-zA-Z2]+$') AS part
 ) AS touched
-WHERE hour IS NOT NULL;
+WHERE touched.hour IS NOT NULL;
 
 -- For upgrade/025_export_versions.sql, which can look at the folder.
 SELECT set_config('geotweets.filtered_during', jsonb_object_agg(to_jsonb(hour) #>> '{}', filtered_during)::text, TRUE)

@@ -124,21 +124,22 @@ def test_a_file_that_is_not_understood_keeps_the_request_open(archive):
 
 
 def test_a_link_to_what_is_not_an_export_is_named_and_left(archive):
-    load(archive, 2)
+    load(archive, 3)
     assert COLUMNS.split() == list(reference.COLUMNS)
-    fewer, delivered = other_disk(archive) / "some.csv", archive.data / "copy.csv"
-    fewer.write_bytes(saved_again(export(archive).read_bytes(), columns=lambda row: row[:12]))
-    shutil.copy(export(archive, 1), delivered)
-    give_to_server(archive.server, archive.data)
-    before = fewer.read_bytes(), delivered.read_bytes()
-    for number, target in enumerate([fewer, delivered]):
-        export(archive, number).unlink()
-        export(archive, number).symlink_to(target)
+    disk = other_disk(archive)
+    (disk / "year").mkdir()
+    (archive.data / "cga/2020").symlink_to(disk / "year")
+    targets = [disk / "some.csv", archive.data / "copy.csv", archive.data / "cga/2020/copy.csv"]
+    for number, target in enumerate(targets):
+        give_to_server(archive.server, target.parent)
+        export(archive, number).symlink_to(export(archive, number).rename(target))
+    targets[0].write_bytes(saved_again(targets[0].read_bytes(), columns=lambda row: row[:12]))
+    before = [target.read_bytes() for target in targets]
 
-    forget(archive, 1, 11)
+    forget(archive, 1, 11, 21)
 
-    assert (fewer.read_bytes(), delivered.read_bytes()) == before
-    assert foreign(archive) == {export(archive).name, export(archive, 1).name}
+    assert [target.read_bytes() for target in targets] == before
+    assert foreign(archive) == {export(archive, number).name for number in range(3)}
     assert "returned_exports" not in alert_codes(archive)
 
 

@@ -86,8 +86,8 @@ AS $$
     )
     SELECT DISTINCT path
     FROM jsonb_to_recordset((
-        SELECT _ask_program(VARIADIC ARRAY['foreign_files', data_dir, output_dir] || _stems_if_few(ARRAY(TABLE touched)))
-        FROM settings WHERE EXISTS (TABLE touched)
+        SELECT _ask_program(VARIADIC ARRAY['foreign_files', data_dir, output_dir] || stems)
+        FROM settings, _stems_if_few(ARRAY(TABLE touched)) AS stems WHERE EXISTS (TABLE touched)
     )) AS found (stem text, path text)
     WHERE stem IS NULL OR stem IN (SELECT to_char(hour, 'YYYY_MM_DD_HH24') FROM touched)
     ORDER BY path;

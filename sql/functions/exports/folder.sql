@@ -42,7 +42,9 @@ $$;
 CREATE OR REPLACE FUNCTION _stems_if_few(p_hours timestamp[])
 RETURNS text[]
 LANGUAGE sql STABLE
-RETURN ARRAY(SELECT to_char(unnest(p_hours), 'YYYY_MM_DD_HH24') WHERE cardinality(p_hours) <= 2000);
+AS $$
+    SELECT ARRAY(SELECT to_char(unnest(p_hours), 'YYYY_MM_DD_HH24') WHERE cardinality(p_hours) <= 2000);
+$$;
 
 -- Records that an hour has had a forgotten tweet. No merge undoes that.
 CREATE OR REPLACE FUNCTION _touch_hour(p_hour timestamp)

@@ -43,5 +43,5 @@ def foreign_files(data_dir: str, output_dir: str, *stems: str) -> list[dict[str,
     return [
         {"stem": stem, "path": printable(path)}
         for stem, path in found
-        if not linked or os.path.islink(path) or Path(path).resolve() not in linked
+        if not linked or os.path.islink(path) or Path(os.path.realpath(path)) not in linked
     ]

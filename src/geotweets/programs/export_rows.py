@@ -87,8 +87,8 @@ def opened(name: Path, data_dir: str) -> Iterator[Export | None]:
     swap for another.
     """
     is_link = name.is_symlink()
-    path = name.resolve() if is_link else name
-    if is_link and (name.suffix == ".draft" or path.is_relative_to(os.path.realpath(data_dir))):
+    path = Path(os.path.realpath(name)) if is_link else name
+    if is_link and (name.suffix == ".draft" or _leads_into(data_dir, name)):
         yield None
     elif not name.is_file():
         if is_link:
@@ -112,6 +112,17 @@ def rows(block: bytes) -> Iterator[bytes]:
             if line.strip():
                 yield b"".join(lines)
             lines.clear()
+
+
+def _leads_into(data_dir: str, link: Path) -> bool:
+    """A feed's folder may be a link too, and so may a folder within it."""
+    folders = {os.path.realpath(f"{data_dir}/{each}") for each in ("", "cga", "sbg")}
+    ways = (link.parent / link.readlink(), Path(os.path.realpath(link)))
+    return any(
+        os.path.realpath(parent) in folders
+        for way in ways
+        for parent in Path(os.path.normpath(way)).parents
+    )
 
 
 def _end_of_rows(data: bytes) -> int:
