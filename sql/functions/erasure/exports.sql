@@ -90,7 +90,7 @@ BEGIN
         END;
     END LOOP;
     DELETE FROM _export_versions WHERE hour = p_hour;
-    INSERT INTO _export_versions SELECT * FROM unnest(v_logged) WHERE size IS NOT NULL ON CONFLICT DO NOTHING;
+    INSERT INTO _export_versions SELECT * FROM unnest(v_logged) ON CONFLICT DO NOTHING;
     INSERT INTO _unscrubbed_hours SELECT p_hour, v_ids WHERE problem IS NOT NULL;
 END
 $$;
@@ -128,7 +128,7 @@ BEGIN
 END
 $$;
 
--- Rewrites this version of a file if it holds one of the ids, and counts that. Gives the version that stays, if any.
+-- Rewrites this version of a file if it holds one of the ids, and counts that. Gives the version that stays.
 CREATE OR REPLACE FUNCTION _filter_export(p_version _export_versions, p_kind text, p_ids bigint[])
 RETURNS _export_versions
 LANGUAGE plpgsql
@@ -149,7 +149,9 @@ BEGIN
         v_purpose
     ), chr(10), -1), ' ');
 
-    IF v_left[1] <> p_version.size THEN
+    IF v_left = '{}' THEN  -- It is not ours, so it was left as it is.
+        RETURN (p_version.hour, p_version.size, p_version.mtime_ns, FALSE)::_export_versions;
+    ELSIF v_left[1] <> p_version.size THEN
         UPDATE _requests_to_forget SET rewritten_exports = rewritten_exports + 1
         WHERE request IN (SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY 1 FOR UPDATE);
     END IF;
