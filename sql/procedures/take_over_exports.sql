@@ -7,6 +7,7 @@ AS $$
 BEGIN
     PERFORM _lock_out_install();
     PERFORM _claim_folders_and_sync_ledger(p_is_takeover => TRUE);
+    PERFORM _filter_returned_exports();
 
     WITH accepted AS (UPDATE _export_claim SET lost_owner = NULL WHERE p_accept_loss AND lost_owner <> '' RETURNING 1)
     INSERT INTO _history (action, detail) SELECT 'take over', 'accepted that requests may be lost' FROM accepted;

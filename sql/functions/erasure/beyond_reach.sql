@@ -65,7 +65,8 @@ AS $$
 BEGIN
     PERFORM _prepare_staging();
     SELECT jsonb_object_agg(request, earlier || jsonb_build_object(
-        'ledger_file', in_ledger, 'ledger_copies', in_earlier_ledgers
+        'ledger_file', in_ledger, 'ledger_copies', in_earlier_ledgers,
+        'other_files', ARRAY(SELECT _foreign_files(request))
     ))
     INTO by_request
     FROM _earlier_output_dirs() AS earlier, _ledger_paths(p_requests);

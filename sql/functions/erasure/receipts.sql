@@ -88,6 +88,7 @@ AS $$
         || (SELECT string_agg(replace(key, '_', ' ') || ': ' || value, ', ') FROM jsonb_each_text(not_searched))
         || '; a load keeps the tweets out, and then their files count',
         '  not checked        the data folder, for pending hours, as ' || unchecked_data_dir,
+        _receipt_lines('other files', other_files),
         _receipt_lines('earlier exports', earlier_output_dirs),
         '  not checked        output folders that are gone, unmounted or unreadable: '
         || nullif(array_to_string(unchecked_output_dirs, ', '), ''),
@@ -109,7 +110,7 @@ AS $$
         erased_on_doubt bigint, rewritten_exports bigint, ledger_file text, ledger_copies text[], files text[],
         earlier_requests integer[], not_searched jsonb, unchecked_data_dir text, earlier_output_dirs text[],
         unchecked_output_dirs text[], other_schemas text[], imported_tables text[], former_months text[],
-        materialized_views text[], old_statistics text[]
+        materialized_views text[], old_statistics text[], other_files text[]
     );
 $$;
 

@@ -28,6 +28,7 @@ BEGIN
     PERFORM _claim_folders_and_sync_ledger();
     v_open := ARRAY(SELECT request FROM _requests_to_forget WHERE finished_at IS NULL ORDER BY request);
     IF v_found @> '{"tweet_ids": 0, "user_ids": 0}' THEN
+        PERFORM _queue_returned_exports();
         RETURN CASE WHEN v_open <> '{}' OR _newest_open_request() = 0 THEN v_open END;
     END IF;
 

@@ -99,7 +99,7 @@ def forget(
     if requests is None:
         raise click.UsageError("Give --ids or --users, with ids. No earlier call is unfinished.")
     if not requests:
-        _show({}, "Erased what earlier loads had left.", as_json)
+        _show({}, "Finished the erasing that was left.", as_json)
         return
     receipts = db.rows("SELECT * FROM _receipts(%s)", requests)
     newest = receipts[-1]["receipt"]
