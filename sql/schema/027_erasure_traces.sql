@@ -14,7 +14,7 @@ COMMENT ON COLUMN _bad_records.numbers IS 'Leads from an id to the record. As do
 ALTER TABLE _counted_users
 ADD profile_ids bigint[], ALTER profile_ids SET STATISTICS 0, ALTER profile_ids SET STORAGE EXTERNAL;
 COMMENT ON COLUMN _counted_users.profile_ids IS
-'The tweet behind the profile of each user whose last_seen is in this hour. NULL if an earlier release counted it.';
+'Each user''s last tweet of the hour, from which their profile may come. NULL if an earlier release counted it.';
 
 CREATE TABLE _imported_tables (name text NOT NULL, table_oid oid, imports_oid oid);
 ALTER TABLE _imported_tables REPLICA IDENTITY FULL;

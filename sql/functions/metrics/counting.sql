@@ -40,23 +40,20 @@ BEGIN
             FROM unnest(p_retired)
         ) AS near
         WHERE _hour_start(tweet_date) = ANY (v_starts)
-    ), by_user_and_hour AS (
-        SELECT user_id, start, count(*)::integer AS tweets, min(tweet_date) AS first_date, max(tweet_date) AS last_date
+    ), in_order AS (
+        -- One sort is quicker than grouping by hour, then by user, and joining for the profile.
+        SELECT
+            user_id, start, tweet_date, message_id,
+            user_name, user_location, followers, friends, user_favorites, status, user_lang,
+            row_number() OVER by_user AS so_far, first_value(tweet_date) OVER by_user AS first_date,
+            lead(start) OVER by_user AS next_start
         FROM counted
         WHERE user_id IS NOT NULL
-        GROUP BY user_id, start
-    ), by_user AS (
-        SELECT user_id, sum(tweets) AS tweets, min(first_date) AS first_date, max(last_date) AS tweet_date
-        FROM by_user_and_hour
-        GROUP BY user_id
-    ), latest AS (
-        SELECT DISTINCT ON (user_id)
-            user_id, start, message_id, ROW(
-                user_id, tweets, epoch_time(first_date), epoch_time(tweet_date),
-                user_name, user_location, followers, friends, user_favorites, status, user_lang
-            )::users AS profile
-        FROM counted JOIN by_user USING (user_id, tweet_date)
-        ORDER BY user_id, message_id DESC
+        WINDOW by_user AS (PARTITION BY user_id ORDER BY tweet_date, message_id ROWS UNBOUNDED PRECEDING)
+    ), last_of_hour AS (
+        SELECT *, so_far - lag(so_far, 1, 0) OVER (PARTITION BY user_id ORDER BY tweet_date, message_id) AS tweets
+        FROM in_order
+        WHERE next_start IS DISTINCT FROM start
     )
     SELECT
         ARRAY(
@@ -75,10 +72,17 @@ BEGIN
         ),
         ARRAY(
             SELECT ROW(epoch_time(start), array_agg(user_id), array_agg(tweets), array_agg(message_id))::_counted_users
-            FROM by_user_and_hour LEFT JOIN latest USING (user_id, start)
+            FROM last_of_hour
             GROUP BY start
         ),
-        ARRAY(SELECT profile FROM latest)
+        ARRAY(
+            SELECT ROW(
+                user_id, so_far, epoch_time(first_date), epoch_time(tweet_date),
+                user_name, user_location, followers, friends, user_favorites, status, user_lang
+            )::users
+            FROM last_of_hour
+            WHERE next_start IS NULL
+        )
     INTO counts, places, user_hours, profiles;
 END
 $$;
@@ -96,7 +100,7 @@ BEGIN
     INSERT INTO _counted_users SELECT * FROM unnest(p_present);
 
     PERFORM _lock_metrics('writing');
-    -- A first or latest tweet that lay in these hours is forgotten, and gives way to the present ones.
+    -- Where a user's first or latest tweet lay in these hours, what they now hold takes its place.
     MERGE INTO users AS u
     USING (
         SELECT * FROM unnest(p_profiles) AS present
