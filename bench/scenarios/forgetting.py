@@ -55,7 +55,7 @@ LENGTHEN = """
     INSERT INTO _bad_records
     SELECT file_id, 2, 'rejected', 'too few fields', '1 of 25', first_id_at(hour)::text::bytea
     FROM _files JOIN earlier USING (hour);
-    SELECT _index_rejects(hour) FROM earlier;
+    UPDATE _bad_records SET numbers = _whole_numbers_in(raw);
     INSERT INTO _hours (hour, state, attempted_at, merged_at)
     SELECT hour, 'done', now(), now() FROM earlier;
     INSERT INTO _history (action, hour, state, detail) SELECT 'run', hour, 'done', '' FROM earlier;
@@ -101,7 +101,7 @@ def forgetting_one(rig: Rig) -> Iterator[Result]:
         loading = database.seconds_for(RUN_DAY)
         database.execute("CALL index_months()")
         working = database.value(SECONDS_IN, names=["_load_task"])
-        noting = database.value(SECONDS_IN, names=["_note_disputed_authors", "_index_rejects"])
+        noting = database.value(SECONDS_IN, names=["_note_disputed_authors"])
         users = database.value(SOME_USERS, n=rig.repeats)
         loaded = database.value(KEPT)
         [one] = rig.medians({"one user": partial(_forget_next, database, "users", users)})

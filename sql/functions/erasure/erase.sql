@@ -5,18 +5,18 @@ RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    -- An hour that went by the lists before these ids were on them must finish first.
     IF EXISTS (SELECT FROM _erasures WHERE removed IS NULL) THEN
-        PERFORM _lock_forgotten(p_alone => TRUE);
+        PERFORM _lock_forgotten(p_alone => TRUE);  -- Waits for each hour that read the lists before these ids came.
         PERFORM _add_tasks(p_job.job_id, '_erase_portion', ARRAY(
-            -- What loads have left is nearly always no work, and not worth starting runners for.
+            -- The portions that loads have queued are nearly always no work. A thousand share a batch, so that no
+            -- runners start for them.
             SELECT ROW(CASE WHEN request IS NULL THEN -(erasure / 1000) END, NULL, to_jsonb(erasure), NULL)::_new_task
             FROM _erasures
             WHERE removed IS NULL
             ORDER BY erasure
         ));
     END IF;
-    -- This stage follows the search of final_db, which a call that takes over then need not repeat.
+    -- The search of final_db came before this stage. If this call is stopped, the next need not repeat it.
     UPDATE _requests_to_forget SET has_searched_final_db = TRUE
     WHERE request IN (
         SELECT request FROM _requests_to_forget

@@ -69,7 +69,7 @@ EXCEPTION WHEN SQLSTATE 'GT004' THEN
 END
 $$;
 
--- A step: reads some hours, and lists their tweets by forgotten users.
+-- A step: reads some hours, and bans their tweets by forgotten users.
 CREATE OR REPLACE FUNCTION _search_hours(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
@@ -106,7 +106,7 @@ BEGIN
     HAVING count(*) > 0;
     PERFORM _unstage_altered_files();
 
-    -- The files speak for the export, unless they are gone or changed.
+    -- An export holds only what its hour's files do, so it is read only if it is doubtful, or they are gone or changed.
     v_lost := ARRAY(
         SELECT s.hour FROM pg_temp._fed_files AS s JOIN _files AS f USING (path)
         WHERE f.hour = ANY (v_hours) AND (
@@ -130,7 +130,7 @@ BEGIN
 
     PERFORM _feed_unloaded_files() WHERE p_task.input @> '[{"is_doubtful": true}]';
     PERFORM _ban_fed_tweets(ARRAY(SELECT u FROM _unsearched_hours AS u WHERE ctid = ANY (v_taken)));
-    PERFORM _note_searched_hours(v_hours, v_lost);
+    PERFORM _note_searched_hours_or_warn(v_hours, v_lost);
     PERFORM _clear_staging();
 
     DELETE FROM _unsearched_hours WHERE ctid = ANY (v_taken) AND hour = ANY (v_hours);
@@ -210,7 +210,7 @@ BEGIN
         ), verdicts AS (
             SELECT * FROM found WHERE is_sure UNION ALL SELECT *, FALSE FROM doubts
         )
-        -- Files that are back may show more of a user whose request is closed.
+        -- Files that are back may show more tweets of a user whose request is closed. Those count for no request.
         SELECT CASE WHEN finished_at IS NULL THEN request END AS request, is_sure, array_agg(message_id) AS ids
         FROM verdicts JOIN _requests_to_forget USING (request)
         GROUP BY 1, 2
@@ -225,8 +225,9 @@ BEGIN
 END
 $$;
 
--- Spares the next search these hours, which were just fed, and warns of those that nothing could be read of.
-CREATE OR REPLACE FUNCTION _note_searched_hours(p_hours timestamp[], p_lost timestamp[])
+-- Notes the authors of hours that were just fed, so that the next search need not read them. Warns of those of which
+-- there was nothing to read.
+CREATE OR REPLACE FUNCTION _note_searched_hours_or_warn(p_hours timestamp[], p_lost timestamp[])
 RETURNS void
 LANGUAGE plpgsql
 AS $$
@@ -251,7 +252,7 @@ BEGIN
     END IF;
     IF v_unnoted <> '{}' THEN
         v_unnoted := ARRAY(SELECT unnest(v_unnoted) EXCEPT SELECT _note_fed_authors());
-        -- A row that is locked is being settled by a merge.
+        -- Where the row is locked, a merge is noting that hour's authors.
         v_unnoted := ARRAY(SELECT hour FROM _unnoted_hours WHERE hour = ANY (v_unnoted) FOR UPDATE SKIP LOCKED);
         DELETE FROM _unnoted_hours WHERE hour = ANY (v_unnoted) AND hour <> ALL (p_lost);
         UPDATE _unnoted_hours SET awaits_files = TRUE WHERE hour = ANY (v_unnoted) AND hour <> ALL (v_unseen);

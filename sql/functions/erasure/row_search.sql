@@ -8,10 +8,10 @@ DECLARE
     v_users numeric := (SELECT sum(user_ids) FROM _requests_to_forget WHERE NOT has_searched_final_db);
 BEGIN
     IF v_users > 0 THEN
-        -- Nothing may be left that names the users of a lost month, so a copy of it counts as outdated.
+        -- The search may miss their tweets in a dropped or emptied month, so mark any Parquet copy of it as outdated.
         PERFORM _stamp_months(array_agg(first_id_at(month)), p_is_erasure => TRUE)
         FROM missing_months() WHERE state IN ('dropped', 'emptied');
-        PERFORM _add_tasks(p_job.job_id, '_search_months', ARRAY(
+        PERFORM _add_tasks(p_job.job_id, '_ban_or_queue_leads', ARRAY(
             SELECT ROW(
                 NULL, NULL, jsonb_build_array(lower(ids), coalesce(upper(ids) - 1, 9223372036854775807)), NULL
             )::_new_task
@@ -32,8 +32,8 @@ BEGIN
 END
 $$;
 
--- A step: lists the tweets that some months have from the new users, and queues the files that must tell of others.
-CREATE OR REPLACE FUNCTION _search_months(p_task _tasks)
+-- A step: bans the new users' tweets in some months. Where only a file can tell whose a tweet is, it queues the file.
+CREATE OR REPLACE FUNCTION _ban_or_queue_leads(p_task _tasks)
 RETURNS _outcome
 LANGUAGE plpgsql
 SET work_mem = '16MB'
@@ -137,7 +137,7 @@ AS $$
     );
 $$;
 
--- Lists tweets that may be by a forgotten user, where nothing can tell, and counts them for the receipt.
+-- Bans tweets that may be by a forgotten user, where nothing can tell, and counts them for the receipt.
 CREATE OR REPLACE FUNCTION _ban_on_doubt(p_ids bigint[], p_request integer)
 RETURNS void
 LANGUAGE plpgsql

@@ -1,7 +1,8 @@
 -- How the metrics count a month that final_db lacks: from its files if it is retired, and otherwise once it is back.
 
--- Where retirement meets the metrics: the hours that can be counted now, and from the files, their retired tweets.
-CREATE OR REPLACE FUNCTION _retired_tweets(INOUT p_hours timestamp[], OUT tweets final_db[])
+-- Reads the retired tweets of some hours from the files, and gives the hours that can be counted now. An hour whose
+-- files are gone, or whose month is on its way back, stays stale.
+CREATE OR REPLACE FUNCTION _read_retired_or_postpone(INOUT p_hours timestamp[], OUT tweets final_db[])
 LANGUAGE plpgsql
 AS $$
 DECLARE

@@ -46,7 +46,8 @@ BEGIN
     ), weighed AS (
         SELECT
             hour,
-            -- The provenance takes 8 bytes an id. The floor bounds a task whose tweets it cannot place.
+            -- The provenance takes 8 bytes a tweet. It misses tweets whose id is of another time, so an hour has a
+            -- least weight, which keeps a task to 200 hours.
             greatest(v_task_tweets / 200, (
                 SELECT sum(pg_column_size(ids)) / 8 FROM _file_ids
                 WHERE bucket BETWEEN _id_bucket(first_id_at(hour))
@@ -89,7 +90,7 @@ BEGIN
         RETURNING hour
     )
     SELECT array_agg(DISTINCT hour ORDER BY hour) INTO v_hours FROM taken;
-    SELECT * INTO v_hours, v_retired FROM _retired_tweets(v_hours);
+    SELECT * INTO v_hours, v_retired FROM _read_retired_or_postpone(v_hours);
     IF v_hours = '{}' THEN
         RETURN;
     END IF;
@@ -148,7 +149,8 @@ BEGIN
             IF (v_reach = '1 day') IS NOT TRUE AND cardinality(v_near.user_ids) <= 1000 THEN
                 v_searched := v_searched * _hours_that_may_have(v_near.user_ids COLLATE "default");
             END IF;
-            -- Nothing lies beyond the hour of a first or latest tweet, so one that is near it is the new one.
+            -- Say that a user has left the hour of their latest tweet. No later hour has them, so the last hour
+            -- nearby that does is their new latest, and is counted again. The same goes for their first tweet.
             WITH spans AS (
                 SELECT user_id, min(hour) AS first_hour, max(hour) AS last_hour
                 FROM (

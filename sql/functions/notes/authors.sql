@@ -1,11 +1,12 @@
 -- Notes the authors that final_db does not show, so that a search for a user need not read every file:
 -- those of losing copies, and those of retired tweets. hand_edits.sql adds those of rows that were edited by hand.
 
--- Where the search meets a plan, before it is applied: notes the tweets whose copies name different users.
+-- Notes the tweets whose copies name different users, which completes the staged hour's notes. It comes before the
+-- plan is applied, while final_db still has the old rows.
 CREATE OR REPLACE FUNCTION _note_disputed_authors()
 RETURNS void
 LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan  -- It takes any list of ids for a short one, and so goes by the index.
+SET plan_cache_mode = force_generic_plan  -- Not knowing how long the lists are, the planner uses the indexes.
 AS $$
 DECLARE
     v_hour_number integer := (SELECT hour_number FROM pg_temp._staging);
@@ -57,7 +58,7 @@ AS $$
     );
 $$;
 
--- Notes the authors that are new to a retired month: of the staged hour, or without one of all that was fed.
+-- Adds the staged hour's tweets to the notes on a retired month. If no hour is staged, it adds all that was fed.
 CREATE OR REPLACE FUNCTION _note_retired_authors(p_month date)
 RETURNS void
 LANGUAGE sql
@@ -79,7 +80,7 @@ AS $$
         ) AS rest (id)
     ) AS unknown (ids)
     WHERE unknown.ids IS NOT NULL
-    ORDER BY fed.user_id;  -- So every look-up comes before the table grows.
+    ORDER BY fed.user_id;  -- Sorting ends the look-ups before the first insert, so that they read no new rows.
 $$;
 
 -- Takes erased tweets out of the notes on a retired month. Without their authors, it reads all of the month's notes.

@@ -1,13 +1,13 @@
 -- The forgotten lists, of tweets and of users, and how they keep those out of an hour and an import.
 
--- Where forgetting meets the staging: takes what is forgotten out of it. Nothing lasting changes.
+-- Takes what is forgotten out of the staged hour. It writes only to the staging.
 CREATE OR REPLACE FUNCTION _drop_forgotten(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
     IF _lock_forgotten() THEN
-        -- One copy by a forgotten user takes the tweet's other copies too.
+        -- If one copy of a tweet names a forgotten user, all its copies go.
         PERFORM _unstage_tweets(
             ARRAY(SELECT message_id FROM _fed_by_forgotten_users(p_only_staged => TRUE)) || _forgotten_of_hour(p_hour)
         );
@@ -16,7 +16,7 @@ BEGIN
 END
 $$;
 
--- Where forgetting meets a plan: lists the tweets that _drop_forgotten found by their users, and erases stored copies.
+-- Bans the tweets that _drop_forgotten found by their users, and erases the copies that the archive has of them.
 CREATE OR REPLACE FUNCTION _ban_and_erase_dropped_tweets(p_hour timestamp)
 RETURNS void
 LANGUAGE plpgsql
@@ -38,7 +38,7 @@ BEGIN
 END
 $$;
 
--- The forgotten tweets that the staged hour has or had, and any that lie among them.
+-- The forgotten tweets that the staged hour has or had, along with all others in the same buckets.
 CREATE OR REPLACE FUNCTION _forgotten_of_hour(p_hour timestamp)
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
@@ -117,7 +117,7 @@ BEGIN
     END IF;
     v_last_place := length(v_sieve) * 8 - 1;
 
-    -- The view goes by an index, which pays only for a small part of the rows.
+    -- The view reads one hour through an index. That beats a scan only if the hour is a small part of its batch.
     IF p_only_staged AND v_staged * 4 < (SELECT sum(rows) FROM pg_temp._fed_files) THEN
         SELECT array_agg(r.message_id), array_agg(r.user_id), array_agg(r.file_rank), array_agg(r.line)
         INTO v_ids, v_user_ids, v_ranks, v_lines
@@ -166,7 +166,7 @@ AS $$
     OFFSET 0;
 $$;
 
--- Where forgetting meets an import: takes what is forgotten out of the staged rows.
+-- Takes what is forgotten out of an import's staged rows, and bans those of forgotten users.
 CREATE OR REPLACE FUNCTION _drop_forgotten_imports()
 RETURNS void
 LANGUAGE plpgsql
@@ -211,7 +211,8 @@ BEGIN
 END
 $$;
 
--- Loaders share this lock, so taking it alone waits for all that went by older lists. False if the lists are empty.
+-- Locks the lists until the commit, and tells whether anything is on them. Loaders share the lock, so whoever takes it
+-- alone waits for each loader that read the lists before.
 CREATE OR REPLACE FUNCTION _lock_forgotten(p_alone boolean DEFAULT FALSE)
 RETURNS boolean
 LANGUAGE plpgsql
@@ -245,7 +246,8 @@ BEGIN
     INSERT INTO _forgotten_tweets
     SELECT _id_bucket(id), array_agg(DISTINCT id) FROM unnest(p_ids) AS id WHERE id <> ALL (v_known) GROUP BY 1;
 
-    -- A portion keeps loaders from its ids for seconds at most. A request looks for known ids too.
+    -- Erasing a portion keeps loaders from its ids, so each is cut to take seconds at most. A request also queues
+    -- the ids that were banned before, in case their rows have come back.
     INSERT INTO _erasures (request, hour, ids)
     SELECT p_request, p_hour, array_agg(id)
     FROM (

@@ -1,6 +1,6 @@
 -- Writers note in _stale_hours the hours that they change, and refresh_metrics counts those again.
 
--- Where the metrics meet a write: notes the hours that it changes, and those of an import or a new hour.
+-- Notes the hours of the planned changes and of an import's rows. After an insert, it adds those of the new rows.
 CREATE OR REPLACE FUNCTION _note_for_metrics(p_after_insert boolean)
 RETURNS void
 LANGUAGE plpgsql

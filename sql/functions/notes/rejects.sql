@@ -1,13 +1,5 @@
 -- How an erasure finds the bad records that hold a forgotten id, and empties them.
 
-CREATE OR REPLACE FUNCTION _index_rejects(p_hour timestamp)
-RETURNS void
-LANGUAGE sql
-AS $$
-    UPDATE _bad_records SET numbers = _whole_numbers_in(raw)
-    WHERE file_id = ANY (ARRAY(SELECT file_id FROM _files WHERE hour = p_hour));
-$$;
-
 -- What _bad_records.numbers holds for a record.
 CREATE OR REPLACE FUNCTION _whole_numbers_in(p_raw bytea)
 RETURNS float8[]
@@ -52,7 +44,7 @@ BEGIN
 END
 $$;
 
--- Keeps what is forgotten out of the staged hour's bad records, and so out of its error.
+-- Empties the staged hour's bad records of what is forgotten, before the log or an error can quote them.
 CREATE OR REPLACE FUNCTION _scrub_staged_rejects()
 RETURNS void
 LANGUAGE plpgsql
@@ -77,7 +69,8 @@ AS $$
     WITH pieces AS (
         SELECT
             line, raw,
-            -- A first line starts with an id, or has a time for a field. Blank lines may precede a later one.
+            -- A line begins a tweet if it starts with an id, has a field that is a time, or lies over 20 lines after
+            -- the bad record before it. Any other continues that record, perhaps after blank lines.
             raw = '' OR (line - lag(line) OVER (ORDER BY line) <= 20) IS NOT TRUE OR encode(raw, 'escape')
                 ~ '^"?\d[\d.eE+]{7,}"?[\t,;|]|(^|[\t,;|])"?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"?[\t,;|]' AS is_first
         FROM unnest(p_lines, p_raws) AS bad (line, raw)

@@ -19,7 +19,7 @@ DECLARE
     v_removed bigint := 0;
 BEGIN
     PERFORM _lock_buckets(v_buckets);
-    v_held := _erase_provenance(p_ids);
+    v_held := _erase_provenance_and_queue_exports(p_ids);
     DELETE FROM _displaced_imports WHERE message_id = ANY (p_ids);
     PERFORM _note_touched_tables('_displaced_imports') WHERE FOUND;
     DELETE FROM _disputed_authors WHERE message_id = ANY (p_ids);
@@ -63,8 +63,8 @@ BEGIN
 END
 $$;
 
--- Counts the records of these tweets as forgotten, and queues the exports that have them. Gives those that had any.
-CREATE OR REPLACE FUNCTION _erase_provenance(p_ids bigint[], OUT held bigint[])
+-- The files' records of these tweets then count as forgotten. Gives the tweets that had such a record.
+CREATE OR REPLACE FUNCTION _erase_provenance_and_queue_exports(p_ids bigint[], OUT held bigint[])
 LANGUAGE plpgsql
 SET plan_cache_mode = force_custom_plan
 AS $$
@@ -86,7 +86,7 @@ BEGIN
             row_number() OVER (PARTITION BY f.hour, c.message_id ORDER BY _precedence(f.feed, f.hour, f.path)) = 1
                 AS was_kept
         FROM _copies_of(p_ids) AS c JOIN _files AS f USING (file_id)
-        WHERE f.file_id = ANY (v_files)  -- Implied, here and below, but it keeps the planner from reading all files.
+        WHERE f.file_id = ANY (v_files)  -- Redundant, as below, but it keeps the planner from reading all files.
     ), queued AS (
         INSERT INTO _unscrubbed_hours
         SELECT hour, array_agg(message_id) FROM copies WHERE hour IS NOT NULL AND was_kept GROUP BY hour
