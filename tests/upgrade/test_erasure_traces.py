@@ -45,7 +45,12 @@ def test_notes_rejects_triggers_and_imports_of_release_0_3_0_are_brought_up_to_d
         CREATE TABLE public.kept (LIKE final_db); CREATE VIEW public.shown AS TABLE public.kept;
         INSERT INTO _imports VALUES ('public.shown'), ('public.lost')
     """)
-    unnoted = stored.rows("TABLE _unnoted_hours")
+    stored.call("""
+        CREATE TABLE public.known AS SELECT message_id FROM final_db_2020_09;
+        ALTER TABLE public.known ADD PRIMARY KEY (message_id);
+        ALTER TABLE final_db_2020_09 ADD FOREIGN KEY (message_id) REFERENCES public.known;
+        TRUNCATE _unnoted_hours
+    """)
     numbers = set(stored.rows(NUMBERS.format("_numbers_in_rejects")))
     assert stored.value(TIED) and numbers
 
@@ -60,4 +65,5 @@ def test_notes_rejects_triggers_and_imports_of_release_0_3_0_are_brought_up_to_d
         SELECT bool_and(pg_get_triggerdef(oid) LIKE '%pg_trigger_depth%') FROM pg_trigger
         WHERE tgname = '_note_edited_row' AND tgfoid = 'geotweets._note_hand_edit'::regproc
     """)
-    assert stored.rows("TABLE _unnoted_hours") == unnoted
+    unnoted = stored.rows("SELECT DISTINCT to_char(hour, 'YYYY-MM') FROM _unnoted_hours")
+    assert unnoted == [("2020-09",)]
