@@ -6,7 +6,7 @@ RETURNS name[]
 LANGUAGE plpgsql IMMUTABLE
 AS $$
 DECLARE
-    v_load constant name[] := '{_start_run, _queue_hashing, _queue_loading}';
+    v_load constant name[] := '{_start_run, _queue_hashing, _queue_loading}'::name[];
     v_erase constant name[] := ARRAY[
         '_queue_returned_exports', '_begin_erasure',
         '_queue_row_search', '_queue_erasing',  -- What final_db shows goes first, since reading files may take long.

@@ -43,7 +43,7 @@ LANGUAGE plpgsql IMMUTABLE SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    v_shorthands constant jsonb := '{"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0"}';
+    v_shorthands constant jsonb := '{"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0"}'::jsonb;
     v_fields text[] := array_remove(regexp_split_to_array(lower(coalesce(v_shorthands ->> p_cron, p_cron)), '\s'), '');
 BEGIN
     IF cardinality(v_fields) <> 5 THEN
