@@ -85,7 +85,7 @@ class FileReader:
         self._chunks = Chunks(self.path, salvage=self.accepted)
 
     def _read_mended(self) -> Iterator[Rows]:
-        """Only the whole file shows what needs mending. A usual one is held, and read just once."""
+        """Only the whole file shows swaps or rounding. A small one is kept, to be read once."""
         held: list[Rows] = []
         for count, rows in enumerate(self._read(max_rows=None)):
             is_usual = count < _HELD_BLOCKS and self.tally["bad_bytes"] < _HELD_BAD_BYTES

@@ -7,7 +7,7 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     -- A serial id carries no time, except that it is older than this.
-    v_serials_end constant timestamp := '2010-11-06';
+    v_serials_end constant timestamp := timestamp '2010-11-06';
     v_last_serial constant bigint := (1::bigint << 35) - 1;
     v_start timestamp := p_hour - interval '15 hours';
     v_first bigint := CASE WHEN v_start < v_serials_end THEN 0 ELSE first_id_at(v_start) END;

@@ -74,12 +74,17 @@ $$;
 CREATE OR REPLACE FUNCTION _role_needed(p_fix text)
 RETURNS text
 LANGUAGE sql STABLE
-RETURN CASE
-    WHEN p_fix LIKE '%superuser%' OR (SELECT rolsuper FROM pg_roles WHERE rolname = session_user) THEN NULL
-    WHEN p_fix ~ 'install --|geotweets install|import_table|take_over_exports|ALTER TABLE' THEN 'This needs a superuser.'
-    WHEN pg_has_role(session_user, 'geotweets_operator', 'USAGE') THEN NULL
-    WHEN p_fix ~ 'CALL |UPDATE |the run|`geotweets (?!status|history)' THEN 'This needs an operator.'
-END;
+AS $$
+    SELECT CASE
+        WHEN p_fix LIKE '%superuser%' OR rolsuper THEN NULL
+        WHEN p_fix ~ 'install --|geotweets install|import_table|take_over_exports|ALTER TABLE'
+            THEN 'This needs a superuser.'
+        WHEN pg_has_role(oid, 'geotweets_operator', 'USAGE') THEN NULL
+        WHEN p_fix ~ 'CALL |UPDATE |the run|`geotweets (?!status|history)' THEN 'This needs an operator.'
+    END
+    FROM pg_roles
+    WHERE rolname = session_user;
+$$;
 
 -- Whether the archive, or one feed of it, has stopped.
 CREATE OR REPLACE FUNCTION _stale_alerts(p_max_age interval)

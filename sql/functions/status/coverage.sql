@@ -119,7 +119,7 @@ AS $$
             SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY n DESC) AS median FROM unnest(f.nearby) AS n
         ) AS usual
     WHERE hour <@ p_span AND usual.median >= 20 AND f.has * 10 < usual.median
-        AND f.has * 10 < ANY (f.nearby);  -- Implied, but it spares nearly every hour its median.
+        AND f.has * 10 < ANY (f.nearby);  -- A quick test first, so that few hours need a median.
 $$;
 GRANT EXECUTE ON FUNCTION _find_gaps TO geotweets_reader;
 

@@ -1,6 +1,6 @@
 -- What status and alerts learn from the months and the folders. A read-only transaction cannot look at a folder.
 
--- Both need final_db. While that is locked they are left out, or status could not tell who has locked it.
+-- Looking needs final_db. While that is locked, status does not wait for it, so that it can tell who has locked it.
 CREATE OR REPLACE FUNCTION _look_around(OUT is_locked boolean, OUT missing_months jsonb, OUT folder jsonb)
 LANGUAGE plpgsql
 AS $$
@@ -36,7 +36,7 @@ BEGIN
 END
 $$;
 
--- Ignored files and pending hours. The older of these are beyond the schedule's lookback, and no job is on them.
+-- Ignored files and pending hours. An older pending hour is one that no job is on, and no daily run will reach.
 CREATE OR REPLACE FUNCTION _folder_status()
 RETURNS jsonb
 LANGUAGE plpgsql

@@ -76,7 +76,7 @@ AS $$
             CASE WHEN count(hour) > 0 THEN 'hours' ELSE 'tasks' END AS unit,
             sum(work) FILTER (WHERE state >= 'done') AS work_done,
             sum(work) FILTER (WHERE state < 'done') AS work_left
-        -- An empty hour takes as long as half a megabyte.
+        -- Each task has a fixed cost too: about that of loading half a megabyte.
         FROM _tasks, coalesce(db_bytes + 500000, 500000) AS work
         WHERE job_id = j.job_id AND step = (SELECT step FROM _tasks WHERE job_id = j.job_id ORDER BY task DESC LIMIT 1)
     ) AS tasks
