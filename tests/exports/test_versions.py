@@ -162,6 +162,7 @@ def test_copies_under_other_names_are_named_and_left(archive):
     assert b"secret" not in linked.read_bytes()
     assert all((archive.output / name).read_bytes() == whole for name in copies)
     assert foreign(archive, 1) == foreign(archive, 3) == {*copies, "elsewhere/"}
+    assert len(archive.value("SELECT forget_receipt(1)")["other_files"]) == len(copies) + 1
     assert foreign(archive, 2) == {"elsewhere/"}
 
 

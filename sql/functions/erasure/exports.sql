@@ -117,7 +117,8 @@ BEGIN
             EXCEPT
             SELECT unnest(v_ids)
             EXCEPT
-            SELECT unnest(ids) FROM _file_ids JOIN _files USING (file_id) WHERE hour = p_version.hour
+            SELECT unnest(ids) FROM _file_ids
+            WHERE file_id = ANY (ARRAY(SELECT file_id FROM _files WHERE hour = p_version.hour))
         );
         PERFORM _clear_staging();
     END IF;

@@ -29,12 +29,14 @@ LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
 AS $$
     SELECT _prepare_staging();
-    SELECT hour, kind, kind IN ('csv', 'csv.gz'), path, size, mtime_ns, is_accounted_for
+    SELECT hour, kind, kind IN ('csv', 'csv.gz'), path, size, mtime_ns, (
+        SELECT is_accounted_for FROM _export_versions AS v
+        WHERE (v.hour, v.size, v.mtime_ns) = (found.hour, found.size, found.mtime_ns)
+    )
     FROM jsonb_to_recordset((
         SELECT _ask_program(VARIADIC ARRAY['look', output_dir] || _stems_if_few(p_hours)) FROM settings
         WHERE p_hours IS DISTINCT FROM '{}'
     )) AS found (hour timestamp, kind text, path text, size bigint, mtime_ns bigint)
-    LEFT JOIN _export_versions USING (hour, size, mtime_ns)
     WHERE p_hours IS NULL OR hour IN (SELECT unnest(p_hours));
 $$;
 
