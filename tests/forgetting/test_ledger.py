@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -333,6 +334,7 @@ def test_the_ledger_costs_a_plain_run_no_program_of_its_own(loaded):
     assert [" survey_folders " in line for line in starts.read_text().splitlines()] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_file_with_a_damaged_header_or_an_odd_name_is_named_and_never_replayed(loaded):
     cut_off_request(loaded, 1, 2)
     [file] = ledger_files(loaded)
@@ -375,6 +377,7 @@ def test_the_ids_that_a_killed_writer_left_go_with_the_next_run(loaded):
 
 
 @RESTORES
+@pytest.mark.slow
 def test_the_receipt_names_every_file_of_a_mistake_after_the_ledger_has_moved(loaded):
     backup = dump(loaded)
     forget(loaded, 3)
@@ -387,7 +390,7 @@ def test_the_receipt_names_every_file_of_a_mistake_after_the_ledger_has_moved(lo
     named = [word for word in receipt.split() if word.startswith(str(loaded.folder))]
     assert sorted(map(os.path.dirname, named)) == sorted(map(str, folders))
     for path in named:
-        os.remove(path)
+        Path(path).unlink()
     restore(loaded, backup)
     loaded.call(TAKE_OVER)
     loaded.call("CALL reprocess('2020-09-11')")
@@ -396,6 +399,7 @@ def test_the_receipt_names_every_file_of_a_mistake_after_the_ledger_has_moved(lo
 
 
 @RESTORES
+@pytest.mark.slow
 def test_a_copy_with_a_fresh_folder_follows_its_original_which_refuses_the_copys_requests(loaded):
     backup, staging = dump(loaded), loaded.folder / "staging"
     original = loaded.value("SELECT _archive_id()")

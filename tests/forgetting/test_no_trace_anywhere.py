@@ -3,10 +3,10 @@
 import gzip
 import json
 import lzma
-import os
 import shutil
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -252,7 +252,7 @@ def test_what_has_moved_is_clean_or_named_and_the_manuals_steps_leave_no_mark(
 
     archive.cli("--schema", "v2", *forget)
     for path in receipt["other_files"]:
-        os.remove(path)
+        Path(path).unlink()
     archive.call("DROP SCHEMA cold CASCADE")
     assert holders(contents(archive), MARK) == set()
 

@@ -61,6 +61,7 @@ def test_one_on_another_folder_fails_the_call_only_once_it_has_one_of_our_files(
     assert LACKS.format("v2") in failure(loaded, "CALL forget_tweets(%s)", [tweet_id(1)])
 
 
+@pytest.mark.slow
 def test_whatever_finishes_a_request_names_it(loaded):
     install_schema(loaded, "v2")
 
@@ -77,6 +78,7 @@ def test_whatever_finishes_a_request_names_it(loaded):
     assert texts(loaded).keys() == {4}
 
 
+@pytest.mark.slow
 def test_a_new_schema_inherits_each_request_once_from_all_on_its_folder(loaded, new_role):
     loaded.call("CALL forget_tweets(%s, p_reference => 'T-1')", [tweet_id(1)])
     install_schema(loaded, "a2")

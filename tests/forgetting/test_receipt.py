@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from support.archive import geotweets
 from support.backups import RESTORES, dump, restore
 from support.deliveries import deliver, file_name, hour, record, tweet, tweet_id, write
 from support.forgetting import forget, forget_users, ledger_files
@@ -147,3 +148,19 @@ def test_the_preview_of_a_short_list_shows_each_users_latest_name_and_count(load
     assert loaded.value("SELECT users FROM preview_forget(NULL, %s)", many) is None
     forget_users(loaded, USER)
     assert "new name" not in str(loaded.rows("TABLE _requests_to_forget"))
+
+
+def test_an_operator_forgets_and_reads_the_receipt_and_a_reader_does_neither(loaded, new_role):
+    (listed := loaded.folder / "users").write_text(f"{USER}\n")
+    operator, reader = (
+        loaded.server.dsn(loaded.name, new_role(f"geotweets_{each}"))
+        for each in ("operator", "reader")
+    )
+
+    done = geotweets("--dsn", operator, "forget", "--users", listed, "--reference", "T", "--yes")
+    again = geotweets("--dsn", operator, "forget", "--receipt", "T")
+    refused = geotweets("--dsn", reader, "forget", "--receipt", "T", check=False)
+
+    assert "rows erased        1" in done.stdout
+    assert again.stdout.split("Beyond reach")[0] == done.stdout.split("Beyond reach")[0]
+    assert refused.returncode == 3 and "geotweets_operator" in refused.stderr
