@@ -331,7 +331,9 @@ def test_the_ledger_costs_a_plain_run_no_program_of_its_own(loaded):
 
     loaded.call(RUN_DAY)
 
-    assert [" survey_folders " in line for line in starts.read_text().splitlines()] == [False, True]
+    # The third looks at the export that the request has touched.
+    programs = [line.partition("main() ")[2].split()[1] for line in starts.read_text().splitlines()]
+    assert programs == ["feeder", "survey_folders", "look"]
 
 
 @pytest.mark.slow
