@@ -91,7 +91,9 @@ def test_each_form_gives_the_exact_ids_and_their_lines(text, line_of_b, pack):
         ("783214 27", "has several values"),
         ("user_id,action\n7001,delete\n7002,\n", "line 3: the action '' is unclear"),
         ("user_id,action\n7001,delete\n7002,Deleted\n", "the action 'deleted' is unclear"),
-        ("user_id,action\n7001,weg\n", "holds no ids. Skipped results with the action 'weg'"),
+        ("user_id,action\n7001,weg\n", "line 2: the action 'weg' is unclear"),
+        ("id,action\n7001,delete\n7002,\uff44elete\n", "line 3: the action"),
+        (lines([result(7001), result(7002, action="erase")]), "line 2: the action 'erase'"),
         ("id,account,action\n1,7001,delete\n", "names no column"),
         ("@user_id\n7001\n", "names change hands"),
         ("screen_name\n7001\n", "names change hands"),
@@ -153,7 +155,8 @@ def test_compliance_results_without_a_deletion_are_valid_for_erasing(text):
 def test_a_study_may_have_a_column_action_of_its_own():
     text = f"tweet_id,action\n{A},retweet\n{B},delete\n"
     assert read(text, SOUGHT_TWEETS).ids.tolist() == [A, B]
-    assert read(text, TWEETS).ids.tolist() == [B]
+    assert "the action 'retweet' is unclear" in refusal(text, TWEETS)
+    assert read(text.replace("retweet", "Keep"), TWEETS).ids.tolist() == [B]
 
 
 @pytest.mark.parametrize(
@@ -223,6 +226,14 @@ def test_parquet_gives_either_column_from_a_file_or_a_folder(tmp_path):
     pq.write_table(pa.table({"message_id": [float(A)]}), file)
     assert "holds floats" in refusal(file.read_bytes())
     assert "no column user_id" in refusal(file.read_bytes(), USERS)
+
+
+def test_a_long_list_is_judged_by_all_its_ids(db, monkeypatch):
+    monkeypatch.setattr("geotweets.id_lists.entries.BATCH_SIZE", 50)
+    rounded = [(B // 10**4 - n) * 10**4 for n in range(1, 1000)]
+    listed = read(lines([*rounded, *range(B, B + 50)]), SOUGHT_TWEETS)
+    with pytest.raises(GeotweetsError, match="a spreadsheet saved it"):
+        listed.refuse_if_rounded(db)
 
 
 @pytest.mark.parametrize(

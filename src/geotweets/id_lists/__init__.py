@@ -46,10 +46,10 @@ def read_list(source: Source, kind: Kind) -> IdList:
     listed, count = IdList(name, kind), 0
     with naming(name):
         for found in contents(source, kind):
-            for batch in [found] if isinstance(found, Batch) else from_text(found, kind, listed):
+            for batch in [found] if isinstance(found, Batch) else from_text(found, listed):
                 if (count := count + len(batch.entries)) > MAX_IDS:
                     raise GeotweetsError(f"it has more than {MAX_IDS:,} ids.", "Split the list.")
-                listed.batches.append(to_ids(batch, kind, listed))
+                listed.batches.append(to_ids(batch, listed))
         listed.ids = _distinct([batch.entries for batch in listed.batches])
     if not kind.erases:  # Only `forget` asks where an id stood.
         listed.batches.clear()
@@ -63,7 +63,7 @@ def as_ids(given: Iterable[int | str], kind: Kind = TWEETS) -> Ids:
     if not (isinstance(given, np.ndarray) and given.dtype == np.int64):
         texts = pa.array((str(each).strip() for each in given), pa.large_string())
         batch = Batch(texts, counted_from(1, len(texts)), "ids, entry")
-        given = to_ids(batch, kind, IdList()).entries
+        given = to_ids(batch, IdList(kind=kind)).entries
     return _distinct([given])
 
 

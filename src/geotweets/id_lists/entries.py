@@ -28,11 +28,13 @@ ROUNDING_HINT = "Floats, spreadsheets, JavaScript and jq round ids. Take them fr
 # pandas writes 12.0 in a column with gaps. Past 15 digits that may have lost some.
 _NUMBER = r"(\d{1,19})|(\d{1,15})\.0"
 
+_ACTIONS_THAT_KEEP = ("keep", "rehydrate", "undelete", "unprotect", "unsuspend")
+
 
 class Kind(NamedTuple):
     name: str
     columns: tuple[str, ...]  # The first of them that a header has is read.
-    spelling: str  # Its groups hold the digits.
+    spelling: str  # A pattern for an entry, whose groups hold the digits.
     hint: str
     erases: bool = False  # Then any table's column `action` is obeyed.
     is_strict: bool = False  # For erasing users, as any small number is somebody's id.
@@ -74,7 +76,7 @@ class Batch(NamedTuple):
     places: NDArray[np.uint32]
     unit: str = "line"
     column: str = ""  # As the header has it.
-    actions: Any = None  # These two are those of compliance results.
+    actions: Any = None  # Only compliance results have actions and reasons.
     reasons: Any = None
 
 
@@ -97,10 +99,11 @@ class IdList:
         )
 
     def refuse_if_rounded(self, db: Database) -> None:
-        """By the rule that the server has for `forget`. The largest ids are enough to show it."""
-        largest = f"{{{','.join(map(str, self.ids[-BATCH_SIZE:].tolist()))}}}"
+        """By the rule that the server has for `forget`. It goes by shares, so a sample will do."""
+        long = self.ids[self.ids.searchsorted(10**15) :]  # Nothing rounds a shorter id.
+        sample = long[:: len(long) // BATCH_SIZE + 1].tolist()
         try:
-            db.execute("SELECT _refuse_false_ids(%s, %s)", largest, self.kind.name)
+            db.execute("SELECT _refuse_false_ids(%s::bigint[], %s)", sample, self.kind.name)
         except InvalidParameterValue as error:
             cause = f"Cannot use {self.source}: {error.diag.message_primary}."
             raise GeotweetsError(cause, error.diag.message_hint) from None
@@ -120,8 +123,9 @@ class IdList:
         return found
 
 
-def to_ids(batch: Batch, kind: Kind, listed: IdList) -> Batch:
+def to_ids(batch: Batch, listed: IdList) -> Batch:
     """Tells `listed` of names, and of what is passed over."""
+    kind = listed.kind
     if batch.actions is not None:
         batch = _deletions(batch, listed)
     missing = ["", "NA"] if batch.column and not kind.erases else [""]  # NA is R's.
@@ -157,19 +161,18 @@ def _deletions(batch: Batch, listed: IdList) -> Batch:
 
     actions = plain(batch.actions)
     deletes = pc.equal(actions, "delete")
-    # People write in tables, and what they meant to erase must not be skipped.
-    is_unclear = pc.match_substring_regex(actions, "^($|del|eras|forg|remov)")
-    for wrong in np.flatnonzero(pc.and_not(is_unclear, deletes))[: 1 if batch.column else 0]:
+    is_known = pc.is_in(actions, pa.array(["delete", *_ACTIONS_THAT_KEEP]))
+    if listed.kind.erases and is_known.false_count:  # It may be another word for delete.
+        wrong = pc.index(is_known, False).as_py()
         cause = f"the action {excerpt(actions[wrong].as_py())} is unclear."
-        hint = "Write delete for what is to be erased, or leave out the column."
+        hint = "Write delete for what is to be erased, and keep for the rest."
         raise GeotweetsError(f"{batch.unit} {batch.places[wrong]}: {cause}", hint)
     for action, count in _counts(actions.filter(pc.invert(deletes))).items():
         listed.skipped[f"results with the action {excerpt(action)}"] += count
     if batch.reasons is not None:
         for reason, count in _counts(plain(batch.reasons).filter(deletes)).items():
             listed.reasons[reason or "without a reason"] += count
-    # A table of someone's own may have other words, and must not pass for one with nothing to do.
-    listed.are_results |= not batch.column or "rehydrate" in _counts(actions)
+    listed.are_results |= len(actions) > 0
     return _only(batch, deletes)
 
 

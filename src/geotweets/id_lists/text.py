@@ -31,29 +31,29 @@ from .tables import Blocks, Header, blocks_of, from_table, header_in
 
 _AROUND_AN_ID = f"{BETWEEN_IDS}\"'=\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\ufeff"
 _NUMBERED_ROW = re.compile(r' +\d{1,7}\s\d+|"?[01]"?[\s,;|]+[^\s,;|]+')  # `uniq -c`, or R
-_ENTRIES = re.compile(r'^[{@]|^\d+([\s,;|"]|\.\d+(e|$)|$)|\d{9}|/status', re.I)  # So no title.
+# A line with any of this is no title.
+_ENTRIES = re.compile(r'^[{@]|^\d+([\s,;|"]|\.\d+(e|$)|$)|\d{9}|/status', re.I)
 _RESULT = pa.schema(dict.fromkeys(("id", "action", "reason"), pa.string()))
 
 
-def from_text(text: io.TextIOWrapper, kind: Kind, listed: IdList) -> Iterator[Batch]:
-    line, first, header = _skip_titles(text, kind, listed)
+def from_text(text: io.TextIOWrapper, listed: IdList) -> Iterator[Batch]:
+    line, first, header = _skip_titles(text, listed)
     if header and len(header.names) > 1:
-        for batch in from_table(blocks_of(text, "", line + 1), header, kind):
+        for batch in from_table(blocks_of(text, "", line + 1), header, listed.kind):
             yield batch._replace(entries=pc.utf8_trim(batch.entries, _AROUND_AN_ID))
     elif header:
         yield from _from_lines(blocks_of(text, "", line + 1), header.name)
     elif first.lstrip().startswith("{"):
         yield from _from_results(blocks_of(text, first, line))
     elif re.search(f"[{BETWEEN_IDS}]", first.strip(_AROUND_AN_ID + "\n")):
-        yield from _from_one_line(text, first, line, kind)
+        yield from _from_one_line(text, first, line, listed.kind)
     else:
         yield from _from_lines(blocks_of(text, first, line))
 
 
-def _skip_titles(
-    text: io.TextIOWrapper, kind: Kind, listed: IdList
-) -> tuple[int, str, Header | None]:
+def _skip_titles(text: io.TextIOWrapper, listed: IdList) -> tuple[int, str, Header | None]:
     """Reads up to the header, or else the first line of ids. Gives its number and its start."""
+    kind = listed.kind
     titles: dict[int, str] = {}
     for line in range(1, MAX_TITLE_LINES + 1):
         first = text.readline(csv.field_size_limit())
