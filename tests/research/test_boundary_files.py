@@ -125,3 +125,11 @@ def test_a_geopackage_without_a_crs_must_be_in_degrees(tmp_path, system):
                 editor.execute(f"UPDATE {table} SET srs_id = {system}")
     assert read_regions(tmp_path / "4326.gpkg").boxes() == [(0, 0, 3, 1)]
     assert "is not degrees" in refusal(tmp_path / "3857.gpkg")
+
+
+def test_json_that_only_describes_the_boundaries_is_passed_over(tmp_path):
+    area = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]]}
+    feature = {"geometry": area, "properties": {"name": "A"}}
+    (tmp_path / "areas.json").write_text(json.dumps(feature))
+    (tmp_path / "metadata.json").write_text('{"title": "Areas"}')
+    assert read_regions(tmp_path, None).names == ["A"]

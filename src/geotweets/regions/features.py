@@ -95,7 +95,9 @@ def _files_in(path: Path, scratch: Path) -> list[Path]:
     else:
         return [path]
     # A Mac adds a hidden twin of each file.
-    return [f for f in files if f.suffix.lower() in _SUFFIXES and f.is_file() and f.name[0] != "."]
+    files = [f for f in files if f.suffix.lower() in _SUFFIXES and f.is_file() and f.name[0] != "."]
+    # Downloads often come with a metadata.json.
+    return [f for f in files if f.suffix.lower() != ".json" or b'"coordinates"' in f.read_bytes()]
 
 
 def _layers(file: Path, scratch: Path) -> Iterator[Layer]:
