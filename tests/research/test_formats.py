@@ -280,7 +280,7 @@ def test_an_empty_extract_is_a_valid_file(months, extract, tmp_path):
     readers = {"csv": pd.read_csv, "parquet": geopandas.read_parquet, "xlsx": pd.read_excel}
     for suffix, read in readers.items():
         assert "Wrote 0 tweets" in extract(months, "--lang", "xx", f"a.{suffix}")
-        assert read(f"a.{suffix}").shape == (0, 29 if suffix == "parquet" else 27)
+        assert read(f"a.{suffix}").shape == (0, {"csv": 27, "parquet": 29, "xlsx": 28}[suffix])
     extract(months, "--lang", "xx", "folder")
     assert geopandas.read_parquet("folder").shape == (0, 31)
     assert duckdb.sql("SELECT year, month, tweet_text FROM 'folder/*/*/*.parquet'").fetchall() == []
