@@ -75,6 +75,8 @@ def found(tweets, extract):
         "Terms of our study\nterm\nrain\nstorm\nstay home\n",
         "Word\tscore\nrain\t-1\nstorm\t-2\nstay home\t0.5\n",
         '"","x"\n"1","rain"\n"2","storm"\n"3","stay home"\n',
+        "# Terms\n\n| Keyword | Since |\n|:--|---|\n| rain | 1 |\n| storm | 2 |\n| stay home | 3 |",
+        "Keywords\n========\n```text\nrain\nstorm\nstay home\n```\n",
         'topic,keywords\nweather,"rain, storm"\ncovid,stay home\n',
     ],
 )
@@ -97,6 +99,9 @@ def test_a_table_may_be_parquet_or_hold_hashtags_and_commas(read):
         "word*\nrain",
         "x\nrain",
         "covid 19\neuro 2020",
+        "covid 19\nsars cov 2\nncov 2019",
+        "\n".join(f"a{n},b{n},c{n}" for n in range(9)),
+        "c++\n.net\n$aapl\nat&t\nhiv/aids\napple inc.\navengers: endgame\n=)\n^_^\n:-[\n\\o/",
         "911,police,2020",
         "rain,storm\nflood,snow",
         "tl;dr\n;)\n:-|\n<3\nD:\n'tis\nrock 'n' roll\nstay  home\n9/11\n#a\n@b",
@@ -124,7 +129,25 @@ def test_a_plain_list_is_taken_as_it_is(read, text):
         ("rain\nstorm # since March\n", "more than one value"),
         ("rain 1\nstorm 2\nstay home 1\n", "as line 1 does: 'rain 1'"),
         ("1. rain\n2. storm\n3. stay home\n", "more than a term"),
-        ("type=weak word1=rain\n" * 3, "more than a term"),
+        ("rain 1\nstorm -0.5\n", "more than a term"),
+        ("1.rain\n2.storm\n", "more than a term"),
+        ("(a) rain\n(b) storm\n", "more than a term"),
+        ("rain:1\nstorm#n\nsnow/NN\n", "more than a term"),
+        ("rain March 2020\nstorm April 2020\n", "more than a term"),
+        ("rain\n1/28/2020\nstorm\n2/16/2020\n", "every second term is a number"),
+        ("rain,lluvia\nstorm,tormenta\nsnow,nieve\nsun,sol\n", "seems to be a table"),
+        ("weather: rain, storm\ncovid: mask\n", "line 1: 'weather: rain' starts with a label"),
+        ("List of keywords\nrain\n", "seems to be a header"),
+        ("rain\nThese were added later.\nstorm\n", "a sentence"),
+        ("rain (since March)\nstorm\nsnow\n", "more than one value"),
+        ('KEYWORDS = [\n    "rain",\n]\n', "is code"),
+        ('terms <- c(\n"rain"\n)\n', "is code"),
+        ("[rain, storm]", "is code"),
+        ("track=rain,storm,snow", "is code"),
+        ("`rain`, `storm`", "is code"),
+        ("U+2614", "is code"),
+        ("cafÃ©", "not text in UTF-8"),
+        ("type=weak word1=rain\n" * 3, "is code"),
         ("rain;storm", "more than a term"),
         ("rain;;\nstorm;;\n", "more than a term"),
         ("snow\nflood\nrain; storm\n", "several terms"),
@@ -162,7 +185,7 @@ def test_the_terms_that_were_read_and_those_that_exclude_are_counted(tweets, fou
     Path("a.csv").write_text("word,weight\nrain,1\n-p,2\n-_-,1\n")
     numbers, said = found("--words-from", "a.csv")
     assert numbers == [0]
-    assert "Terms read from a.csv, in its column word: 3." in said
+    assert "Terms read from a.csv, in its column word: 3. They start with 'rain', '-p'" in said
     assert "exclude in a.csv: 2, such as '-p', '-_-'" in said
     with pytest.warns(UserWarning, match="exclude in a.csv: 2"):
         assert len(geotweets.read(tweets.dsn, words=Path("a.csv"))) == 1

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 from ..errors import GeotweetsError
@@ -26,31 +26,42 @@ _WORDS = Kind("word", tuple(name + ending for name in _NAMES for ending in ("", 
 # A comma ends an item, unless it stands within the quotes with which the item begins.
 _ITEM = re.compile(r'(?:^|,)((?:\s*-?["“„][^"“”]*["“”])?[^,]*)')
 _QUOTED = re.compile('-?["“„]')
-_COMMENT = re.compile(r'\ufeff?"?(?:(?:#+|;+|//+)(?:\s|$)|##|sep=)')
+# Markdown's rules and fences count as comments.
+_COMMENT = re.compile(r'\ufeff?"?(?:(?:#+|;+|//+)(?:\s|$)|##|sep=|```|:?[-=]{3,}:?$|:--:?$)')
 _NUMBER = r"[-+]?\.?\d[-+\d.,/:eE]*%?"
 _COLUMN_NAME = re.compile(
     r"(?<![a-z])(key)?(word|term)s?(?![a-z])"
     r"|^\W*(category|topic|label|score|weight|count|freq\w*|lang(uage)?|date|token|query)\W*$",
     re.I,
 )
-# These may be a header or a term. pandas calls a column 0, and R calls it V1.
+# A first line that may be a header or a term. pandas calls a column 0, and R calls it V1.
 _ODD_HEADER = re.compile(
-    r'0|"?V1"?|query|token|lemma|text|tags?|\w+_(key)?words?|(key)?words?_\w+', re.I
+    r'0|"?V1"?|query|token|lemma|text|tags?|\w+_(key)?words?|(key)?words?_\w+'
+    r"|[\w ]*\b(keywords?|hashtags|(search|these|of) terms|word ?list|lexicon)\b[ :][^=]*"
+    r"|[\w ]+ (keywords|hashtags|word ?list|lexicon)|(word|term) +(score|sentiment|category)",
+    re.I,
 )
-# What no term looks like.
-_FAULTS = {
-    r"[\0-\x08\x0e-\x1f\ufffd]": "is not text in UTF-8",
-    r"[\t\n]|\S {3,}\S|\S  [-+]?\d|\s\d+[-/.]\d+[-/.]\d+$|\s#\s": "has more than one value",
-    r"\w\w ?(; | ?\| ?|[，、،；] ?)[#@]?\w|^[#@]\w+ [#@]\w|(\S+ ){12}": "seems to be several terms",
-    r"""^['‘].*\w.*['’]$""": "is in single quotes",
-    r"""^(\w+ ?(=|<-) ?)?([\[{]|c?\()\s*["']|^[\[{]$|</\w|\\[bsw]|\w\.\*|^(from|lang):\w""": (
-        "is code, not a term"
-    ),
-    r"\w{3}:$|^\[\w[\w ]+\]$": "seems to be a heading",
-}
-# A term may look like this, as `covid 19` and `tl;dr` do, but most of a list does not.
+# What no term looks like. Emoticons have every sign, so most signs count only beside letters.
+_FAULTS = (
+    (r"[\0-\x08\x0e-\x1f\ufffd]|Ã[\xa0-\xbf]", "is not text in UTF-8"),
+    (r"[\t\n]|\S {3,}\S|\S  [-+]?\d", "has more than one value"),  # Columns
+    (r"\s\d+[-/.]\d+[-/.]\d+$|\s(#|//)\s|\w\w ?\(\w", "has more than one value"),  # A date or note
+    (r"\w\w ?(; | / | ?\| ?|[，、،；] ?)[#@]?\w|^[#@]\w+ [#@]\w", "seems to be several terms"),
+    (r"^(\S+ +){12}| \w{4,}\.$|^(%|#\w+ \w+) \w", "seems to be a sentence or a comment"),
+    (r"^u?['‘].*\w.*['’]$", "is in single quotes"),
+    (r"^(?=.*[^\W\d_]{3}).*[`=\[\]{}\\^]|^[\[{]$|\bc\(|</\w", "is code, not a term"),
+    (r"""^[\[{(]\s*["']\w|\w\.\*|^(from|lang):\w""", "is code, not a term"),
+    (r"(\\u|U\+)[0-9A-Fa-f]{4}|%2[03]\w", "is code, not a term"),  # Escaped signs
+    (r"^«.*»$", "is in angle quotes"),
+    (r"\w{3}:$", "seems to be a heading"),
+)
+# A term may look like this, as `formula 1` and `tl;dr` do, but most of a list does not.
 _EXTRAS = re.compile(
-    rf"^{_NUMBER}\)?\s|\s{_NUMBER}$|^[•·–] |\w(\S?  |: |=| [-–] | \(| ?[;|])|^[;|]\w\w"
+    rf"^(\(?{_NUMBER}\)?|\(?\w\)|[•·–+])\s|^\d+[.)][^\W\d]"  # Numbers and bullets
+    rf"|\s(?!(19|20)(\d\d)?$){_NUMBER}$"  # A score, but not `covid 19` or a year
+    r"|\s[A-Z][a-z]{2,8}( \d\d?)? 20\d\d$"  # rain March 2020
+    rf"|\w\w(:{_NUMBER}|#[a-z]|/[A-Z]{{2,3}})$"  # rain:1, rain#n, rain/NN
+    r"|\w(\S?  |: | [-–] | ?[;|])|^[;|]\w\w"  # A second value
 )
 
 
@@ -78,7 +89,8 @@ class WordList:
 
     def summary(self) -> str:
         column = f", in its column {self.column}" if self.column else ""
-        return f"Terms read from {self.path}{column}: {len(self.terms):,}."
+        first = ", ".join(map(excerpt, self.terms[:3]))
+        return f"Terms read from {self.path}{column}: {len(self.terms):,}. They start with {first}."
 
     def notes(self) -> list[str]:
         """What the user may not have meant."""
@@ -111,19 +123,13 @@ def read_words(path: Path) -> WordList:
             raise GeotweetsError(f"it is empty{below}.", LAYOUT)
         if listed.column and listed.terms[-1] in ("Total", "TOTAL", "Grand Total"):
             raise GeotweetsError("its last row seems to be a total.", "Delete it, or write total.")
-        odd = [term for term in listed.terms if _EXTRAS.search(term) and not _QUOTED.match(term)]
-        # A few phrases may well all have a number.
-        is_telling = len(odd) > 2 or any(";" in term or "|" in term for term in odd)
-        if is_telling and len(odd) >= 0.6 * len(listed.terms):
-            where = odd[0].place.removeprefix(f"{path}, ")
-            cause = f"most lines hold more than a term, as {where} does: {excerpt(odd[0])}."
-            raise GeotweetsError(cause, LAYOUT)
+        _refuse_extras(listed)
     return listed
 
 
 def fault_of(term: Term) -> str | None:
     """Why this can hardly be meant as a term, though SQL would search for it."""
-    faults = islice(_FAULTS.items(), 1 if _QUOTED.match(term) else None)
+    faults = _FAULTS[:1] if _QUOTED.match(term) else _FAULTS
     return next((f"{excerpt(term)} {why}" for sign, why in faults if re.search(sign, term)), None)
 
 
@@ -140,7 +146,7 @@ def _from_text(text: io.TextIOWrapper, listed: WordList) -> Iterator[Batch]:
     rows: dict[int, list[str]] = {}
     for first, block in blocks_of(text, "".join(start), 1):
         for number, line in enumerate(block.split("\n"), first):
-            if _COMMENT.match(line.lstrip()):
+            if _COMMENT.match(line.strip()):
                 listed.skipped += [line] if len(listed.skipped) < MAX_TERMS else []
             elif any(cells := split(line.replace("\ufeff", ""))):
                 rows[number] = cells
@@ -154,7 +160,7 @@ def _find_header(lines: list[str]) -> tuple[int, Header] | None:
     above: list[str] = []
     for at, line in enumerate(lines):
         header = None if _COMMENT.match(line) else header_in(line, _WORDS)
-        if header and re.fullmatch(r"[\w ]+:?\s*", header.name):  # Not so #word or word*.
+        if header and re.fullmatch(r"[\w ]+:?\s*", header.name):  # #word and word* are terms.
             is_set_off = len(header.names) > 1 or not lines[at - 1].strip(",;\t\n ")
             if all(title.count(" ") >= (1 if is_set_off else 2) for title in above):
                 return at, header
@@ -179,22 +185,47 @@ def _take_cells(batch: Batch, listed: WordList) -> None:
             listed.add(term, f"{batch.unit} {number}")
 
 
+def _refuse_extras(listed: WordList) -> None:
+    """Numbers or notes that most terms have, within their text or as every second term."""
+    terms = listed.terms
+    odd = [term for term in terms if _EXTRAS.search(term) and not _QUOTED.match(term)]
+    is_telling = len(odd) > 1 or any(";" in term or "|" in term for term in odd)
+    are_numbers = [bool(re.fullmatch(_NUMBER, term)) for term in terms]
+    if is_telling and len(odd) >= 0.6 * len(terms):
+        where = odd[0].place.removeprefix(f"{listed.path}, ")
+        cause = f"most lines hold more than a term, as {where} does: {excerpt(odd[0])}."
+        raise GeotweetsError(cause, LAYOUT)
+    if len(terms) > 3 and all(one != other for one, other in pairwise(are_numbers)):
+        raise GeotweetsError("it seems to be a table, as every second term is a number.", LAYOUT)
+
+
 def _refuse_bare_table(rows: dict[int, list[str]]) -> None:
-    """Lines of several terms are a table if a column has numbers, repeats itself, or has a name."""
+    """A header or a label that no rule knows must not be searched for, nor another column."""
     first = next(iter(rows.values()), [])
     if len(rows) > 1 and len(first) == 1 and _ODD_HEADER.fullmatch(first[0]):
         raise GeotweetsError(f"line {min(rows)}: {first[0]} seems to be a header.", LAYOUT)
     wide = {line: cells for line, cells in rows.items() if sum(map(bool, cells)) > 1}
-    if len(wide) < 2:
-        return
-    has_names = len(first) == len(rows[max(rows)]) and any(map(_COLUMN_NAME.search, first))
+    for line, (cell, *_) in wide.items():
+        if re.match(r"\w[\w ]*\w: ", cell):
+            raise GeotweetsError(f"line {line}: {excerpt(cell)} starts with a label.", LAYOUT)
+    if len(wide) > 1 and _are_columns(list(rows.values()), list(wide.values())):
+        raise GeotweetsError(
+            "it seems to be a table, and no header names the column of terms: "
+            f"line {min(wide)} is {excerpt(','.join(wide[min(wide)]))}.",
+            LAYOUT,
+        )
+
+
+def _are_columns(rows: list[list[str]], wide: list[list[str]]) -> bool:
+    """Whether the rows are all pairs, or a column has a name, numbers or repeats."""
+    if len(rows) > 3 and all(len(row) == 2 for row in rows):
+        return True
+    if len(rows[0]) == len(rows[-1]) and any(map(_COLUMN_NAME.search, rows[0])):
+        return True
     # The first few columns are enough to tell.
-    for column in islice(zip_longest(*wide.values(), fillvalue=""), 20):
+    for column in islice(zip_longest(*wide, fillvalue=""), 20):
         uses = Counter(filter(None, column))
         odd = [cell for cell in column if uses[cell] > 1 or re.fullmatch(f'"?{_NUMBER}"?', cell)]
-        if has_names or 2 * len(odd) > len(column):
-            raise GeotweetsError(
-                "it seems to be a table, and no header names the column of terms: "
-                f"line {min(wide)} is {excerpt(','.join(wide[min(wide)]))}.",
-                LAYOUT,
-            )
+        if 2 * len(odd) > len(column):
+            return True
+    return False
