@@ -23,8 +23,6 @@ from .feeder.rows import Rows
 from .feeder.stored import StoredFile
 from .syncing import sync
 
-NOT_AS_LOGGED = "it no longer reads as it was logged: reprocess its hour"
-
 
 class DoubtError(Exception):
     """Why a file gets no copy."""
@@ -39,9 +37,14 @@ class Redaction:
     checksum: str
     ids: list[int]  # One for each record of a forgotten tweet.
     emptied_lines: list[int]  # Where the rejected records start that an erasure has emptied.
+    doubt: str | None
 
-    def write(self, data_dir: Path, folder: Path, too_many_bad: Callable[[int, int], bool]) -> str:
-        """Write the copy to the same path in `folder`. Returns the original's SHA-256."""
+    def write(
+        self, data_dir: Path, folder: Path, too_many_bad: Callable[[int, int], bool]
+    ) -> tuple[str, object]:
+        """Write the copy into `folder`. Returns the original's SHA-256, and the copy's checksum."""
+        if self.doubt:
+            raise DoubtError(self.doubt)
         original, copy = data_dir / self.path, folder / self.path
         draft = folder / f".draft{original.suffix}"
         if not (original.is_file() and os.access(original, os.R_OK)):
@@ -57,7 +60,7 @@ class Redaction:
         if before.report["is_cut"]:  # Its copy could look whole.
             raise DoubtError("it is cut")
         if (before.forgotten, before.emptied) != (len(self.ids), len(self.emptied_lines)):
-            raise DoubtError(NOT_AS_LOGGED)
+            raise DoubtError("it no longer reads as it was logged: reprocess its hour")
         try:
             draft.touch(0o600)
             write_feed_file(draft, self._text_without(original, before.unwanted_lines))
@@ -72,7 +75,7 @@ class Redaction:
             draft.replace(copy)
         finally:
             draft.unlink(missing_ok=True)
-        return sha256
+        return sha256, after.report["checksum"]
 
     def _sha256(self, original: Path) -> str:
         with io.FileIO(original) as file:

@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import shutil
 import stat
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from geotweets.feeder import chunks
 from geotweets.feeder.stored import COMPRESSIONS
-from support import outcomes
+from support import backups, outcomes
 from support.archive import run
 from support.deliveries import (
     contents,
@@ -252,3 +253,58 @@ def test_copies_and_their_folders_have_the_originals_access(archive):
     assert gzip.decompress((out / SBG).read_bytes()) == contents("sbg", [tweet(2)])
     assert follow_the_manual(archive).returncode == 0
     assert [access(archive.data / name) for name in names] == before
+
+
+@pytest.mark.slow
+@backups.RESTORES
+def test_a_mistake_is_undone_once_the_originals_are_back(archive):
+    deliver(archive, "cga", hour(0), [SECRET, tweet(2, "by mistake"), tweet(3)])
+    deliver(archive, "sbg", hour(1), [tweet(2, "by mistake"), tweet(4, at=hour(1))])
+    archive.call("CALL run_range()")
+    backup, originals = backups.dump(archive), archive.folder / "originals"
+    shutil.copytree(archive.data, originals)
+    forget(archive, 1)
+    wanted = state(archive)
+    forget(archive, 2)
+    mistake = archive.value("SELECT forget_receipt()")["ledger_file"]
+    assert follow_the_manual(archive, redacts=True).returncode == 0
+    assert listed_files(archive) == set()
+
+    shutil.copytree(originals, archive.data, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    Path(mistake).unlink()
+    backups.restore(archive, backup)
+    archive.call("CALL take_over_exports()")
+    archive.call("CALL reprocess('2020-09-11')")
+
+    assert state(archive) == wanted
+    assert_settled(archive)
+    assert redact(archive, "again") == (
+        {CGA: contents("cga", [tweet(2, "by mistake"), tweet(3)])},
+        {},
+    )
+
+
+def test_a_request_that_comes_meanwhile_is_neither_listed_nor_applied(archive, monkeypatch):
+    for feed in ("cga", "sbg"):
+        deliver(archive, feed, hour(0), [SECRET, tweet(2)])
+    archive.call("CALL run_range()")
+    forget(archive, 1)
+    monkeypatch.setattr("geotweets.redact.sync", lambda _: forget(archive, 2))
+
+    copies, _ = redact(archive)
+
+    assert texts_of(copies) == {
+        CGA: contents("cga", [tweet(2)]),
+        SBG: contents("sbg", [tweet(2)]),
+    }
+
+
+def test_the_manuals_example_stops_at_a_copy_that_it_cannot_move(archive):
+    for feed in ("cga", "sbg"):
+        deliver(archive, feed, hour(0), [SECRET, tweet(2)])
+    archive.call("CALL run_range()")
+    forget(archive, 1)
+    redact(archive)
+    (archive.folder / "clean" / CGA).unlink()
+
+    assert follow_the_manual(archive).returncode == 1

@@ -102,6 +102,21 @@ def test_cut_and_repeated_files_keep_their_marks(archive):
     assert_reasons(skipped, {cga(0): "cut", cga(1): "repeat", cga(2): "repeat", cga(48): "repeat"})
 
 
+def test_an_ignored_file_is_named_if_its_name_has_an_hour_with_a_forgotten_tweet(archive):
+    for number, held in enumerate([[SECRET, own(0)], [own(1)]]):
+        path = deliver(archive, "cga", hour(number), held)
+        shutil.copy(path, f"{path}.bak")
+    archive.call("CALL run_range()")
+    forget(archive, 1)
+
+    copies, skipped = redact(archive)
+
+    assert_reasons(skipped, {f"{cga(0)}.bak": "ignored"})
+    (archive.data / cga(0)).write_bytes(copies[cga(0)])
+    archive.call("CALL run_range()")
+    assert redact(archive, "again") == ({}, skipped)
+
+
 def test_a_copy_that_would_load_otherwise_is_not_kept(archive):
     # Too few rows would be left to show that latitude and longitude are swapped.
     swapped = tweets(range(100, 110), "secret", latitude=120.5, longitude=30.5)
@@ -219,6 +234,10 @@ def test_the_folder_must_be_empty_and_apart(forgotten):
         assert ("is within" if name in within else "is not empty") in done.stderr
 
     assert versions(top) == before
+    before = versions(data)
+    invoke(forgotten, "redact", top / "data/new/../../apart")
+    assert (top / "apart" / cga(0)).exists()
+    assert versions(data) == before
 
 
 def test_it_reads_the_data_folder_where_this_machine_has_it(forgotten):

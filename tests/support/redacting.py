@@ -39,8 +39,8 @@ def versions(folder):
 
 def follow_the_manual(archive, name="clean", redacts=False):
     page = (CHECKOUT / "docs/redacting.md").read_text(encoding="utf-8")
-    _folders, call, *moving = re.search(r"(?s)```sh\n(.*?)```", page)[1].splitlines()
+    _folders, *moving = re.search(r"(?s)```sh\n(.*?)```", page)[1].splitlines()
     command = f'geotweets() {{ {shlex.join([*COMMAND, "--dsn", archive.dsn])} "$@"; }}'
-    script = "\n".join([command, *([call] if redacts else []), *moving])
+    script = "\n".join([command, *(['geotweets redact "$OUT"'] if redacts else []), *moving])
     folders = {"DATA": archive.data, "OUT": archive.folder / name}
     return run(["sh", "-c", script], check=False, env=folders)

@@ -1,6 +1,6 @@
 -- What `geotweets redact` asks: whether it may run, which files it may copy, and what to leave out of each.
 
--- The requests that the copies follow. Fails unless this archive's word on the data folder is final.
+-- The requests that the copies follow. No other is made until the commit. Fails if they may be incomplete or trials.
 CREATE OR REPLACE FUNCTION _requests_to_redact()
 RETURNS SETOF text
 LANGUAGE plpgsql SECURITY DEFINER
@@ -9,6 +9,7 @@ AS $$
 DECLARE
     v_reason record;
 BEGIN
+    PERFORM _lock_forgotten();
     FOR v_reason IN
         SELECT message, fix FROM _ledger_alerts(p_may_look => TRUE) WHERE code NOT IN ('no_ledger', 'lost_requests')
         UNION ALL
@@ -32,8 +33,9 @@ END
 $$;
 
 -- The delivered files that hold something forgotten, or that nobody has searched. One with a doubt gets no copy.
+-- ids has an entry for each forgotten record, and emptied_lines for each rejected one that an erasure has emptied.
 CREATE OR REPLACE FUNCTION _files_to_redact()
-RETURNS TABLE (path text, doubt text)
+RETURNS TABLE (path text, feed text, checksum text, ids bigint[], emptied_lines integer[], doubt text)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path FROM CURRENT
 SET work_mem = '64MB'
@@ -43,7 +45,8 @@ BEGIN
     PERFORM _prepare_staging();
     PERFORM _list_files(_day_span(NULL, NULL));
     RETURN QUERY
-    WITH pending AS (SELECT hour, path FROM _pending()),
+    WITH holding AS (SELECT hour, path FROM _files_holding_forgotten() WHERE hour IS NOT NULL),
+    pending AS (SELECT hour, path FROM _pending()),
     unsearched AS (
         SELECT hour FROM _unnoted_hours
         WHERE EXISTS (TABLE _forgotten_users) AND date_trunc('month', hour) IN (SELECT month FROM missing_months())
@@ -54,7 +57,10 @@ BEGIN
         WHERE file_id IN (SELECT unnest((_month_state(month)).file_ids) FROM missing_months())
     ),
     repeats AS (SELECT path, original FROM _repeated_files(_day_span(NULL, NULL)))
-    SELECT path, CASE
+    SELECT path, f.feed::text, f.checksum, f.forgotten_ids, ARRAY(
+        SELECT line FROM _bad_records AS b WHERE b.file_id = f.file_id AND raw = '' AND outcome = 'rejected'
+    ), CASE
+        WHEN hour IS NULL THEN 'it is ignored for its name, which has an hour with forgotten tweets'
         WHEN h.state <> 'done' THEN 'its hour is ' || h.state
         WHEN hour IN (TABLE incomplete) THEN 'its hour lacks one of its files'
         WHEN hour IN (SELECT hour FROM pending) THEN 'its hour is pending'
@@ -66,24 +72,15 @@ BEGIN
         WHEN path IN (SELECT path FROM repeats) THEN 'it is repeated'
         WHEN path IN (SELECT original FROM repeats JOIN _files USING (path) WHERE NOT is_misdated)
             THEN 'a later file repeats it'
+        WHEN NOT f.forgotten_ids <@ _banned_among(f.forgotten_ids)
+            THEN 'it no longer reads as it was logged: reprocess its hour'
     END
     FROM _files AS f FULL JOIN pg_temp._listing USING (path, hour) LEFT JOIN _hours AS h USING (hour)
-    WHERE hour IS NOT NULL AND EXISTS (TABLE _requests_to_forget) AND (
-        path IN (SELECT path FROM _files_holding_forgotten())
+    WHERE EXISTS (TABLE _requests_to_forget) AND (
+        path IN (SELECT path FROM holding)
+        OR named_hour IN (SELECT hour FROM holding UNION SELECT hour FROM _touched_hours)
         OR path IN (SELECT path FROM pending) OR h.state = 'partial' OR hour IN (TABLE unsearched)
     )
     ORDER BY hour, path;
 END
-$$;
-
--- A file's logged version, the id of each of its forgotten records, and the rejected lines that were emptied.
-CREATE OR REPLACE FUNCTION _records_to_redact(p_path text)
-RETURNS TABLE (path text, feed text, checksum text, ids bigint[], emptied_lines integer[])
-LANGUAGE sql STABLE
-AS $$
-    SELECT path, feed::text, checksum, forgotten_ids, ARRAY(
-        SELECT line FROM _bad_records AS b WHERE b.file_id = f.file_id AND raw = '' AND outcome = 'rejected'
-    )
-    FROM _files AS f
-    WHERE path = p_path AND forgotten_ids <@ _banned_among(forgotten_ids);
 $$;

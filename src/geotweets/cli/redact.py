@@ -14,10 +14,13 @@ from .output import Exit, counted, say, show, show_json
 from .target import Target, pass_target
 
 _ORIGINALS = ".originals.sha256"
+_LOG_COPY = "UPDATE _files SET redacted_checksum = %s WHERE path = %s AND checksum = %s"
 
 
 @click.command()
-@click.argument("folder", metavar="OUT", type=click.Path(file_okay=False, path_type=Path))
+@click.argument(
+    "folder", metavar="OUT", type=click.Path(file_okay=False, resolve_path=True, path_type=Path)
+)
 @options.data_dir
 @options.as_json
 @pass_target
@@ -32,8 +35,10 @@ def redact(target: Target, folder: Path, data_dir: Path | None, as_json: bool) -
     [ours] = db.rows("SELECT data_dir, output_dir, _ledger_dir() FROM settings")
     data_dir = data_dir or target.site.data_dir or Path(ours["data_dir"])
     _require_apart(folder, [data_dir, *map(Path, ours.values()), *_linked_folders(data_dir)])
-    requests = db.column("SELECT _requests_to_redact()")
-    written, skipped = _write_copies(db, data_dir, folder)
+    with db.transaction():  # Copying takes long, and must not follow a request that comes later.
+        requests = db.column("SELECT _requests_to_redact()")
+        files = db.rows("SELECT * FROM _files_to_redact()")
+    written, skipped = _write_copies(db, files, data_dir, folder)
 
     if as_json:
         show_json({"requests": requests, "written": written, "skipped": skipped})
@@ -55,7 +60,7 @@ def redact(target: Target, folder: Path, data_dir: Path | None, as_json: bool) -
 def _require_apart(folder: Path, ours: list[Path]) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise click.UsageError(f"{folder} is not empty.")
-    above = [each for each in (folder.resolve(), *folder.resolve().parents) if each.exists()]
+    above = [each for each in (folder, *folder.parents) if each.exists()]
     for path in filter(os.path.exists, ours):
         if any(each.samefile(path) for each in above):
             raise click.UsageError(f"{folder} is within {path}. Choose a folder outside it.")
@@ -71,30 +76,29 @@ def _linked_folders(data_dir: Path) -> Iterator[Path]:
         yield from filter(Path.is_symlink, (Path(path, name) for name in subfolders))
 
 
-def _write_copies(db: Database, data_dir: Path, folder: Path) -> tuple[list[Row], list[Row]]:
+def _write_copies(
+    db: Database, files: list[Row], data_dir: Path, folder: Path
+) -> tuple[list[Row], list[Row]]:
     # Imported here, so that --help starts without numpy and pyarrow.
-    from ..redact import NOT_AS_LOGGED, DoubtError, Redaction, copy_access
+    from ..redact import DoubtError, Redaction, copy_access
 
-    files = db.rows("SELECT * FROM _files_to_redact()")
     too_many_bad = partial(db.value, "SELECT _has_too_many_bad(%s, %s)")
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     written: list[Row] = []
     skipped, checksums = [], []
-    for file in files:
+    for job in (Redaction(**file) for file in files):
         try:
-            if file["doubt"]:
-                raise DoubtError(file["doubt"])
-            logged = db.rows("SELECT * FROM _records_to_redact(%s)", file["path"])
-            if not logged:
-                raise DoubtError(NOT_AS_LOGGED)
-            job = Redaction(**logged[0])
-            checksums.append(f"{job.write(data_dir, folder, too_many_bad)}  {job.path}\n")
-            records, rejected = len(job.ids), len(job.emptied_lines)
-            written.append({"path": job.path, "records": records, "rejected": rejected})
-            say(f"Copied {job.path}.")
+            sha256, of_copy = job.write(data_dir, folder, too_many_bad)
         except DoubtError as doubt:
-            skipped.append({"path": file["path"], "reason": str(doubt)})
+            skipped.append({"path": job.path, "reason": str(doubt)})
+            continue
+        db.execute(_LOG_COPY, of_copy, job.path, job.checksum)
+        checksums.append(f"{sha256}  {job.path}\n")
+        written.append(
+            {"path": job.path, "records": len(job.ids), "rejected": len(job.emptied_lines)}
+        )
+        say(f"Copied {job.path}.")
 
     # It comes last, so that nobody moves in what an interrupted call has left.
     (folder / _ORIGINALS).write_bytes(os.fsencode("".join(checksums)))
