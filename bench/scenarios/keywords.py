@@ -1,12 +1,15 @@
 """Words and times in a large archive, with and without the indexes, against DuckDB on Parquet."""
 
 import os
+import re
+import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import product
+from typing import Any
 from urllib.parse import urlencode
 
 import duckdb
@@ -24,7 +27,11 @@ from ..database import Database
 from ..results import Result, faster, require, within
 from ..rig import FIRST_HOUR, Rig
 
-DAYS = [FIRST_HOUR.replace(month=month, day=day) for month in range(1, 13) for day in (11, 21)]
+YEAR = [
+    FIRST_HOUR.replace(month=month, day=day) + timedelta(hours=later)
+    for month, day, later in product(range(1, 13), (11, 21), (0, 1))
+]
+MONTH = [FIRST_HOUR.replace(day=1) + timedelta(hours=14 * step) for step in range(len(YEAR))]
 SYLLABLES = ["".join(pair) for pair in product("bdfglmnr", "aeio")]
 RANKS = len(SYLLABLES) ** 4
 COUNTS = ["retweets", "tweet_favorites", "followers", "friends", "user_favorites", "status"]
@@ -39,18 +46,41 @@ PERIODS = {"hour": "hour = '2020-09-11 05:00'", "day": "day = '2020-09-11'"}
 
 def keywords(rig: Rig) -> Iterator[Result]:
     """The sample's texts, each with two more words from a million that follow Zipf's law."""
+    with _race(rig, YEAR) as race:
+        yield from race.run()
+
+
+def keywords_month(rig: Rig) -> Iterator[Result]:
+    """As many tweets in one month, which the index answers for at once. Scale 10 is 30 million."""
+    with _race(rig, MONTH) as race:
+        lists = {"one rare word": [30_000], "37 words": range(115, 152), "20 common": range(20)}
+        lists["2,000 rare words"] = range(30_000, 32_000)
+        words = {name: _words(np.array(ranks)).to_pylist() for name, ranks in lists.items()}
+        questions = list(product(words, ["2020-10-01", "2020-09-02"]))
+        without = [race.count_in_psql(words[name], end) for name, end in questions]
+        race.database.execute("CALL index_months(p_words => TRUE)")
+        for (name, end), (expected, scanning) in zip(questions, without, strict=True):
+            found, seconds = race.count_in_psql(words[name], end)
+            require(found == expected, f"The index finds other tweets for {name}.")
+            times = {"with the index": seconds, "without": scanning}
+            yield faster(f"Counting {name} up to {end}, {found:,} tweets", times, 1)
+        yield from race.counts()
+
+
+@contextmanager
+def _race(rig: Rig, hours: list[datetime]) -> Iterator["_Race"]:
     with rig.folder() as folder:
         for feed in ("cga", "sbg"):
             (folder / feed).mkdir()
         with rig.installed(folder) as database, closing(duckdb.connect()) as duck:
-            _fill(rig, database)
+            _fill(rig, database, hours)
             database.geotweets("extract", folder / "months")
             files = [str(path) for path in folder.rglob("*.parquet")]
             with _connect(database) as postgres, postgres.cursor() as cursor:
                 duck.execute(
                     f"CREATE VIEW tweets AS FROM read_parquet({files}, hive_partitioning = TRUE)"
                 )
-                yield from _Race(rig, database, cursor, duck).run()
+                yield _Race(rig, database, cursor, duck)
 
 
 class _Race:
@@ -75,15 +105,50 @@ class _Race:
         yield Result("Building the word index", f"{seconds:.1f} s, {share:.0%} more disk")
         yield self.against_duckdb("With it: one rare word", rare, 50)
         yield self.against_duckdb("With it: 37 words", _words(np.arange(115, 152)).to_pylist(), 2)
+        yield from self.counts()
+
+    def counts(self) -> Iterator[Result]:
+        """Each in a new session with default settings. The command has to start, too."""
+        for name, ranks, goal in [
+            ("one rare word", [30_000], 50),
+            ("37 words", range(115, 152), 3),
+        ]:
+            words = _words(np.array(ranks)).to_pylist()
+            found: dict[str, Any] = {}
+            theirs = partial(self.in_duckdb, f"SELECT count(*) FROM tweets WHERE {_has_any(words)}")
+            command = ["count", "--by", "year", "--word", ",".join(words)]
+            runs: dict[str, Callable[[], float]] = {
+                "psql": partial(self.seconds_in_psql, found, words),
+                "`geotweets count`": partial(self.database.seconds_for_command, *command),
+                "DuckDB": partial(self.seconds, found, "DuckDB", theirs),
+            }
+            in_psql, by_command, in_duckdb = self.rig.medians(runs)
+            require(found["psql"] == found["DuckDB"][0][0].as_py(), f"The counts of {name} differ.")
+            measure = f"Counting {name} in {found['psql']:,} tweets"
+            yield faster(measure, {"psql": in_psql, "DuckDB": in_duckdb}, goal)
+            times = {"`geotweets count`": by_command, "DuckDB": in_duckdb}
+            yield faster("The same by command", times, goal if len(words) > 1 else None)
+
+    def seconds_in_psql(self, found: dict[str, Any], words: list[str]) -> float:
+        found["psql"], seconds = self.count_in_psql(words)
+        return seconds
+
+    def count_in_psql(self, words: list[str], end: str = "infinity") -> tuple[int, float]:
+        """The count, and the seconds that psql shows for it."""
+        found = f"find_tweets(NULL, '{end}'::timestamp, p_words => '{{{','.join(words)}}}')"
+        psql = [str(self.rig.server.bin_dir / "psql"), "-XqAt", self.database.dsn]
+        script = f"\\timing on\nSELECT count(*) FROM {found};"
+        shown = subprocess.check_output(psql, input=script, text=True, env={"LC_ALL": "C"})
+        count, milliseconds, *_ = re.findall(r"[\d.]+", shown)
+        return int(count), float(milliseconds) / 1000
 
     def against_duckdb(self, name: str, words: list[str], goal: float) -> Result:
         """Each gives the 27 columns as an Arrow table."""
-        pattern = rf"(?i)\b(?:{'|'.join(words)})\b"
-        theirs = f"SELECT {self.columns} FROM tweets WHERE regexp_matches(tweet_text, '{pattern}')"
+        theirs = f"SELECT {self.columns} FROM tweets WHERE {_has_any(words)}"
         found: dict[str, pa.Table] = {}
         asks: dict[str, Callable[[], pa.Table]] = {
             "`find_tweets`": partial(self.find, words),
-            "DuckDB": lambda: self.duck.sql(theirs).to_arrow_table(),
+            "DuckDB": partial(self.in_duckdb, theirs),
         }
         runs = {who: partial(self.seconds, found, who, ask) for who, ask in asks.items()}
         seconds = dict(zip(asks, self.rig.medians(dict(runs)), strict=True))
@@ -125,6 +190,9 @@ class _Race:
         found = f"find_tweets(NULL, {end}, p_words => '{{{','.join(words)}}}')"
         return self.fetch(f"SELECT {self.columns} FROM {found}")
 
+    def in_duckdb(self, query: str) -> pa.Table:
+        return self.duck.sql(query).to_arrow_table()
+
     def fetch(self, query: str) -> pa.Table:
         self.cursor.execute(query)
         return self.cursor.fetch_arrow_table()
@@ -135,29 +203,30 @@ class _Race:
         return clock.seconds()
 
 
+def _has_any(words: list[str]) -> str:
+    return rf"regexp_matches(tweet_text, '(?i)\b(?:{'|'.join(words)})\b')"
+
+
 def _connect(database: Database) -> adbc.Connection:
     return adbc.connect(f"postgresql://?{urlencode(parse_dsn(database.dsn))}", autocommit=True)
 
 
-def _fill(rig: Rig, database: Database) -> None:
+def _fill(rig: Rig, database: Database, hours: list[datetime]) -> None:
     """Straight into final_db, since loading is not what is measured."""
     database.execute(
         "SET ROLE geotweets_owner; SELECT _ensure_partitions(array_agg(first_id_at(day))) "
         "FROM unnest(%(days)s) AS day",
-        days=DAYS,
+        days=hours,
     )
     sample = Sample(salzburg_rows=rig.scaled(62_500), cga_rows=0)
 
-    def fill_month(month: int) -> None:
-        rng = np.random.default_rng(month)
-        days = [day for day in DAYS if day.month == month]
+    def fill(place: int) -> None:
+        rows = pa.concat_tables(_rows(np.random.default_rng(place), sample, hours[place]))
         with _connect(database) as postgres, postgres.cursor() as cursor:
-            for hour in (day + timedelta(hours=later) for day in days for later in (0, 1)):
-                rows = pa.concat_tables(_rows(rng, sample, hour))
-                cursor.adbc_ingest("final_db", rows, mode="append", db_schema_name="geotweets")
+            cursor.adbc_ingest("final_db", rows, mode="append", db_schema_name="geotweets")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(fill_month, {day.month for day in DAYS}))
+        list(pool.map(fill, range(len(hours))))
     database.execute("VACUUM ANALYZE")  # as autovacuum has, by the time a researcher comes
 
 

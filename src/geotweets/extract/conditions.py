@@ -8,8 +8,8 @@ from ..database import Database
 from .filters import BadFilterError, Filters
 from .terms import refuse_unclear_terms
 
-# The server needs some 400 bytes for each while it plans.
-USERS_A_STATEMENT = 500_000
+# The server needs up to 800 bytes for each.
+USERS_A_STATEMENT = 250_000
 
 # Trying the pattern makes a faulty one an error, even if no tweet gets as far as it.
 _TEXT_TESTS = """
