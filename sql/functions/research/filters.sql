@@ -207,11 +207,11 @@ AND (p_pattern IS NULL OR CASE
     WHEN p_pattern_sieve IS NULL OR lower(tweet_text COLLATE "C") LIKE ANY (p_pattern_sieve)
         THEN _matches(tweet_text, p_pattern)
 END)
--- After the word index, sieving by keys would take four times as long as the search itself.
+-- Where the word index decides alone, sieving its matches by keys would take four times as long as the search.
 AND CASE
-    WHEN p_sieve IS NULL OR p_keys IS NOT NULL AND p_word_index = 'certain'
-        THEN p_table = '{}' OR _has_terms(tweet_text, p_table)
-    WHEN tweet_text COLLATE _unicode ~* p_sieve OR p_keys IS NOT NULL AND _may_have_key(tweet_text, p_keys)
+    WHEN p_table = '{}' AND (p_sieve IS NULL OR p_keys IS NOT NULL AND p_word_index = 'certain') THEN TRUE
+    WHEN p_sieve IS NULL OR tweet_text COLLATE _unicode ~* p_sieve
+        OR p_keys IS NOT NULL AND _may_have_key(tweet_text, p_keys)
         THEN _has_terms(tweet_text, p_table)
 END
 -- This test is the slowest, and must run last. Where the terms come from another table, Postgres runs a test once it

@@ -25,8 +25,8 @@ AS $$
     SELECT max(upper(ids)) FROM _indexed_ids() AS ids;
 $$;
 
--- _id_ranges, but a month with a word index is not sliced. That index is 'certain' to be the quickest way, unless
--- another index may narrow the search, or the range is under six hours. It is then only 'possible', and else 'none'.
+-- _id_ranges, but a month with a word index is not sliced. word_index says whether the planner will use that index:
+-- 'certain' for a week or more that no other index narrows, else 'possible', and 'none' if the month has none.
 CREATE OR REPLACE FUNCTION _search_ranges(
     p_from timestamp, p_to timestamp, p_is_narrowed boolean, p_slice_pages integer DEFAULT NULL
 )
@@ -38,7 +38,7 @@ AS $$
     SELECT min(first_id), max(last_id), off_time_only, CASE
         WHEN ids IS NULL THEN 'none'
         WHEN p_is_narrowed OR off_time_only THEN 'possible'
-        WHEN id_time(least(max(last_id), upper(ids))) < id_time(min(first_id)) + interval '6 hours' THEN 'possible'
+        WHEN id_time(least(max(last_id), upper(ids))) < id_time(min(first_id)) + interval '7 days' THEN 'possible'
         ELSE 'certain'
     END
     FROM _id_ranges(p_from, p_to, p_slice_pages) LEFT JOIN _indexed_ids() AS ids ON ids @> first_id
