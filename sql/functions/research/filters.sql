@@ -62,7 +62,7 @@ SET search_path FROM CURRENT
 AS $$
 DECLARE
     v_codes text[] := _ascii_lower(p_languages);
-    v_twins CONSTANT jsonb := '{"id": "in", "in": "id", "he": "iw", "iw": "he", "yi": "ji", "ji": "yi"}';
+    v_twins CONSTANT jsonb := '{"id": "in", "in": "id", "he": "iw", "iw": "he", "yi": "ji", "ji": "yi"}'::jsonb;
     v_wrong text := (SELECT string_agg(code, ', ') FROM unnest(v_codes) AS code WHERE code !~ '^[a-z]{2,3}(?![a-z])');
 BEGIN
     IF v_wrong IS NOT NULL THEN

@@ -29,9 +29,10 @@ IDS_A_STATEMENT = 20_000
 # 1 GB, which bounds what the server may have to sort.
 PAGES_A_STATEMENT = 1 << 17
 
-# Under the default of 4 MB, 10,000 tweets are sorted on the disk. For the word index, which needs
-# more, see word_search.sql.
-_WORK_MEM = "SET LOCAL work_mem = '{}MB'"
+# Under the default of 4 MB, 10,000 tweets are sorted on the disk.
+_WORK_MEM = "SET LOCAL work_mem = '64MB'"
+# As in word_search.sql, which gives the reasons.
+_FOR_WORD_INDEX = "SET LOCAL work_mem = '512MB'; SET LOCAL cpu_tuple_cost = 0.2"
 _MONTHS = "SELECT as_epoch(month) FROM _periods_with_tweets('month', tsrange(%s, %s)) AS month"
 # The ids of 61 seconds. A tweet that is not off time has a time this near to its id's.
 _NEAR_IDS = 61_000 << 22
@@ -279,9 +280,9 @@ class Selection:
         self, queries: Iterable[str], options: str, progress: Progress
     ) -> AbstractContextManager[Iterator[bytes]]:
         has_index = any(part.word_index != "none" for part in self._parts)
-        memory = _WORK_MEM.format(512 if has_index else 64)
+        settings = _FOR_WORD_INDEX if has_index else _WORK_MEM
         statements = (
-            self.db.self_contained(f"{memory}; COPY ({query}) TO STDOUT ({options})")
+            self.db.self_contained(f"{settings}; COPY ({query}) TO STDOUT ({options})")
             for query in queries
         )
         return copy_out(self.db.connection, statements, progress)
