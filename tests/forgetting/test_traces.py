@@ -82,6 +82,7 @@ def test_an_error_is_stored_without_its_values_whatever_its_wording(archive, cod
     assert "secret" not in run([archive.server.bin_dir / "pg_dump", archive.dsn]).stdout
 
 
+@pytest.mark.one_server("the workers have the statistics")
 @pytest.mark.parametrize("case", ["others stay", "emptied", "retired"])
 def test_statistics_no_longer_quote_the_tweet(archive, case):
     secret = tweets([1, 2], "secret words", user_id=7, user_name="secret", place="secret")

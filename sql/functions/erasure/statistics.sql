@@ -6,7 +6,8 @@ RETURNS void
 LANGUAGE sql
 AS $$
     SELECT _add_tasks(p_job.job_id, '_analyze_table', ARRAY(
-        SELECT ROW(1, NULL, to_jsonb(name), NULL)::_new_task
+        -- A few tables are not worth starting runners for, so eight share a batch.
+        SELECT ROW(row_number() OVER (ORDER BY name) / 8, NULL, to_jsonb(name), NULL)::_new_task
         FROM _touched_tables WHERE needs_analyze GROUP BY name ORDER BY name
     ));
 $$;
