@@ -8,9 +8,9 @@ DECLARE
     v_users numeric := (SELECT sum(user_ids) FROM _requests_to_forget WHERE NOT has_searched_final_db);
 BEGIN
     IF v_users > 0 THEN
-        -- The search may miss their tweets in a dropped or emptied month, so mark any Parquet copy of it as outdated.
+        -- The search may miss their tweets in these months, whose rows are gone, so any Parquet copy is outdated.
         PERFORM _stamp_months(array_agg(first_id_at(month)), p_is_erasure => TRUE)
-        FROM missing_months() WHERE state IN ('dropped', 'emptied');
+        FROM missing_months() WHERE state IN ('dropped', 'emptied', 'partly restored');
         PERFORM _add_tasks(p_job.job_id, '_ban_or_queue_leads', ARRAY(
             SELECT ROW(
                 NULL, NULL, jsonb_build_array(lower(ids), coalesce(upper(ids) - 1, 9223372036854775807)), NULL
