@@ -49,7 +49,7 @@ def test_without_workers_it_says_what_to_set_up(uninstalled, cluster):
 def test_filters_counts_and_indexes_are_the_workers(loaded, cluster):
     condition = "_passes_filters(tweet_text, tweet_lang, user_id, user_name, "
     condition += "latitude, longitude, gps, spatialerror, NULL, NULL, '{42}', NULL, NULL, NULL, "
-    condition += "NULL, NULL, NULL, NULL, '{hello}', '{}', 'none')"
+    condition += "NULL, NULL, NULL, NULL, '{hello}', '{}', 'certain')"
     [plan] = loaded.value(f"EXPLAIN (FORMAT json) SELECT count(*) FROM final_db WHERE {condition}")
     [citus] = plan["Plan"]["Plans"]
     [[remote]] = citus["Distributed Query"]["Job"]["Tasks"][0]["Remote Plan"]

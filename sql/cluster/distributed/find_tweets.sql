@@ -55,3 +55,5 @@ LANGUAGE sql STABLE
 AS $$
     SELECT * FROM @schema@.find_tweets(@schema@._utc(p_from), @schema@._utc(p_to));
 $$;
+
+ALTER FUNCTION _find_in_range SET client_encoding = utf8;

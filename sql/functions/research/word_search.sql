@@ -59,7 +59,7 @@ SET search_path FROM CURRENT
 SET plan_cache_mode = force_custom_plan
 SET jit = off
 SET work_mem = '512MB'
-SET cpu_tuple_cost = 0.2  -- The planner takes splitting a text to be far cheaper than it is.
+SET cpu_tuple_cost = 1  -- The planner takes splitting a text to be far cheaper than it is.
 AS $$
 BEGIN
     RETURN QUERY

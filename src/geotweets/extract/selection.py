@@ -32,7 +32,7 @@ PAGES_A_STATEMENT = 1 << 17
 # Under the default of 4 MB, 10,000 tweets are sorted on the disk.
 _WORK_MEM = "SET LOCAL work_mem = '64MB'"
 # As in word_search.sql, which gives the reasons.
-_FOR_WORD_INDEX = "SET LOCAL work_mem = '512MB'; SET LOCAL cpu_tuple_cost = 0.2"
+_FOR_WORD_INDEX = "SET LOCAL work_mem = '512MB'; SET LOCAL cpu_tuple_cost = 1"
 _MONTHS = "SELECT as_epoch(month) FROM _periods_with_tweets('month', tsrange(%s, %s)) AS month"
 # The ids of 61 seconds. A tweet that is not off time has a time this near to its id's.
 _NEAR_IDS = 61_000 << 22
