@@ -5,11 +5,12 @@ PYTHON ?= $(shell /usr/bin/python3 $(SUITABLE) && echo /usr/bin/python3 || echo 
 
 BIN = .venv/bin
 PIP_INSTALL = $(BIN)/pip install --quiet --prefer-binary --editable
+PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 # The demo has a server of its own, whatever the environment names.
 DEMO = env -u GEOTWEETS_DSN -u GEOTWEETS_SCHEMA -u PGHOST -u PGHOSTADDR -u PGPORT -u PGDATABASE \
 	-u PGUSER -u PGSERVICE GEOTWEETS_HOME=demo/server $(BIN)/geotweets
 
-.PHONY: setup demo cluster test smoke lint format bench
+.PHONY: setup demo cluster test test-all lint format bench
 
 setup: .venv/with-dev
 
@@ -39,11 +40,10 @@ cluster: .venv/with-geotweets
 	@echo "The exports are in demo/cluster-output. The cluster is gone again."
 
 test: .venv/with-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal \
-		--ignore=tests/test_bench.py $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
 
-smoke: .venv/with-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests/test_bench.py
+test-all: .venv/with-dev
+	$(PYTEST) $(ARGS)
 
 lint: .venv/with-dev
 	$(BIN)/ruff check

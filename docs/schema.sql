@@ -1,4 +1,4 @@
--- The tables of geotweets, as the migrations in sql/schema leave them. `make format` writes this file.
+-- The tables of geotweets, as the migrations leave them. `make format` writes this file.
 -- A name that starts with an underscore is private, and may change in any release.
 
 CREATE TYPE _feed AS ENUM ('sbg', 'import', 'cga');
@@ -112,6 +112,8 @@ CREATE TABLE settings (
     index_words boolean NOT NULL DEFAULT false,
     -- The folder of the ledger. NULL is .geotweets-ledger in output_dir.
     ledger_dir text,
+    -- Those of the archives that this one was copied from.
+    former_archive_ids uuid[] NOT NULL DEFAULT '{}'::uuid[],
     CHECK (data_dir ~~ '/%'::text),
     CHECK (export_format = ANY (ARRAY['csv'::text, 'csv.gz'::text, 'off'::text])),
     CHECK (jobs > 0),
@@ -165,6 +167,7 @@ CREATE TABLE _bad_records (
     FOREIGN KEY (file_id) REFERENCES _files(file_id) ON DELETE CASCADE,
     PRIMARY KEY (file_id, line)
 );
+CREATE INDEX ON _bad_records (file_id) WHERE raw = '\x'::bytea;
 CREATE INDEX ON _bad_records USING gin (numbers) WITH (fastupdate=off);
 
 -- What each hour added to place_weekly, so that a recount can take it back.
@@ -180,6 +183,8 @@ CREATE TABLE _counted_users (
     hour timestamp NOT NULL,
     user_ids text[] NOT NULL,
     tweets integer[] NOT NULL,
+    -- Each user's last tweet of the hour, from which their profile may come. NULL if an earlier release counted it.
+    profile_ids bigint[],
     PRIMARY KEY (hour)
 );
 
@@ -248,6 +253,16 @@ CREATE TABLE _export_claim (
 );
 CREATE UNIQUE INDEX ON _export_claim ((true));
 
+-- The versions of each hour's exports that were published, filtered or read.
+CREATE TABLE _export_versions (
+    hour timestamp NOT NULL,
+    size bigint NOT NULL,
+    mtime_ns bigint NOT NULL,
+    -- The hour's provenance or _unscrubbed_hours has all its ids.
+    is_accounted_for boolean NOT NULL,
+    PRIMARY KEY (hour, size, mtime_ns)
+);
+
 -- The provenance: every id of each file, won or lost, in buckets of about a minute.
 CREATE TABLE _file_ids (
     file_id integer NOT NULL,
@@ -287,6 +302,8 @@ CREATE TABLE _files (
     is_misdated boolean NOT NULL DEFAULT false,
     -- The hour of its newest tweet.
     newest_hour timestamp,
+    -- That of the last copy that redact made of this version.
+    redacted_checksum text,
     CHECK ((hour IS NULL) = (feed = 'import'::_feed)),
     CHECK (read = (kept + duplicate + rejected + cardinality(forgotten_ids))),
     PRIMARY KEY (file_id),
@@ -365,8 +382,6 @@ CREATE TABLE _hours (
     reprocessed boolean,
     seconds real,
     merged_at timestamptz,
-    -- When forgotten tweets were last taken out of the export of a merge.
-    filtered_during tstzrange,
     CHECK ((error IS NOT NULL) = (state = ANY (ARRAY['failed'::text, 'held'::text]))),
     CHECK (state = ANY (ARRAY['done'::text, 'partial'::text, 'failed'::text, 'held'::text])),
     PRIMARY KEY (hour)
@@ -382,6 +397,14 @@ CREATE UNLOGGED TABLE _import_pieces (
     places tid[],
     FOREIGN KEY (job_id) REFERENCES _jobs(job_id) ON DELETE CASCADE,
     PRIMARY KEY (job_id, lowest)
+);
+
+-- The tables that held the rows of each import, as they were called then.
+CREATE TABLE _imported_tables (
+    name text NOT NULL,
+    table_oid oid,
+    -- That of _imports. Restoring a dump changes it, and all oids.
+    imports_oid oid
 );
 
 -- Each imported table, and the last id copied while its import is unfinished.
@@ -417,6 +440,12 @@ CREATE TABLE _jobs (
     hints text[] NOT NULL DEFAULT '{}'::text[],
     stage_started_at timestamptz,
     PRIMARY KEY (job_id)
+);
+
+-- Every folder that has been this archive's ledger, and may still have its requests.
+CREATE TABLE _ledger_dirs (
+    ledger_dir text NOT NULL,
+    PRIMARY KEY (ledger_dir)
 );
 
 -- One row: when the metrics were refreshed, and whether all must be counted again.
@@ -485,7 +514,7 @@ CREATE TABLE _requests_to_forget (
     is_replay boolean NOT NULL DEFAULT false,
     rewritten_exports bigint NOT NULL DEFAULT 0,
     erased_on_doubt bigint NOT NULL DEFAULT 0,
-    -- For the receipt: what was found as it was made, and as it was closed.
+    -- For the receipt: what was found as it was made.
     facts jsonb NOT NULL DEFAULT '{}'::jsonb,
     PRIMARY KEY (request),
     UNIQUE (ledger_file)
@@ -569,6 +598,13 @@ CREATE TABLE _tasks (
 );
 CREATE INDEX ON _tasks (job_id, hour);
 CREATE INDEX ON _tasks (job_id, state, batch);
+
+-- Hours that have had a forgotten tweet, which an old export would bring back.
+CREATE TABLE _touched_hours (
+    hour timestamp NOT NULL,
+    last_request integer NOT NULL,
+    PRIMARY KEY (hour)
+);
 
 -- The tables that an erasure changed while a request was open, some more than once.
 CREATE TABLE _touched_tables (

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections import Counter
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -21,8 +22,17 @@ from support.servers import PASSWORD_ROLE, reachable_folder, throwaway_server
 _numbers = itertools.count(1)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects.
 def pytest_collection_modifyitems(items):
+    cases = Counter()
     for item in items:
+        # Each case gets a database of its own, so `make test` takes only the first two.
+        if "archive" in item.fixturenames:
+            cases[item.function] += 1
+            if cases[item.function] > 2:
+                item.add_marker(pytest.mark.slow)
+        if item.path.parent.name in ("cluster", "upgrade"):
+            item.add_marker(pytest.mark.slow)
         if ON_CLUSTER and (marker := item.get_closest_marker("one_server")):
             item.add_marker(pytest.mark.skip(f"needs one server: {marker.args[0]}"))
 

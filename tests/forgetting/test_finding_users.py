@@ -292,7 +292,7 @@ def test_an_export_that_is_set_aside_after_the_search_is_filtered_too(archive):
     archive.call("SELECT _ask_to_forget(NULL, '{7}')")
     cursor = archive.connect().cursor()
     job = open_job(cursor, "forget")
-    advance(cursor, job, stages=4)  # The folder has been listed.
+    advance(cursor, job, "_queue_file_search")  # The folder has been listed.
     (archive.output / "2020_09_11_05.csv.stale").write_bytes(rows)
     archive.call("CALL promote_hour(%s, p_reprocess => TRUE)", hour(0))
 

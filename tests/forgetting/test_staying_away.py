@@ -152,7 +152,7 @@ def test_stages_called_by_hand_cannot_close_a_request_early(archive):
     archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
     cursor = archive.connect().cursor()
 
-    advance(cursor, open_job(cursor, "forget"), stages=11, with_tasks=False)
+    advance(cursor, open_job(cursor, "forget"), "_close_requests", with_tasks=False)
 
     assert forgetting_alerts(archive)
     archive.call(RUN_DAY)
@@ -194,7 +194,7 @@ def test_a_call_that_takes_over_does_not_search_final_db_again(archive):
     archive.call(RUN_DAY)
     archive.call("SELECT _ask_to_forget(NULL, %s)", [str(USER)])
     cursor = archive.connect().cursor()
-    advance(cursor, open_job(cursor, "forget"), stages=3)
+    advance(cursor, open_job(cursor, "forget"), "_queue_erasing")
 
     assert "searched final_db" not in str(forget(archive))
     assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])

@@ -210,7 +210,7 @@ def test_a_file_that_goes_after_its_check_ends_it(loaded):
 def test_a_loader_that_waited_for_the_drop_does_not_refill_the_month(loaded):
     retiring = loaded.connect().cursor()
     job = open_job(retiring, "retire", month="2020-09-01")
-    advance(retiring, job, stages=2)
+    advance(retiring, job, "_note_retiring_authors")
     retiring.execute("BEGIN; SELECT _advance_job(%s)", [job])
 
     deliver(loaded, "sbg", hour(2), [tweet(9)])

@@ -25,7 +25,7 @@ def operator(archive, new_role):
 def run(operator):
     """A run that has its tasks, and has done none."""
     job = open_job(operator, "run", f"_day_span('{DAY}', '{DAY}')")
-    advance(operator, job, stages=3, with_tasks=False)
+    advance(operator, job, "_queue_loading", with_tasks=False)
     return job
 
 

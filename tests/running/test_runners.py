@@ -11,6 +11,7 @@ from geotweets.installer import InstallOptions, install
 from support.archive import Archive, wait_until
 from support.deliveries import DAY, deliver, file_name, hour, tweet, tweets, write
 from support.interference import Call, halted_before_logging
+from support.jobs import advance
 from support.outcomes import assert_as_if_freshly_loaded, failure, states
 from support.servers import throwaway_server
 
@@ -255,7 +256,7 @@ def test_runners_count_toward_the_callers_connection_limit(delivered, new_role):
 def test_a_runner_that_outlives_its_program_takes_no_more_hours(delivered):
     """It would die with them at its next notice, and the call would succeed without them."""
     number = delivered.value("SELECT _open_job('run', 2, _day_span(%s, %s))", DAY, DAY)
-    delivered.call("SELECT _advance_job(%s), _advance_job(%s)", number, number)
+    advance(delivered.connect().cursor(), number, "_queue_loading", with_tasks=False)
     delivered.call("UPDATE settings SET feeder_command = 'false'::text || feeder_command")
     assert not delivered.value("SELECT _run_runners(%s)", number)
     delivered.call("UPDATE settings SET feeder_command = feeder_command[2:]")

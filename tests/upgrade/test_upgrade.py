@@ -25,6 +25,14 @@ def stored(uninstalled):
     return restore(uninstalled, "8a50995-in_use")
 
 
+def without_quoted_ids(before):
+    """The held hour's error loses what it quoted of a record, and nothing else changes."""
+    columns, hours = before["hour_status"]
+    scrubbed = [(re.sub(r", such as \d+", "", each),) for (each,) in hours]
+    assert scrubbed != hours
+    return before | {"hour_status": (columns, scrubbed)}
+
+
 def test_everything_is_still_there(stored):
     before, exports = contents(stored, KEPT), outcomes.exports(stored)
     assert all(rows for _, rows in before.values())
@@ -33,11 +41,7 @@ def test_everything_is_still_there(stored):
     assert "Upgraded 0.1.0 to" in said
     assert "put a file named .keep" in said
 
-    # Errors lose what they quoted of a record, and nothing else.
-    columns, hours = before["hour_status"]
-    assert any(", such as " in each for (each,) in hours)
-    before["hour_status"] = columns, [(re.sub(r", such as \d+", "", each),) for (each,) in hours]
-    assert contents(stored, KEPT, like=before) == before
+    assert contents(stored, KEPT, like=before) == without_quoted_ids(before)
     assert exports.items() <= outcomes.exports(stored).items()
     assert stored.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_user'::regclass")
 
@@ -74,7 +78,7 @@ def test_the_forwarders_of_an_earlier_upgrade_go(uninstalled, archive):
     stored.cli("install")
 
     assert "FROM find_tweets(" in stored.value("SELECT pg_get_viewdef('public.found')")
-    assert contents(stored, before, like=before) == before
+    assert contents(stored, before, like=before) == without_quoted_ids(before)
     assert site_views(stored) == views
     assert definitions(stored) == definitions(archive)
 
