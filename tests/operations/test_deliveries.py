@@ -81,6 +81,14 @@ def test_a_copy_of_an_earlier_file_is_no_delivery_in_either_order(archive, order
     assert archive.rows("TABLE gaps") == []
 
 
+def test_a_run_warns_when_it_loads_the_original_of_the_next_days_file(archive):
+    for at in (hour(23), hour(24)):
+        deliver(archive, "cga", at, [tweet(1, at=hour(23))])
+    assert warnings(archive.call("CALL run_day(%s)", hour(24).date())) == []
+    [warning] = warnings(archive.call("CALL run_day(%s)", DAY))
+    assert warning.endswith("hour's file: 1, such as cga/geo_tweets_hour_2020_09_12_00.csv")
+
+
 def test_a_file_needs_one_tweet_within_15_hours_of_its_name(archive):
     second = timedelta(seconds=1)
     for number, times in {

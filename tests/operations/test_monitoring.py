@@ -2,14 +2,16 @@
 
 import json
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import psycopg2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from geotweets.database import Database
+from geotweets.installer import InstallOptions, install
 from support.archive import CHECKOUT, Archive, geotweets, wait_until
-from support.deliveries import DAY, deliver, hour, tweet
+from support.deliveries import DAY, deliver, hour, tweet, tweet_id
 from support.interference import Call, halted_before_logging
 from support.outcomes import RUN_DAY
 from support.servers import give_to_server, throwaway_server
@@ -58,6 +60,8 @@ def test_a_refused_run_is_an_alert_until_one_succeeds(archive, monitor):
     assert alerts["export_folder"] == (message, hint)
     assert alerts["failed_run"][0].endswith(f"failed: {message}")
     assert alerts["failed_run"][1] == f"{hint} Then repeat the run. Finished work stays."
+    shown = monitor.status("--check").stdout
+    assert shown.count("take_over_exports") == 1 and "As for export_folder. Then repeat" in shown
 
     archive.call("CALL take_over_exports()")
     assert {"failed_run", "export_folder"} & monitor.alerts().keys() == {"failed_run"}
@@ -155,7 +159,9 @@ def test_a_standby_tells_what_was_logged_and_after_a_failover_the_rest(folder):
 
         assert codes() == {"overdue_run"}
         assert [state for state, _ in archive.rows(CALLS)] == ["failed"]
-        assert "geotweets_hours" in archive.cli("status", "--prometheus").stdout
+        gauges = archive.cli("status", "--prometheus").stdout
+        assert "geotweets_hours" in gauges and "overdue_run" in gauges
+        assert "low_disk" not in gauges  # A 0 would say that the disks were looked at.
 
         archive.call("SELECT pg_promote()")
         assert codes() == {"overdue_run", "failed_run", "export_folder", "old_pending_hours"}
@@ -280,3 +286,24 @@ def test_the_manual_explains_every_code(archive):
     runbook = (CHECKOUT / "docs/runbook.md").read_text(encoding="utf-8")
     codes = [code for (code,) in archive.rows("SELECT code FROM _alert_kinds()")]
     assert codes and [code for code in codes if f"`{code}`" not in runbook] == []
+
+
+def test_a_run_that_left_forgotten_tweets_in_another_schema_is_not_mended(archive, monitor):
+    with Database(archive.dsn, "v2") as db:
+        install(db, InstallOptions(archive.data, archive.folder / "v2"))
+    archive.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
+    assert "has not forgotten" in str(error_of(archive, RUN_DAY))
+    assert "failed_run" in monitor.alerts()
+
+
+def test_an_hour_that_a_run_has_yet_to_load_is_no_recent_gap(archive, monitor):
+    noon = archive.value("SELECT _days_ago(2) + time '12:00'")
+    for at in (noon - timedelta(hours=2), noon + timedelta(hours=1)):
+        deliver(archive, "sbg", at, [tweet(1, at=at)])
+    archive.call("CALL run_range(%s)", noon.date())
+    deliver(archive, "sbg", noon, [tweet(1, at=noon)])
+    assert ": 2, the first" in monitor.alerts()["recent_gaps"][0]
+    with halted_before_logging(archive, noon):
+        call = Call(archive, f"CALL run_day('{noon:%F}')").wait_until_blocked()
+        assert ": 1, the first" in monitor.alerts()["recent_gaps"][0]
+    assert call.error() is None

@@ -64,6 +64,7 @@ def test_gaps_lists_hours_that_lack_a_feed(archive, new_role):
         (range(1, 49), range(30, 49), 29),
         (range(1, 170), [24 * 40], 0),  # It has ended.
         ([24 * 8, 24 * 9], [], 0),
+        ([1, 24 * 40], [], 143),  # It is back after a long outage.
     ],
 )
 def test_recent_gaps_are_those_of_a_living_feed_up_to_the_newest_hour(archive, sbg, cga, expected):

@@ -84,7 +84,8 @@ BEGIN
             UNION ALL
             SELECT path, CASE WHEN original IS NULL THEN 'have no tweet within 15 hours of their name'
                 ELSE 'repeat the bytes of an earlier hour''s file' END
-            FROM _repeated_files(p_job.span)
+            -- A copy may have loaded before its original. If they lie further apart, one of them is misdated.
+            FROM _repeated_files(tsrange(lower(p_job.span), upper(p_job.span) + interval '31 hours'))
             WHERE path IN (SELECT path FROM loaded) OR original IN (SELECT path FROM loaded)
         ) AS found (path, fault)
         GROUP BY fault

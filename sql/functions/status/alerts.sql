@@ -62,6 +62,7 @@ BEGIN
     LEFT JOIN _alert_kinds() USING (code)
     ORDER BY severity, code, message;
 EXCEPTION WHEN disk_full THEN
+    -- Looking at the ledger and the exports writes too, so answer once more without them.
     IF NOT v_may_look THEN
         RAISE;
     END IF;
@@ -100,7 +101,7 @@ AS $$
     SELECT
         'stale',
         'stale: ' || coalesce('the newest hour with tweets is ' || _hour_label(newest), 'no hour has tweets'),
-        'If `geotweets status` shows no pending hours, ask the producers for files. The next run loads them.'
+        'Ask the producers for files, unless `geotweets status` shows pending hours. The next run loads them.'
     FROM limits
     WHERE (newest >= oldest_fresh) IS NOT TRUE
     UNION ALL

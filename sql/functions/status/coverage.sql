@@ -124,22 +124,28 @@ $$;
 GRANT EXECUTE ON FUNCTION _find_gaps TO geotweets_reader;
 
 -- The hours of the last week, up to the newest loaded one, that lack a feed or have a damaged or repeated file.
--- Failed and held hours are left out, as they have their own alerts.
+-- Failed and held hours have their own alerts. Those that a run has yet to load are left out too, as it takes them
+-- in any order.
 CREATE OR REPLACE FUNCTION _recent_gaps(p_max_age interval)
 RETURNS SETOF timestamp
-LANGUAGE sql STABLE
+LANGUAGE sql
 AS $$
     WITH feeds AS (
-        -- A feed without a file in this time has ended.
         SELECT feed, min(hour) AS first, max(hour) AS last, max(max(hour)) OVER () AS newest
         FROM _files
-        WHERE hour >= _utc(now()) - p_max_age - interval '30 days 1 hour' AND hour < _utc(now())
+        WHERE hour < _utc(now())
         GROUP BY feed
+        HAVING max(hour) >= _utc(now()) - p_max_age - interval '30 days 1 hour'  -- Otherwise the feed has ended.
     )
-    SELECT DISTINCT hour
-    FROM _find_gaps(tsrange(date_trunc('hour', _utc(now())) - interval '7 days', _utc(now()))) AS g
+    SELECT hour
+    FROM _find_gaps(tsrange(date_trunc('hour', _utc(now())) - interval '7 days', _utc(now())))
     JOIN feeds ON gap IN ('missing', 'no ' || feed, 'damaged ' || feed, 'repeated ' || feed)
     WHERE hour BETWEEN first AND newest
         AND (hour <= last OR last < newest - interval '1 day')  -- One feed may come a day after the other.
-        AND NOT EXISTS (SELECT FROM _hours AS h WHERE h.hour = g.hour AND h.error IS NOT NULL);
+    EXCEPT
+    SELECT hour FROM _hours WHERE error IS NOT NULL
+    EXCEPT
+    SELECT hour FROM _tasks
+    WHERE step = '_load_task' AND state < 'done'
+        AND job_id IN (SELECT job_id FROM _jobs WHERE _is_running(pid, started_at));
 $$;

@@ -12,7 +12,13 @@ BEGIN
     ELSE
         missing_months := to_jsonb(ARRAY(SELECT to_jsonb(m) - 'hours' FROM missing_months() AS m));
         folder := _disk_status() || _folder_status();
+        PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
     END IF;
+EXCEPTION
+    WHEN SQLSTATE 'GT099' THEN
+        RETURN;
+    WHEN read_only_sql_transaction OR disk_full THEN
+        folder := _unseen(SQLSTATE, SQLERRM);
 END
 $$;
 
@@ -49,12 +55,11 @@ DECLARE
         WHERE kind IN ('run', 'reprocess', 'restore') AND _is_running(pid, started_at)
     );
     v_left tsmultirange := _hours_left_by_failed_runs(v_lookback_start) - v_under_way;
-    v_status jsonb;
     v_fix text;
 BEGIN
     PERFORM _prepare_staging();
     PERFORM _list_files(_day_span(NULL, NULL));
-    v_status := (
+    RETURN (
         WITH pending AS (
             SELECT hour FROM _pending()
             EXCEPT
@@ -94,17 +99,10 @@ BEGIN
             'ignored_but_needed', ARRAY(SELECT path FROM needed ORDER BY path LIMIT 100)
         )
     );
-    PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
-    RETURN NULL;
-EXCEPTION
-    WHEN SQLSTATE 'GT099' THEN
-        RETURN v_status;
-    WHEN SQLSTATE 'GT004' THEN
-        -- With a disk unmounted, the rest of the status is needed all the more.
-        GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;
-        RETURN jsonb_build_object('error', SQLERRM, 'fix', v_fix);
-    WHEN read_only_sql_transaction OR disk_full THEN
-        RETURN _unseen(SQLSTATE, SQLERRM);
+EXCEPTION WHEN SQLSTATE 'GT004' THEN
+    -- With a disk unmounted, the rest of the status is needed all the more.
+    GET STACKED DIAGNOSTICS v_fix = PG_EXCEPTION_HINT;
+    RETURN jsonb_build_object('error', SQLERRM, 'fix', v_fix);
 END
 $$;
 
@@ -148,14 +146,8 @@ BEGIN
         ),
         'short_disks', _short_disks('{"final_db": 0, "staging": 0, "WAL": 0, "exports": 0}')
     );
-    PERFORM _roll_back();
-EXCEPTION
-    WHEN SQLSTATE 'GT099' THEN
-        RETURN;
-    WHEN read_only_sql_transaction OR disk_full THEN
-        disks := _unseen(SQLSTATE, SQLERRM);
-    WHEN SQLSTATE 'GT004' OR connection_failure OR lock_not_available THEN
-        disks := jsonb_build_object('disks_not_checked', SQLERRM);
+EXCEPTION WHEN SQLSTATE 'GT004' OR connection_failure OR lock_not_available THEN
+    disks := jsonb_build_object('disks_not_checked', SQLERRM);
 END
 $$;
 

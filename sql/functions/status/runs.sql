@@ -35,7 +35,10 @@ AS $$
         AND NOT EXISTS (
             SELECT FROM _owed_exports JOIN _history USING (hour) WHERE state = 'failed' AND at >= r.started_at
         )
-        AND NOT EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL)
+        -- A run that finished an erasure may have failed because tweets remain, as in another schema.
+        AND NOT EXISTS (
+            SELECT FROM _requests_to_forget WHERE finished_at IS NULL OR finished_at BETWEEN r.started_at AND r.ended_at
+        )
         AND NOT p_missing_months @? '$[*] ? (@.state != "retired")'
     FROM _runs AS r
     WHERE job_id = p_job;

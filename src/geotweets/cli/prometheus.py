@@ -15,6 +15,9 @@ def exposition(db: Database, found: Row) -> str:
     """Each kind of alert and of hour is there even at 0, since a rule cannot see what is absent."""
     codes = [alert["code"] for alert in found["alert_details"]]
     kinds = db.rows("SELECT * FROM _alert_kinds()")
+    if not found["folder"].keys() >= {"disks", "pending_hours"}:
+        # Something was not looked at, so a 0 would prove nothing.
+        kinds = [kind for kind in kinds if kind["code"] in codes]
     hours = dict.fromkeys(_STATES, 0) | found["hours"]
     hours["pending"] = found["folder"].get("pending_hours")
     disks = found["folder"].get("disks", [])

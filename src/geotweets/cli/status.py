@@ -98,10 +98,7 @@ def status(
         if alert["code"] not in ignored
     ]
     found["alerts"] = [alert["message"] for alert in found["alert_details"]]
-    alerts = [
-        "ALERT {message}\n      {severity}, {code}. Fix: {fix}".format(**alert)
-        for alert in found["alert_details"]
-    ]
+    alerts = list(_alerts(found["alert_details"]))
     if for_prometheus:
         show(prometheus.exposition(db, found))
     elif as_json and check:
@@ -136,6 +133,16 @@ def _refuse_unknown(db: Database, codes: tuple[str, ...]) -> None:
         if code not in known:
             message = f"no alert has the code {code!r}. There are: {', '.join(known)}."
             raise click.BadParameter(message, param_hint="--ignore")
+
+
+def _alerts(alerts: list[Row]) -> Iterator[str]:
+    """A run that failed has the fix of its cause, which is often an alert too. It shows once."""
+    for place, alert in enumerate(alerts):
+        fix = alert["fix"]
+        for earlier in alerts[:place]:
+            if earlier["fix"] and fix.startswith(f"{earlier['fix']} "):
+                fix = fix.replace(earlier["fix"], f"As for {earlier['code']}.")
+        yield f"ALERT {alert['message']}\n      {alert['severity']}, {alert['code']}. Fix: {fix}"
 
 
 def _summary(found: Row, command: str) -> Iterator[str]:
@@ -226,7 +233,7 @@ def _not_checked(folder: Row) -> Iterator[str]:
     if reason := folder.get("not_checked"):
         yield f"The folders, the ledger and the disks were not checked, as {reason}."
     elif reason := folder.get("disks_not_checked"):
-        yield f"The disks were not checked, as {reason}."
+        yield f"The disks were not checked: {reason}."
 
 
 def _listed(title: str, items: list[str], total: int) -> Iterator[str]:
