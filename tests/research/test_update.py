@@ -435,3 +435,33 @@ def test_a_copy_follows_the_archive_to_a_new_id(archive, update):
     )
     assert update() == ([], [])
     assert json.loads(Path("copy", manifest.MANIFEST).read_text())["archive"] == new_id
+
+
+def test_a_request_that_only_the_ledger_has_is_named_until_it_is_replayed(archive, update, extract):
+    update()
+    # Its file stays and its transaction is lost, as when a backup is recovered.
+    archive.call("BEGIN; SELECT _ask_to_forget(%s, NULL); ROLLBACK", [tweet_id(1)])
+    for command in ("copy --update", "a.csv"):
+        assert "lacks requests to forget" in extract(archive, *command.split(), exit_code=1)
+    forget(archive)
+    assert update() == (["2020-09"], [])
+    assert copied() == stored(archive)
+
+
+def test_a_retired_file_that_only_loses_a_stray_is_not_named(archive, update):
+    stray = tweet(9, at=OCTOBER, tweet_date=LAST_SECOND)
+    load(archive, OCTOBER + timedelta(hours=1), stray)
+    update()
+    before = copied()
+    archive.call(RETIRE)
+    forget(archive, stray["message_id"])
+    assert update() == (["2020-10"], [])
+    assert update() == ([], [])
+    assert copied() == [row for row in before if row[0] != stray["message_id"]] != before
+
+
+def test_an_upgrade_writes_a_copy_again_whose_filter_may_mean_more(archive, update, monkeypatch):
+    """`--lang id` once missed the tweets that Twitter marks `in`."""
+    update("--lang", "en")
+    monkeypatch.setattr("geotweets.extract.folder.__version__", "later")
+    assert update("--lang", "en") == (MONTHS, [])

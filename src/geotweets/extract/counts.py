@@ -14,8 +14,8 @@ from ..errors import GeotweetsError
 from .selection import Selection
 from .times import LENGTHS, QUARTER, Numbers, Periods, Span, moment_at
 
-# A row takes 8 bytes for each of up to three counts, and a period also takes time to work out.
-MAX_ROWS = 10_000_000
+# A row takes 4 bytes for each of up to three counts, and a period also takes time to work out.
+MAX_ROWS = 20_000_000
 MAX_PERIODS = 2_500_000
 ROWS_A_TABLE = 10_000
 
@@ -37,6 +37,8 @@ class Counts:
         self._periods = Periods(by, selection.filters.zone)
         self._regions = selection.columns.regions
         self._width = len(self._regions.names) if self._regions else 1
+        # Only a year could have over 4 billion tweets.
+        self._zeros = np.zeros(self._width, np.int64 if by == "year" else np.uint32)
         names = ["tweets", *["users"] * distinct_users, *["all_tweets"] * share]
         # For each column and each start of a period with tweets, a number for each region.
         self._numbers: dict[str, dict[int, Numbers]] = {name: {} for name in names}
@@ -75,13 +77,13 @@ class Counts:
         return rows
 
     def _table(self, edges: Numbers) -> pa.Table:
-        starts, zeros = edges[:-1], np.zeros(self._width, np.int64)
+        starts = edges[:-1]
         period, region = np.divmod(np.arange(len(starts) * self._width), self._width)
         columns = {self._periods.unit: _labels(starts, self._periods).take(period)}
         if self._regions:
             columns["region"] = pa.array(self._regions.names).take(region)
         for name, numbers in self._numbers.items():
-            rows = [numbers.get(start, zeros) for start in starts.tolist()]
+            rows = [numbers.get(start, self._zeros) for start in starts.tolist()]
             columns[name] = np.array(rows, np.int64).ravel()
         gap_hours, gaps = self._selection.coverage.gaps(edges)
         return pa.table(columns | {"gap_hours": gap_hours[period], "gap": gaps.take(period)})
@@ -129,8 +131,8 @@ class Counts:
         numbers = self._numbers[name]
         if start not in numbers:
             self._refuse_too_many(len(numbers) + 1)
-            numbers[start] = np.zeros(self._width, np.int64)
-        np.add.at(numbers[start], np.asarray(regions), np.asarray(amounts))
+            numbers[start] = self._zeros.copy()
+        np.add.at(numbers[start], np.asarray(regions), np.asarray(amounts, self._zeros.dtype))
 
     def _closed_span(self) -> tuple[int, int] | None:
         """Where the span is open, the periods with tweets close it."""

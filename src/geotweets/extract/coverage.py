@@ -199,8 +199,9 @@ class Coverage:
     def erasure_warnings(self) -> list[str]:
         """For a result that holds tweets. In this order, no erasure can end between the looks."""
         harm = "the result may hold forgotten tweets, as"
-        if self._db.value("SELECT _is_erasing()"):
-            return [f"{harm} an erasure is unfinished. Run it again once that has ended."]
+        with self._db.transaction(temporary_tables=True):
+            if cause := self._db.value("SELECT _why_forgotten_tweets_remain()"):
+                return [f"{harm} {cause}. Run it again once `geotweets status` has no such alert."]
         erased = erasures_of(_versions(self._db)).items() - erasures_of(self.versions).items()
         months = ", ".join(f"{month:%Y-%m}" for month, _ in sorted(erased) if month in self.sources)
         return [f"{harm} some of {months} were erased meanwhile. Run it again."] if months else []

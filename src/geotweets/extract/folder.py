@@ -28,7 +28,7 @@ from .times import Span, span_of_month
 # A folder without tweets gets an empty file, so that readers find its columns.
 _PLACEHOLDER = "0000-00"
 # What passes these may change with an upgrade.
-_DECIDED_BY_OUR_RULES = {"words", "hashtags", "pattern", "within", "regions"}
+_DECIDED_BY_OUR_RULES = {"words", "hashtags", "pattern", "languages", "within", "regions"}
 # A standby cannot tell its timeline.
 _IDENTITY = """
     SELECT CASE WHEN pg_is_in_recovery() THEN 'standby ' || 'final_db'::regclass::oid
@@ -91,6 +91,8 @@ class _Updater:
             earlier = folder.strays[month]["version"]
             if earlier and self._versions.get(month, "").startswith(f"{earlier.split(' ')[0]} "):
                 self._versions[month] = earlier
+        # The former digests of each month that only an erasure has changed since the last update.
+        self._before_erasure: dict[str, dict[str, str]] = {}
         # Once the database was recovered from a backup, no file is trusted.
         self._basis = self._identity = selection.db.value(_IDENTITY)
         if selection.record().keys() & _DECIDED_BY_OUR_RULES:
@@ -106,10 +108,12 @@ class _Updater:
         for month, sources in wanted.items():
             state, absent = present[month], sources.keys() & self._absent
             stays = bool(absent) and folder.has(month)
-            is_current = _are_same(state.get("sources"), sources, but_for_erasures=stays)
+            expected = self._without_erasures(month, sources) if stays else sources
+            is_current = _are_same(state.get("sources"), expected, but_for_erasures=stays)
             lacking |= absent.intersection(state["lacks"]) if is_current else absent
             if stays:
-                self._keep(month, is_current and all(map(self._are_strays_known, absent)), update)
+                is_current = is_current and all(map(self._are_strays_known, absent))
+                self._keep(month, sources, is_current, update)
                 lacking |= absent if month in update.outdated else set()
             elif not is_current or set(state["lacks"]) - absent or state["basis"] != self._basis:
                 due.append(month)
@@ -139,6 +143,9 @@ class _Updater:
             version, digests = self._versions.get(month), self._selection.strays(*ids, _span(month))
             if self._coverage.changes([ids]).away:
                 version, digests = None, known.get(month, {}).get("digests", {}) | digests
+            before = known.get(month, {})
+            if _are_same({month: before.get("version")}, {month: version}, but_for_erasures=True):
+                self._before_erasure[month] = before["digests"]
             known[month] = {"version": version, "basis": self._basis, "digests": digests}
 
     def _are_strays_known(self, month: str) -> bool:
@@ -155,21 +162,29 @@ class _Updater:
                 wanted.setdefault(other, {})[month] = digest
         return dict(sorted(wanted.items()))
 
+    def _without_erasures(self, month: str, sources: Sources) -> Sources:
+        """A file's sources, with the digests that they had before an erasure took strays."""
+        return sources | {
+            m: each[month] for m, each in self._before_erasure.items() if month in each
+        }
+
     def _erasures_in(self, months: Iterable[str]) -> dict[str, str]:
         return {month: self._erasures[month] for month in months if month in self._erasures}
 
-    def _keep(self, month: str, is_current: bool, update: Update) -> None:
+    def _keep(self, month: str, sources: Sources, is_current: bool, update: Update) -> None:
         """Takes the erased tweets out of a file that cannot be written again."""
         folder = self._folder
         file, state = folder.file_of(month), folder.state_of(month)
         erasures = self._erasures_in(state["sources"])
         erased = {source for source, _ in erasures.items() ^ state.get("erasures", {}).items()}
-        # Of any other month that is present, the digest shows that its strays were spared.
-        if is_current and erased.isdisjoint({month, *self._absent}):
+        # Of any other month that is present, the digest shows whether its strays were spared.
+        is_spared = _are_same(state["sources"], sources, but_for_erasures=True)
+        if is_current and is_spared and erased.isdisjoint({month, *self._absent}):
             state["erasures"] = erasures
             return
         if not (obstacle := self._why_not_filter(file, state)):
-            self._filter(month, state | {"erasures": erasures}, update)
+            caught_up = {"sources": sources if is_current else state["sources"]}
+            self._filter(month, state | caught_up | {"erasures": erasures}, update)
         if obstacle or not is_current:
             update.name_outdated(month, file, obstacle)
 

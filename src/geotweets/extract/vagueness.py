@@ -131,9 +131,7 @@ def _split_off(chunk: bytes, marks: bytes, fields: int) -> tuple[bytes, bytes]:
     delimiters, quotes, breaks = (np.flatnonzero(text == mark) for mark in marks + b"\n")
     # A line break ends a row if the quotes before it come in pairs.
     ends = breaks[quotes.searchsorted(breaks) % 2 == 0]
-    cuts = delimiters[delimiters.searchsorted(ends) - fields]
-    lengths = np.diff(np.column_stack([cuts, ends + 1]).ravel(), prepend=0)
-    is_ending = np.tile([False, True], len(ends)).repeat(lengths)
-    endings = text[is_ending].tobytes()
-    is_ending[ends] = False
-    return text[~is_ending].tobytes(), endings
+    cuts = delimiters[delimiters.searchsorted(ends) - fields].tolist()
+    rows = [chunk[start:cut] for start, cut in zip([0, *(ends + 1).tolist()], cuts, strict=False)]
+    endings = [chunk[cut : end + 1] for cut, end in zip(cuts, ends.tolist(), strict=True)]
+    return b"\n".join([*rows, b""]), b"".join(endings)
