@@ -13,6 +13,7 @@ import pytest
 
 import geotweets
 from geotweets.errors import GeotweetsError
+from geotweets.extract.counts import Counts
 from support.tweets import insert_tweets, tweet_at
 
 
@@ -215,3 +216,22 @@ def test_many_rows_take_little_memory(autumn, form):
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     assert int(subprocess.check_output([sys.executable, "-c", peak, *command])) < 250_000
+
+
+def test_the_users_of_a_large_month_are_counted_a_few_days_at_a_time(archive, monkeypatch):
+    times = [f"2020-09-{day:02} {hour:02}:00" for day in range(1, 31) for hour in range(24)]
+    tweets = [tweet_at(at, user_id=str(n % 5), tweet_text="x" * 500) for n, at in enumerate(times)]
+    insert_tweets(archive, tweets)
+    archive.call("ANALYZE final_db")
+    monkeypatch.setattr("geotweets.extract.selection.PAGES_A_STATEMENT", 5)
+    tallies, held = Counts._tallies, []
+
+    def note_periods(*arguments):
+        found = list(tallies(*arguments))
+        held.append(len({start for start, _ in found}))
+        return found
+
+    monkeypatch.setattr(Counts, "_tallies", note_periods)
+    days = [(date(2020, 9, day), 24, 5) for day in range(1, 31)]
+    assert counts(archive, by="day", distinct_users=True) == days
+    assert max(held) <= 5

@@ -465,3 +465,18 @@ def test_an_upgrade_writes_a_copy_again_whose_filter_may_mean_more(archive, upda
     update("--lang", "en")
     monkeypatch.setattr("geotweets.extract.folder.__version__", "later")
     assert update("--lang", "en") == (MONTHS, [])
+
+
+def test_a_user_is_forgotten_while_a_restore_lacks_their_file(archive, update, extract):
+    load(archive, hour(5), tweet(9, at=hour(5), user_id="777"))
+    update()
+    archive.call("DROP TABLE final_db_2020_09")
+    archive.call("CALL reprocess_hour(%s)", hour(0))
+    assert missing(archive) == {"2020-09": "partly restored"}
+    assert update() == ([], [])
+    (archive.data / archive.value("SELECT path FROM file_log WHERE hour = %s", hour(5))).unlink()
+    for export in archive.output.glob("*.csv"):
+        export.unlink()
+    archive.psql("CALL forget_users('{777}')")
+    said = extract(archive, "copy", "--update", exit_code=1)
+    assert "month=9/tweets.parquet is outdated, and may hold tweets that were forgotten" in said

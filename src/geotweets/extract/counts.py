@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..database import Row
 from ..errors import GeotweetsError
 from .selection import Selection
-from .times import LENGTHS, QUARTER, Numbers, Periods, Span, moment_at
+from .times import LENGTHS, QUARTER, Numbers, Periods, Span, moment_at, time_of_id
 
 # A row takes 4 bytes for each of up to three counts, and a period also takes time to work out.
 MAX_ROWS = 20_000_000
@@ -90,7 +90,9 @@ class Counts:
 
     def _count_with_users(self) -> None:
         """A few whole periods at a time, so that only their users are in memory."""
-        cuts = sorted({self._periods.start_of(month) for month in self._selection.months()})
+        # A large month is read in several ranges of ids.
+        starts = [time_of_id(first) for first, _ in self._selection.id_ranges()]
+        cuts = sorted(set(map(self._periods.start_of, self._selection.months() + starts)))
         spans = (Span(*ends) for ends in pairwise([None, *cuts[1:], None]))
         for window in self._selection.split(spans):
             users: dict[int, list[pa.Table]] = defaultdict(list)

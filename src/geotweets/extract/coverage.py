@@ -197,7 +197,7 @@ class Coverage:
         return [f"the result is incomplete, as {problem}" for problem in problems]
 
     def erasure_warnings(self) -> list[str]:
-        """For a result that holds tweets. In this order, no erasure can end between the looks."""
+        """For a result that holds tweets. Versions come last, to show an erasure that just ended."""
         harm = "the result may hold forgotten tweets, as"
         with self._db.transaction(temporary_tables=True):
             if cause := self._db.value("SELECT _why_forgotten_tweets_remain()"):
@@ -231,9 +231,8 @@ class Coverage:
         worst = np.full(max(len(edges) - 1, 0), len(kinds))
         for rank, each in reversed(list(enumerate(kinds.values()))):
             worst[_time_within(each, edges) > 0] = rank
-        return -(-_time_within(hours, edges) // HOUR), pa.array([*kinds, None], pa.string()).take(
-            worst
-        )
+        causes = pa.array([*kinds, None], pa.string()).take(worst)
+        return -(-_time_within(hours, edges) // HOUR), causes
 
     @cached_property
     def _ranked(self) -> tuple[dict[str, Numbers], Numbers]:

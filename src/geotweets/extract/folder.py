@@ -27,7 +27,7 @@ from .times import Span, span_of_month
 
 # A folder without tweets gets an empty file, so that readers find its columns.
 _PLACEHOLDER = "0000-00"
-# What passes these may change with an upgrade.
+# Which tweets pass these filters may change with an upgrade, so one writes the files again.
 _DECIDED_BY_OUR_RULES = {"words", "hashtags", "pattern", "languages", "within", "regions"}
 # A standby cannot tell its timeline.
 _IDENTITY = """
@@ -189,7 +189,7 @@ class _Updater:
             update.name_outdated(month, file, obstacle)
 
     def _why_not_filter(self, file: Path, state: dict[str, Any]) -> str | None:
-        """A tweet that the archive does not know must be an erased one, and not a lost one."""
+        """Filtering removes the tweets that the archive does not know, so it must have lost none."""
         if "message_id" not in pq.read_schema(file).names:
             return "it has no message_id"
         if self._identity.startswith("standby"):
@@ -238,7 +238,7 @@ class _Updater:
         self._folder.publish(_PLACEHOLDER, {}, is_empty)
 
     def _name_only(self, lacking: set[str]) -> None:
-        """An absent month is no fault of the folder as long as its files are up to date."""
+        """Of the absent months, warns only of these. The folder has the others' tweets."""
         for month, missing in self._absent.items():
             if month not in lacking:
                 self._coverage.excused.add(_first_day(month))

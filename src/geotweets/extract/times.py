@@ -63,7 +63,7 @@ def milliseconds_of(moment: datetime) -> int:
     return -((_EPOCH - moment) // _MILLISECOND)
 
 
-def time_of_id(tweet_id: np.int64) -> int:
+def time_of_id(tweet_id: int | np.int64) -> int:
     """A serial id counts as of the first day with times."""
     return max((int(tweet_id) >> 22) + ID_EPOCH_MS, FIRST_TIMED_DAY)
 
