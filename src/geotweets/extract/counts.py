@@ -38,7 +38,7 @@ class Counts:
         self._regions = selection.columns.regions
         self._width = len(self._regions.names) if self._regions else 1
         # Only a year could have over 4 billion tweets.
-        self._zeros = np.zeros(self._width, np.int64 if by == "year" else np.uint32)
+        self._zeros: Numbers = np.zeros(self._width, np.int64 if by == "year" else np.uint32)
         names = ["tweets", *["users"] * distinct_users, *["all_tweets"] * share]
         # For each column and each start of a period with tweets, a number for each region.
         self._numbers: dict[str, dict[int, Numbers]] = {name: {} for name in names}

@@ -197,7 +197,7 @@ class Coverage:
         return [f"the result is incomplete, as {problem}" for problem in problems]
 
     def erasure_warnings(self) -> list[str]:
-        """For a result that holds tweets. Versions come last, to show an erasure that just ended."""
+        """For a result that holds tweets. Versions come last, as an erasure may just end."""
         harm = "the result may hold forgotten tweets, as"
         with self._db.transaction(temporary_tables=True):
             if cause := self._db.value("SELECT _why_forgotten_tweets_remain()"):

@@ -189,7 +189,7 @@ class _Updater:
             update.name_outdated(month, file, obstacle)
 
     def _why_not_filter(self, file: Path, state: dict[str, Any]) -> str | None:
-        """Filtering removes the tweets that the archive does not know, so it must have lost none."""
+        """Filtering removes all tweets that the archive does not know, even lost ones."""
         if "message_id" not in pq.read_schema(file).names:
             return "it has no message_id"
         if self._identity.startswith("standby"):
