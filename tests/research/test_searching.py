@@ -13,7 +13,8 @@ from support.tweets import insert_tweets, tweet_at
 WORDS = ["rain", *(f"word{number}" for number in range(20))]
 WORD_INDEXES = "SELECT indexname FROM pg_indexes WHERE indexname ~ '_by_words_' ORDER BY 1"
 SCANS = """
-    SELECT sum(pg_stat_get_xact_numscans(oid)), pg_stat_get_xact_tuples_fetched('final_db_2020_09'::regclass)
+    SELECT sum(pg_stat_get_xact_numscans(oid)),
+        pg_stat_get_xact_tuples_fetched('final_db_2020_09'::regclass)
     FROM pg_class WHERE relname ~ '^final_db_2020_09.*_by_words_'
 """
 # Eight to a page, of which one has the word.
