@@ -13,7 +13,7 @@ BEGIN
         INSERT INTO _retired_buckets SELECT * FROM _staged_buckets(v_month) ON CONFLICT DO NOTHING;
         PERFORM _note_retired_for_metrics(_buckets_of_hour(p_hour));
         PERFORM _note_retired_authors(v_month);
-        PERFORM _stamp_months(ARRAY[first_id_at(v_month)], _is_refill());
+        PERFORM _stamp_months(ARRAY[first_id_at(v_month)], _is_refill()) WHERE NOT _is_redaction(p_hour);
     END LOOP;
 END
 $$;
