@@ -404,7 +404,7 @@ def test_the_receipt_names_every_file_of_a_mistake_after_the_ledger_has_moved(lo
 @pytest.mark.slow
 def test_a_copy_with_a_fresh_folder_follows_its_original_which_refuses_the_copys_requests(loaded):
     backup, staging = dump(loaded), loaded.folder / "staging"
-    original = loaded.value("SELECT _archive_id()")
+    original = loaded.value("SELECT archive_id::text FROM settings")
     forget(loaded, 1)
     restore(loaded, backup)
     loaded.cli("install", "--output-dir", staging)
@@ -421,7 +421,7 @@ def test_a_copy_with_a_fresh_folder_follows_its_original_which_refuses_the_copys
 
     assert "requests of another archive" in refused.stderr and copys in refused.stderr
     assert texts(loaded).keys() == {2, 3, 4}
-    assert loaded.value("SELECT _archive_id()") == original
+    assert loaded.value("SELECT archive_id::text FROM settings") == original
 
 
 @RESTORES
@@ -435,3 +435,29 @@ def test_after_a_recovery_the_hint_comes_once_and_leads_with_the_takeover(loaded
     assert {"export_folder", "undone_erasure"} <= fixes.keys()
     [hint] = (fix for fix in fixes.values() if "take_over_exports" in fix)
     assert hint.index("take_over_exports") < hint.index("--output-dir")
+
+
+@RESTORES
+@pytest.mark.slow
+def test_a_copy_that_overwrites_its_own_folder_takes_neither_the_originals_id_nor_ledger(loaded):
+    vault, staging, moved = (loaded.folder / name for name in ("vault", "staging", "moved"))
+    loaded.cli("install", "--ledger-dir", vault)
+    backup, mark = dump(loaded), (vault / ".geotweets-owner").read_text()
+    identity = "SELECT archive_id, ledger_dir FROM settings"
+    [original] = loaded.rows(identity)
+
+    for _ in ("made", "refreshed"):
+        restore(loaded, backup)
+        loaded.cli("install", "--output-dir", staging, "--overwrite-exports")
+        [(archive_id, ledger_dir)] = loaded.rows(identity)
+        assert archive_id != original[0] and ledger_dir is None
+        assert (vault / ".geotweets-owner").read_text() == mark
+
+    # The original moves on. A backup from before that is its successor in the new folder.
+    restore(loaded, backup)
+    loaded.call(TAKE_OVER)
+    loaded.cli("install", "--output-dir", moved)
+    forget(loaded, 1)
+    restore(loaded, backup)
+    loaded.cli("install", "--output-dir", moved, "--overwrite-exports")
+    assert loaded.rows(identity) == [original] and 1 not in texts(loaded)

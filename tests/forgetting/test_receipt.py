@@ -90,6 +90,33 @@ def test_a_folder_that_cannot_be_looked_at_is_named(loaded):
     assert "not checked        the data folder" in forget(loaded, 3)[-1]
 
 
+def test_a_later_receipt_names_a_returned_export_and_an_unmounted_output_folder(loaded):
+    [export] = loaded.output.glob("*.csv")
+    before = export.read_bytes()
+    forget(loaded, 1)
+    assert receipt(loaded).items() >= {"returned_exports": None, "unchecked_ledgers": []}.items()
+
+    export.write_bytes(before)
+    assert "taken out: 1, the first" in loaded.value("SELECT words FROM _receipts('{1}')")
+
+    loaded.output.rename(loaded.folder / "unmounted")
+    loaded.output.mkdir()
+    assert receipt(loaded)["unchecked_output_dirs"] == [str(loaded.output)]
+
+
+@pytest.mark.slow
+def test_an_earlier_ledger_that_cannot_be_read_is_named(loaded):
+    first, second = loaded.folder / "first", loaded.folder / "second"
+    loaded.cli("install", "--ledger-dir", first)
+    forget(loaded, 1)
+    loaded.cli("install", "--ledger-dir", second)
+    assert receipt(loaded)["unchecked_ledgers"] == []
+
+    first.rename(loaded.folder / "unmounted")
+
+    assert f"ledgers not read   {first}\n" in loaded.cli("forget", "--receipt", 1).stdout
+
+
 @RESTORES
 def test_a_filed_receipt_leads_to_its_request_after_a_recovery(archive):
     archive.call(RUN_DAY)

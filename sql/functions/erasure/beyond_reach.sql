@@ -58,25 +58,52 @@ BEGIN
 END
 $$;
 
--- What the output folders and the ledgers have of these requests, as an object with a key for each request.
-CREATE OR REPLACE FUNCTION _left_in_folders(p_requests integer[], OUT by_request jsonb)
+-- What the output folders and the ledgers have of these requests, as an object with a key for each request. Each
+-- folder is read once, so requests that end together share their other_files.
+CREATE OR REPLACE FUNCTION _left_in_folders(p_requests integer[], p_is_fresh boolean, OUT by_request jsonb)
 LANGUAGE plpgsql
 AS $$
+DECLARE
+    v_seen jsonb;
+    v_exports jsonb;
 BEGIN
-    PERFORM _prepare_staging();
-    SELECT jsonb_object_agg(request, earlier || jsonb_build_object(
-        'ledger_file', in_ledger, 'ledger_copies', in_earlier_ledgers,
-        'other_files', ARRAY(SELECT _foreign_files(request))
+    v_seen := (_survey_export_folder()).seen;
+    v_exports := _earlier_output_dirs() || jsonb_build_object(
+        'other_files', ARRAY(SELECT _foreign_files(VARIADIC p_requests)),
+        'returned_exports', (SELECT message FROM _export_alerts(p_may_look => NOT p_is_fresh))
+    );
+    IF v_seen ->> 'owner' IS NULL THEN  -- Without its mark, the folder may be an empty mount point.
+        v_exports['unchecked_output_dirs'] := v_exports['unchecked_output_dirs'] || to_jsonb(output_dir) FROM settings;
+    END IF;
+
+    WITH earlier AS MATERIALIZED (SELECT * FROM _earlier_ledgers())
+    SELECT jsonb_object_agg(request, v_exports || jsonb_build_object(
+        'ledger_file', CASE
+            WHEN v_seen #> '{ledger,sound_requests}' ? ledger_file THEN _ledger_dir() || '/' || ledger_file
+        END,
+        -- A backup that knows only an earlier ledger would replay the copy there.
+        'ledger_copies', ARRAY(
+            SELECT folder || '/' || ledger_file FROM earlier
+            WHERE requests @> jsonb_build_array(jsonb_build_object('ledger_file', ledger_file))
+            ORDER BY 1
+        ),
+        -- One that is gone from an output folder is not named, since that folder is if it could not be checked.
+        'unchecked_ledgers', ARRAY(
+            SELECT folder FROM earlier
+            WHERE owner IS NULL AND requests = '[]' AND (is_unreadable OR folder NOT LIKE '%/.geotweets-ledger')
+            ORDER BY 1
+        )
     ))
     INTO by_request
-    FROM _earlier_output_dirs() AS earlier, _ledger_paths(p_requests);
-    PERFORM _roll_back();
+    FROM _requests_to_forget WHERE request = ANY (p_requests);
+    PERFORM _roll_back();  -- That leaves no staging on the connection, which may be a shared one.
 EXCEPTION
     WHEN SQLSTATE 'GT099' THEN NULL;
     WHEN SQLSTATE 'GT004' OR read_only_sql_transaction THEN
         SELECT jsonb_object_agg(request, jsonb_build_object(
             'ledger_file', _ledger_dir() || '/' || ledger_file, 'earlier_output_dirs', '[]'::jsonb,
-            'unchecked_output_dirs', ARRAY(SELECT output_dir FROM _output_dirs ORDER BY 1)
+            'unchecked_output_dirs', ARRAY(SELECT output_dir FROM _output_dirs ORDER BY 1),
+            'unchecked_ledgers', ARRAY(SELECT ledger_dir FROM _ledger_dirs UNION SELECT _ledger_dir() ORDER BY 1)
         ))
         INTO by_request
         FROM _requests_to_forget WHERE request = ANY (p_requests);

@@ -8,7 +8,7 @@ AS $$
 DECLARE
     v_words text;
 BEGIN
-    FOR v_words IN SELECT words FROM _receipts(p_requests) WHERE p_requests <> '{}' LOOP
+    FOR v_words IN SELECT words FROM _receipts(p_requests, p_is_fresh => TRUE) WHERE p_requests <> '{}' LOOP
         RAISE NOTICE '%', _for_client(v_words);
     END LOOP;
     PERFORM _fail_if_tweets_remain(p_requests);
@@ -17,7 +17,8 @@ $$;
 GRANT EXECUTE ON FUNCTION _give_receipts TO geotweets_operator;
 
 -- What each request did, and what is beyond its reach now. The folders are looked at once for all of them.
-CREATE OR REPLACE FUNCTION _receipts(p_requests integer[])
+-- p_is_fresh says that their erasure has only just ended, and has itself looked for exports that came back.
+CREATE OR REPLACE FUNCTION _receipts(p_requests integer[], p_is_fresh boolean DEFAULT FALSE)
 RETURNS TABLE (receipt jsonb, words text)
 LANGUAGE sql SECURITY DEFINER
 SET search_path FROM CURRENT
@@ -41,7 +42,7 @@ AS $$
             'files', ARRAY(SELECT path FROM _files_of_request(request) AS path ORDER BY path COLLATE "C"),
             'other_schemas', ARRAY(SELECT _schemas_lacking(request)), 'vacuum', _vacuum_statement(request)
         ) || to_jsonb(copies) || to_jsonb(deliveries) || (by_request -> request::text)
-        FROM _requests_to_forget, copies, _not_searched() AS deliveries, _left_in_folders(p_requests)
+        FROM _requests_to_forget, copies, _not_searched() AS deliveries, _left_in_folders(p_requests, p_is_fresh)
         WHERE request = ANY (p_requests)
         ORDER BY request
     ) AS made (receipt);
@@ -74,6 +75,7 @@ AS $$
         '  exports rewritten  ' || rewritten_exports,
         '  ledger             ' || coalesce(ledger_file, 'it has no file there, so a recovery would undo it'),
         _receipt_lines('earlier ledgers', ledger_copies),
+        _receipt_lines('ledgers not read', unchecked_ledgers),
         'Beyond reach, as of ' || to_char(now(), 'YYYY-MM-DD HH24:MI TZ'),
         concat(
             '  delivered files    ', cardinality(files),
@@ -88,6 +90,7 @@ AS $$
         || (SELECT string_agg(replace(key, '_', ' ') || ': ' || value, ', ') FROM jsonb_each_text(not_searched))
         || '; a load keeps the tweets out, and then their files count',
         '  not checked        the data folder, for pending hours, as ' || unchecked_data_dir,
+        '  not checked        ' || returned_exports || '; run `geotweets forget` without a list',
         _receipt_lines('other files', other_files),
         _receipt_lines('earlier exports', earlier_output_dirs),
         '  not checked        output folders that are gone, unmounted or unreadable: '
@@ -110,7 +113,8 @@ AS $$
         erased_on_doubt bigint, rewritten_exports bigint, ledger_file text, ledger_copies text[], files text[],
         earlier_requests integer[], not_searched jsonb, unchecked_data_dir text, earlier_output_dirs text[],
         unchecked_output_dirs text[], other_schemas text[], imported_tables text[], former_months text[],
-        materialized_views text[], old_statistics text[], other_files text[]
+        materialized_views text[], old_statistics text[], other_files text[], unchecked_ledgers text[],
+        returned_exports text
     );
 $$;
 

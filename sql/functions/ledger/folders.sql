@@ -46,7 +46,7 @@ BEGIN
 END
 $$;
 
--- Why this archive may not write in its export folder, if it may not. It changes nothing.
+-- Why this archive may not write in its export folder, if it may not. It claims nothing.
 CREATE OR REPLACE FUNCTION _survey_export_folder(
     OUT seen jsonb, OUT is_marked boolean, OUT problem text, OUT fix text
 )
@@ -98,7 +98,10 @@ RETURNS boolean
 LANGUAGE plpgsql
 AS $$
 DECLARE
-    v_name text := format('schema %s of database %s', current_schema(), current_database());
+    -- Install reads the id back from the mark, to tell a copy's folder from one of the original's.
+    v_name text := format(
+        'schema %s of database %s, with id %s', current_schema(), current_database(), (_archive_ids())[1]
+    );
 BEGIN
     INSERT INTO _export_claim SELECT output_dir, p_we FROM settings
     ON CONFLICT ((TRUE)) DO UPDATE SET output_dir = excluded.output_dir, owner = excluded.owner;
@@ -135,16 +138,8 @@ AS $$
     ) AS others (earlier);
 $$;
 
-CREATE OR REPLACE FUNCTION _archive_id()
-RETURNS uuid
-LANGUAGE sql STABLE SECURITY DEFINER
-SET search_path FROM CURRENT
-AS $$
-    SELECT archive_id FROM settings;
-$$;
-GRANT EXECUTE ON FUNCTION _archive_id TO geotweets_reader;
-
--- The ids under which ledgers and Parquet copies count as ours. A copy may be its original's real successor.
+-- Our id, and then those of the archives that we were copied from. Their ledgers and Parquet copies count as ours,
+-- since a copy may be a real successor.
 CREATE OR REPLACE FUNCTION _archive_ids()
 RETURNS uuid[]
 LANGUAGE sql STABLE SECURITY DEFINER

@@ -26,25 +26,17 @@ AS $$
     ORDER BY request;
 $$;
 
--- Where each of these requests has a file. A backup that knows only an earlier ledger would replay the copy there.
-CREATE OR REPLACE FUNCTION _ledger_paths(p_requests integer[])
-RETURNS TABLE (request integer, in_ledger text, in_earlier_ledgers text[])
+-- The ledgers that this archive had before, as the program read_ledgers describes them.
+CREATE OR REPLACE FUNCTION _earlier_ledgers()
+RETURNS TABLE (folder text, owner text, is_unreadable boolean, requests jsonb)
 LANGUAGE sql
 AS $$
-    WITH copies AS MATERIALIZED (
-        SELECT l.folder, header ->> 'ledger_file' AS name
-        FROM (SELECT array_agg(ledger_dir) FROM _ledger_dirs WHERE ledger_dir <> _ledger_dir()) AS earlier (folders),
-            jsonb_to_recordset(CASE
-                WHEN folders IS NOT NULL THEN _ask_program(VARIADIC ARRAY['read_ledgers'] || folders)
-            END) AS l (folder text, requests jsonb),
-            jsonb_array_elements(l.requests) AS header
-        WHERE l.folder <> _ledger_dir()
-    )
-    SELECT
-        request,
-        CASE WHEN seen #> '{ledger,sound_requests}' ? ledger_file THEN _ledger_dir() || '/' || ledger_file END,
-        ARRAY(SELECT folder || '/' || name FROM copies WHERE name = ledger_file ORDER BY 1)
-    FROM _requests_to_forget, _survey_export_folder() WHERE request = ANY (p_requests);
+    SELECT l.*
+    FROM (SELECT array_agg(ledger_dir) FROM _ledger_dirs WHERE ledger_dir <> _ledger_dir()) AS earlier (folders),
+        jsonb_to_recordset(CASE
+            WHEN folders IS NOT NULL THEN _ask_program(VARIADIC ARRAY['read_ledgers'] || folders)
+        END) AS l (folder text, owner text, is_unreadable boolean, requests jsonb)
+    WHERE l.folder <> _ledger_dir();
 $$;
 
 -- Writes a request's file, and syncs it. False if that cannot be done, which must not hold up the erasure.

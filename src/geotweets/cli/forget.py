@@ -101,7 +101,7 @@ def forget(
     if not requests:
         _show({}, "Finished the erasing that was left.", as_json)
         return
-    receipts = db.rows("SELECT * FROM _receipts(%s)", requests)
+    receipts = db.rows("SELECT * FROM _receipts(%s, p_is_fresh => TRUE)", requests)
     newest = receipts[-1]["receipt"]
     places = _place_rounded(newest, tweets, users) if given else None
     _show(newest, "\n".join(each["words"] for each in receipts), as_json)

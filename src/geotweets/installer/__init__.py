@@ -102,10 +102,12 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
             options.jobs,
             config.MAX_DEFAULT_JOBS,
         )
-        is_new_output = not previous or not folders.same(output_dir, previous["output_dir"])
-        if is_new_output and not options.overwrite_exports:
-            folders.refuse_foreign_exports(db, output_dir)
-            folders.leave_foreign_ledger(db)
+        if not previous or not folders.same(output_dir, previous["output_dir"]):
+            if not options.overwrite_exports:
+                folders.refuse_foreign_exports(db, output_dir)
+            is_copy = folders.give_copy_a_new_id(db, take_over=options.overwrite_exports)
+            if is_copy or not options.overwrite_exports:
+                folders.leave_foreign_ledger(db)
         if ledger_dir:
             folders.choose_ledger(db, ledger_dir)
         notes = (
@@ -114,8 +116,6 @@ def _install(db: Database, options: InstallOptions, on_wait: Callable[[str], Non
         db.execute("SET LOCAL ROLE NONE")
         db.execute("SELECT _watch_partitions()")  # One that a site has made may have another owner.
 
-        if is_new_output:
-            folders.give_copy_a_new_id(db, take_over=options.overwrite_exports)
         settings = db.rows("SELECT * FROM settings")[0]
         notes += bare_names.offer(db)
         notes += folders.own_output(db, take_over=options.overwrite_exports)

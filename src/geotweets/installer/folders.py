@@ -83,16 +83,24 @@ def leave_foreign_ledger(db: Database) -> None:
     """)
 
 
-def give_copy_a_new_id(db: Database, take_over: bool) -> None:
-    """For one that gets a fresh folder. Its original then refuses the requests that it makes."""
-    db.execute(
+def give_copy_a_new_id(db: Database, take_over: bool) -> bool:
+    """A copy keeps its original's id only if it takes over a folder of that original.
+
+    Any other folder, be it fresh or an earlier copy's, makes it another archive, whose requests
+    the original refuses. The marks of earlier releases have no id, and count as the original's.
+    """
+    changed = db.column(
         """
         UPDATE settings SET archive_id = gen_random_uuid(), former_archive_ids = _archive_ids()
-        FROM _export_claim, _survey_export_folder()
-        WHERE owner <> seen ->> 'we' AND (seen ->> 'owner' IS NULL OR NOT %s)
+        FROM _export_claim, _survey_export_folder(),
+            substring(seen ->> 'owner_name', ', with id ([0-9a-f-]{36}),') AS marked_id
+        WHERE owner <> seen ->> 'we'
+            AND (NOT %s OR seen ->> 'owner' IS NULL OR marked_id <> ALL (_archive_ids()::text[]))
+        RETURNING archive_id
         """,
         take_over,
     )
+    return bool(changed)
 
 
 def own_output(db: Database, take_over: bool) -> list[str]:

@@ -89,7 +89,7 @@ def _remove_dead_drafts(folder: str) -> None:
         try:
             os.kill(int(draft[1]), 0)  # This sends nothing, and fails unless we have that process.
         except OSError:
-            with suppress(FileNotFoundError):
+            with suppress(OSError):  # A read-only disk must not keep status from answering.
                 os.remove(f"{folder}/{draft[0]}")
 
 
