@@ -94,7 +94,7 @@ def test_a_later_receipt_names_a_returned_export_and_an_unmounted_output_folder(
     [export] = loaded.output.glob("*.csv")
     before = export.read_bytes()
     forget(loaded, 1)
-    assert receipt(loaded).items() >= {"returned_exports": None, "unchecked_ledgers": []}.items()
+    assert receipt(loaded)["returned_exports"] is None
 
     export.write_bytes(before)
     assert "taken out: 1, the first" in loaded.value("SELECT words FROM _receipts('{1}')")

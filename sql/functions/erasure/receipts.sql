@@ -49,6 +49,22 @@ AS $$
 $$;
 GRANT EXECUTE ON FUNCTION _receipts TO geotweets_operator;
 
+-- The part of a receipt that `forget --files` shows. It needs no walk of the output folder.
+CREATE OR REPLACE FUNCTION _receipt_of_deliveries(p_request integer)
+RETURNS jsonb
+LANGUAGE sql SECURITY DEFINER
+SET search_path FROM CURRENT
+SET jit = off
+SET work_mem = '64MB'
+AS $$
+    SELECT to_jsonb(_not_searched()) || jsonb_build_object(
+        'finished_at', finished_at,
+        'files', ARRAY(SELECT path FROM _files_of_request(request) AS path ORDER BY path COLLATE "C")
+    )
+    FROM _requests_to_forget WHERE request = p_request;
+$$;
+GRANT EXECUTE ON FUNCTION _receipt_of_deliveries TO geotweets_operator;
+
 CREATE OR REPLACE FUNCTION _receipt_text(p_receipt jsonb)
 RETURNS text
 LANGUAGE sql STABLE

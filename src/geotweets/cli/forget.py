@@ -59,10 +59,11 @@ def forget(
         raise click.UsageError("--receipt and --files each go alone, without a list.")
     db = target.connect()
     if receipt is not None:
-        _show(*_earlier_receipt(db, receipt), as_json)
+        earlier = _look_up(db, receipt, "SELECT * FROM _receipts(ARRAY[%s])")
+        _show(earlier["receipt"], earlier["words"], as_json)
         return
     if files is not None:
-        found, _ = _earlier_receipt(db, files)
+        found = _look_up(db, files, "SELECT _receipt_of_deliveries(%s) AS receipt")["receipt"]
         _show(found["files"], "\n".join(found["files"]), as_json)
         for line in _describe_unsearched(found):
             say(line)
@@ -121,13 +122,14 @@ def _erase(db: Database, lists: str, jobs: int | None, reference: str | None) ->
         return _attempt(db, f"CALL _forget({lists}, %s, %s, NULL)", jobs, reference)
 
 
-def _earlier_receipt(db: Database, name: str) -> tuple[Row, str]:
+def _look_up(db: Database, name: str, query: str) -> Row:
+    """Run a query for the receipt of the finished request that has this name."""
     if (request := db.value("SELECT _request_named(%s)", name)) is None:
         raise click.UsageError(f"No request has the number, reference or ledger file {name}.")
-    [found] = db.rows("SELECT * FROM _receipts(%s)", [request])
+    [found] = db.rows(query, request)
     if not found["receipt"]["finished_at"]:
         raise click.UsageError("That request is unfinished. Run `forget` without a list first.")
-    return found["receipt"], found["words"]
+    return found
 
 
 def _attempt(db: Database, statement: str, *params: object) -> Any:
