@@ -69,7 +69,7 @@ DECLARE
 BEGIN
     v_seen := (_survey_export_folder()).seen;
     v_exports := _earlier_output_dirs() || jsonb_build_object(
-        'other_files', ARRAY(SELECT _foreign_files(VARIADIC p_requests)),
+        'other_files', ARRAY(SELECT DISTINCT _foreign_files(unnest(p_requests)) ORDER BY 1),
         'returned_exports', (SELECT message FROM _export_alerts(p_may_look => NOT p_is_fresh))
     );
     IF v_seen ->> 'owner' IS NULL THEN  -- Without its mark, the folder may be an empty mount point.
