@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import stat
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -253,6 +254,29 @@ def test_copies_and_their_folders_have_the_originals_access(archive):
     assert gzip.decompress((out / SBG).read_bytes()) == contents("sbg", [tweet(2)])
     assert follow_the_manual(archive).returncode == 0
     assert [access(archive.data / name) for name in names] == before
+
+
+@pytest.mark.slow
+def test_only_another_change_outdates_the_parquet_copy_of_a_retired_month(archive):
+    for number in (0, 1):
+        deliver(archive, "cga", hour(number), [SECRET, tweet(2, at=hour(number))])
+        deliver(archive, "sbg", hour(number), [tweet(3, at=hour(number))])
+    archive.call("CALL run_range()")
+    update = partial(invoke, archive, "extract", archive.folder / "parquet", "--update")
+    update()
+    archive.call("CALL retire_month('2020-09-01')")
+    forget(archive, 1)
+    copies, _ = redact(archive)
+
+    (archive.data / CGA).write_bytes(copies.pop(CGA))
+    archive.call("CALL run_range()")
+    assert "0 outdated, 1 filtered" in update().output
+
+    [(path, copy)] = copies.items()
+    (archive.data / path).write_bytes(copy)
+    deliver(archive, "sbg", hour(1), [tweet(3, "changed", at=hour(1))])
+    archive.call("CALL run_range()")
+    assert "1 outdated" in update().output
 
 
 @pytest.mark.slow
