@@ -3,6 +3,7 @@
 import pytest
 
 from support.backups import RESTORES, dump, restore
+from support.cluster import ON_CLUSTER
 from support.deliveries import deliver, hour, tweet, tweets
 from support.forgetting import forget, forget_users
 from support.outcomes import RUN_DAY
@@ -113,6 +114,15 @@ def test_statistics_that_analyze_cannot_replace_are_named(loaded):
     forget(loaded, 3)
 
     assert copies(loaded) == [("statistics", f"cold.{MONTH}")]
+
+
+def test_only_on_a_cluster_are_the_statistics_of_final_db_itself_named(loaded):
+    loaded.call("ANALYZE final_db")
+    assert copies(loaded) == []
+
+    forget(loaded, 1)
+
+    assert copies(loaded) == ([("statistics", "geotweets.final_db")] if ON_CLUSTER else [])
 
 
 @ONE_SERVER

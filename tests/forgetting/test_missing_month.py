@@ -75,9 +75,12 @@ def test_a_profile_goes_only_with_the_very_tweet_that_it_came_from(archive):
     forget(archive, 1, 4)
 
     assert archive.rows(NAMES) == [("name 3",)]
+    sources = "SELECT unnest(user_ids), unnest(profile_ids) FROM _counted_users ORDER BY 1"
+    assert archive.rows(sources) == [("7", None), ("8", tweet_id(3))]
 
 
-def test_no_note_on_a_retired_month_ties_a_user_to_an_erased_tweet(archive):
+@pytest.mark.parametrize("unknown", [[], range(100, 120)], ids=["one tweet", "a list"])
+def test_no_note_on_a_retired_month_ties_a_user_to_an_erased_tweet(archive, unknown):
     user = 1173682087946698241
     user_ids = [user, repr(float(user)), user - 1, 8, 8]
     deliver(archive, "sbg", hour(0), [tweet(n, user_id=each) for n, each in enumerate(user_ids, 1)])
@@ -87,7 +90,7 @@ def test_no_note_on_a_retired_month_ties_a_user_to_an_erased_tweet(archive):
     others = [(str(user - 1), tweet_id(3)), ("8", tweet_id(5))]
 
     forget_users(archive, user)
-    forget(archive, 4)
+    forget(archive, 4, *unknown)
     assert archive.rows(notes) == others
 
     archive.call("INSERT INTO _unnoted_hours VALUES (%s)", hour(0))

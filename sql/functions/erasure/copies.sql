@@ -23,6 +23,11 @@ AS $$
         -- ANALYZE leaves the statistics of a partial index as they are if it samples none of its rows.
         ELSE r.reltuples = 0 AND indpred IS NOT NULL AND _has_statistics(indexrelid)
     END
+    UNION
+    -- A cluster's workers may keep statistics of final_db itself and of an emptied shard, and we cannot see them.
+    SELECT 'statistics', name FROM relations
+    WHERE oid = 'final_db'::regclass AND _is_distributed()
+        AND EXISTS (SELECT FROM _touched_tables AS t WHERE starts_with(t.name, 'final_db_'))
     ORDER BY 1, 2;
 $$;
 

@@ -74,7 +74,7 @@ BEGIN
 END
 $$;
 
--- Empties the profiles that came from these tweets.
+-- Empties the profiles that came from these tweets, and the ids that tie the tweets to those users.
 CREATE OR REPLACE FUNCTION _blank_profiles(p_ids bigint[])
 RETURNS void
 LANGUAGE plpgsql
@@ -101,6 +101,9 @@ BEGIN
             ))
             -- Where an earlier release counted the hour, every profile from the second of such a tweet is emptied.
             AND (v_counted.profile_ids IS NOT NULL OR date_trunc('second', last_seen) = ANY (v_seconds));
+        UPDATE _counted_users
+        SET profile_ids = ARRAY(SELECT CASE WHEN id <> ALL (p_ids) THEN id END FROM unnest(profile_ids) AS id)
+        WHERE hour = v_counted.hour AND EXISTS (SELECT FROM unnest(profile_ids) AS id WHERE id = ANY (p_ids));
     END LOOP;
 END
 $$;

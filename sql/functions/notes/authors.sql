@@ -93,7 +93,10 @@ BEGIN
     WITH noted AS (
         DELETE FROM _retired_authors
         WHERE month = p_month AND (p_spellings IS NULL OR user_id = ANY (p_spellings))
-            AND EXISTS (SELECT FROM unnest(ids) AS id WHERE id = ANY (p_ids))
+            AND CASE
+                WHEN cardinality(p_ids) <= 10 THEN ids && p_ids  -- Quicker, but it compares every pair.
+                ELSE EXISTS (SELECT FROM unnest(ids) AS id WHERE id = ANY (p_ids))
+            END
         RETURNING *
     )
     INSERT INTO _retired_authors
