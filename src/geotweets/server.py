@@ -25,11 +25,12 @@ _DRAFT = "geotweets-unfinished-initdb"  # It is deleted if found, so nobody else
 # systemd's RemoveIPC deletes a user's POSIX shared memory at logout, and this server outlives that.
 _SHARED_MEMORY = "dynamic_shared_memory_type=mmap"
 # Postgres refuses to run as root. In a user namespace it has another name, but still reaches root's
-# own files, such as a Python under /root. Of root's powers it keeps the one to set a file's group.
+# own files, such as a Python under /root. It keeps CAP_CHOWN, to give an export its group.
 _NOBODY = 65534
 _NOT_AS_ROOT = [
     *("unshare", "--user", "--keep-caps"),
-    *("setpriv", "--inh-caps=-all,+chown", "--ambient-caps=-all,+chown"),
+    *("setpriv", "--no-new-privs"),
+    *(f"--{each}=-all,+chown" for each in ("inh-caps", "ambient-caps", "bounding-set")),
     *("sh", "-c", 'kill -STOP $$; exec "$@"', "sh"),  # It waits for its ids.
 ]
 
@@ -153,13 +154,19 @@ class Server:
                 group=owner.st_gid if as_other else None,
                 extra_groups=[] if as_other else None,
             )
-        except PermissionError as error:
+        except (PermissionError, FileNotFoundError) as error:
             raise self._failure(program, str(error)) from None
         if done.returncode:
             raise self._failure(program, done.stderr.strip())
         return done.stdout
 
     def _failure(self, program: str, cause: str) -> GeotweetsError:
+        if self.home.stat().st_uid == os.geteuid() == 0 and not _may_unshare():
+            return GeotweetsError(
+                f"{program} failed: {cause}. A server that belongs to root needs user namespaces, "
+                "and `unshare` and `setpriv` from util-linux.",
+                f"Provide those, or give {self.home} and all in it to another user.",
+            )
         user = "this user" if self.home.stat().st_uid == os.geteuid() else self.home.owner()
         return GeotweetsError(
             f"{program} failed: {cause}",
@@ -197,7 +204,8 @@ def _run_without_root(command: list[str], is_root: bool, **options: Any) -> Comp
 def _map_ids(pid: int) -> None:
     """Root and nobody swap their ids, and all others keep theirs.
 
-    unshare itself can map only one id. The server would then take every file for its own.
+    unshare itself maps only one. All other owners would then look like the server, and an ACL
+    that names them could not be copied.
     """
     waited = os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
     if not waited or waited.si_code != os.CLD_STOPPED:

@@ -62,6 +62,20 @@ def test_a_rewrite_that_fails(loaded, script, cause, left):
     assert_settled(loaded)
 
 
+@pytest.mark.parametrize("program", ["filter_export", "replace_export"])
+def test_an_export_that_is_taken_during_its_rewrite_does_not_pass_for_clean(loaded, program):
+    path, taken = loaded.output / EXPORT, loaded.output / "taken"
+    undo = before_each_program(loaded, in_program(program, f"mv {path} {taken} 2>&-"))
+
+    assert f"{path}: No such file" in failure(loaded, forget_unlogged(loaded, [tweet_id(1)]))
+
+    undo()
+    forget(loaded)
+    taken.rename(path)
+    loaded.call(RUN_DAY)
+    assert exports_with(loaded, "secret") == []
+
+
 @pytest.mark.parametrize("program", ["list", "survey_folders", "draft", "publish"])
 def test_a_killed_program_is_not_quoted(loaded, program):
     deliver(loaded, "sbg", hour(2), [tweet(4)])

@@ -66,6 +66,15 @@ def test_another_format_and_a_stale_export_pass_their_mode_on(archive):
     assert (export.suffix, export.stat().st_mode & 0o777) == (".gz", 0o600)
 
 
+def test_of_two_formats_the_one_that_is_replaced_gives_the_mode(archive):
+    archive.call("UPDATE settings SET export_format = 'csv.gz'")
+    [export] = load(archive, 1)
+    export.chmod(0o600)
+    export.with_suffix("").write_text("unpacked by hand")
+    REPLACEMENTS["merge"](archive)
+    assert export.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("replace", REPLACEMENTS)
 def test_the_group_stays_or_else_nobody_gains(archive, replace):
     require(os.geteuid() == 0, "root, to give a file to another group")

@@ -224,6 +224,44 @@ def test_an_export_that_comes_back_is_filtered_again(archive, mend):
     assert alert_codes(archive) == set()
 
 
+@pytest.mark.parametrize("files", ["loaded", "unloaded", "gone"])
+def test_a_users_rounded_id_counts_in_an_export_that_comes_back(archive, files):
+    user = 1173682087946698241
+    deliver(archive, "sbg", hour(0), [tweet(1, user_id=user)])
+    archive.call(RUN_DAY)
+    rounded = tweet(2, "secret", user_id=repr(float(user)))
+    path = deliver(archive, "cga", hour(0), [rounded, tweet(3, "stranger", user_id=user - 1)])
+    archive.call("CALL export_hour(%s)", hour(0))
+    backup = export(archive).rename(archive.folder / export(archive).name)
+    forget_users(archive, user)
+    if files == "loaded":
+        archive.call(RUN_DAY)
+    elif files == "gone":
+        path.unlink()
+
+    shutil.copy2(backup, archive.output)
+    forget(archive)
+
+    assert exports_with(archive, "secret") == []
+    # Without its file, nothing tells the stranger's id from the user's rounded one.
+    assert bool(exports_with(archive, "stranger")) == (files != "gone")
+
+
+def test_an_export_ahead_of_the_database_is_named_while_away_and_filtered_when_back(archive):
+    deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
+    archive.call("CALL export_hour(%s)", hour(0))
+    (archive.output / "2020").mkdir()
+    tidied = export(archive).rename(archive.output / "2020" / export(archive).name)
+
+    forget(archive, 1)
+    assert foreign(archive) == {f"2020/{tidied.name}"}
+
+    tidied.rename(export(archive))
+    assert "returned_exports" in alert_codes(archive)
+    forget(archive)
+    assert exports_with(archive, "secret") == []
+
+
 def test_an_export_that_is_being_published_raises_no_alert(archive):
     load(archive)
     forget(archive, 1)

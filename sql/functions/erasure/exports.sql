@@ -18,20 +18,25 @@ BEGIN
     PERFORM _queue_rejects(part::bigint[])
     FROM _requests_to_forget, _users_in_parts(request) AS part WHERE finished_at IS NULL AND user_ids > 0;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed while we list them.
-    -- The listing that a search for users has made still holds, unless an hour was merged since.
-    IF NOT v_is_asked OR (p_job.memo ->> 'listed_after')::bigint = (SELECT max(entry) FROM _history) THEN
+    IF NOT v_is_asked THEN
+        PERFORM _claim_folders_and_sync_ledger();
+    ELSIF (p_job.memo ->> 'listed_after')::bigint = (SELECT max(entry) FROM _history) THEN
+        -- No hour was merged since the search for users listed the exports.
         PERFORM _claim_folders_and_sync_ledger();
         v_doubtful := ARRAY(SELECT jsonb_array_elements_text(p_job.memo -> 'doubtful')::timestamp);
     ELSE
         v_doubtful := ARRAY(SELECT _doubtful_exports());
     END IF;
     -- After a recovery or a rebuild, no provenance may be left to tell which hours had the tweets.
-    PERFORM _touch_hour(hour) FROM (
+    PERFORM _note_touched_hour(hour) FROM (
         SELECT DISTINCT date_trunc('hour', id_time(unnest(ids)))
         FROM _requested_ids JOIN _requests_to_forget USING (request)
         WHERE is_replay AND finished_at IS NULL AND NOT is_user
     ) AS replayed (hour);
-    -- These were read for earlier requests only. One that is away now must be read again when it comes back.
+    -- These may hold any tweet. One that is away now must be named, and read when it comes back.
+    PERFORM _note_touched_hour(hour) FROM (
+        SELECT hour FROM _export_versions WHERE v_is_asked AND NOT is_accounted_for EXCEPT SELECT unnest(v_doubtful)
+    ) AS away;
     DELETE FROM _export_versions WHERE v_is_asked AND NOT is_accounted_for;
 
     PERFORM _add_tasks(p_job.job_id, '_scrub_hour', ARRAY(
@@ -42,7 +47,7 @@ BEGIN
 END
 $$;
 
--- The hours with a file in the output folder that must be read to know its tweets.
+-- Claims the output folder, and gives the hours with a file there that must be read to know its tweets.
 CREATE OR REPLACE FUNCTION _doubtful_exports()
 RETURNS SETOF timestamp
 LANGUAGE sql
@@ -78,7 +83,7 @@ BEGIN
     PERFORM _scrub_rejects(p_hour);
     WITH taken AS (DELETE FROM _unscrubbed_hours WHERE hour = p_hour RETURNING ids)
     SELECT ARRAY(SELECT unnest(ids) FROM taken) INTO v_ids;
-    PERFORM _touch_hour(p_hour) WHERE v_ids <> '{}';
+    PERFORM _note_touched_hour(p_hour) WHERE v_ids <> '{}';
 
     FOR v_file IN SELECT * FROM _export_files(ARRAY[p_hour]) LOOP
         BEGIN
@@ -103,17 +108,18 @@ AS $$
 DECLARE
     v_version _export_versions := p_version;
     v_ids bigint[] := p_ids;
+    v_held bigint[];
 BEGIN
     IF p_version.is_accounted_for IS NOT TRUE AND p_kind <> 'filtered' THEN
         PERFORM _clear_staging();
         PERFORM _feed_exports(p_version.hour, p_kind);
-        v_ids := _banned_among(ARRAY(SELECT message_id FROM pg_temp._fed_rows)) || ARRAY(
-            SELECT message_id FROM pg_temp._fed_rows AS r JOIN _forgotten_users AS u ON u.user_id = r.user_id
-        );
-        PERFORM _touch_hour(p_version.hour) WHERE v_ids <> '{}';
+        v_held := ARRAY(SELECT message_id FROM pg_temp._fed_rows);
+        PERFORM _feed_unloaded_files();
+        v_ids := _banned_among(v_held) || ARRAY(SELECT unnest(v_held) INTERSECT SELECT _fed_tweets_of_users());
+        PERFORM _note_touched_hour(p_version.hour) WHERE v_ids <> '{}';
         -- A file that is not ours gives no rows, and so shows nothing.
-        v_version.is_accounted_for := EXISTS (SELECT FROM pg_temp._fed_rows) AND NOT EXISTS (
-            SELECT message_id FROM pg_temp._fed_rows
+        v_version.is_accounted_for := v_held <> '{}' AND NOT EXISTS (
+            SELECT unnest(v_held)
             EXCEPT
             SELECT unnest(v_ids)
             EXCEPT
@@ -126,6 +132,25 @@ BEGIN
         v_version := _filter_export(v_version, p_kind, v_ids);
     END IF;
     RETURN v_version;
+END
+$$;
+
+-- The fed tweets of forgotten users. An export's row with a user's rounded id counts, unless its tweet is loaded,
+-- and so was judged then, or a fed file shows that the id is a stranger's.
+CREATE OR REPLACE FUNCTION _fed_tweets_of_users()
+RETURNS SETOF bigint
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    RETURN QUERY
+    WITH theirs AS MATERIALIZED (SELECT * FROM _fed_by_forgotten_users(p_only_staged => FALSE))
+    SELECT message_id FROM theirs WHERE NOT is_sure
+    EXCEPT
+    SELECT message_id FROM _copies_of(ARRAY(SELECT message_id FROM theirs WHERE NOT is_sure))
+    EXCEPT
+    SELECT message_id FROM pg_temp._fed_rows WHERE line IS NOT NULL
+    UNION
+    SELECT message_id FROM theirs WHERE is_sure;
 END
 $$;
 

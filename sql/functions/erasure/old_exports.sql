@@ -20,8 +20,9 @@ AS $$
     INSERT INTO _unscrubbed_hours
     SELECT hour, '{}' FROM unnest(_hours_with_unread_exports(ARRAY(
         SELECT hour FROM _touched_hours
-        WHERE hour <@ coalesce(p_job.span, '(,)') AND p_job.kind IS DISTINCT FROM 'import'
-            AND NOT EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL)  -- That one reads them all.
+        WHERE hour >= coalesce(lower(p_job.span), '-infinity') AND hour < coalesce(upper(p_job.span), 'infinity')
+            AND p_job.kind IS DISTINCT FROM 'import'
+            AND NOT EXISTS (SELECT FROM _requests_to_forget WHERE finished_at IS NULL)  -- Its erasure reads all.
     ))) AS hour;
 $$;
 

@@ -48,8 +48,8 @@ AS $$
     SELECT ARRAY(SELECT to_char(unnest(p_hours), 'YYYY_MM_DD_HH24') WHERE cardinality(p_hours) <= 2000);
 $$;
 
--- Records that an hour has had a forgotten tweet. No merge undoes that.
-CREATE OR REPLACE FUNCTION _touch_hour(p_hour timestamp)
+-- Records that an old export of this hour may hold a tweet that the latest request forgets. No merge undoes that.
+CREATE OR REPLACE FUNCTION _note_touched_hour(p_hour timestamp)
 RETURNS void
 LANGUAGE sql
 AS $$

@@ -49,7 +49,7 @@ BEGIN
         v_action := 'check';
     END IF;
 
-    PERFORM _touch_hour(p_hour) WHERE EXISTS (SELECT FROM _files WHERE hour = p_hour AND forgotten > 0);
+    PERFORM _note_touched_hour(p_hour) WHERE EXISTS (SELECT FROM _files WHERE hour = p_hour AND forgotten > 0);
     v_changed := _check_files_and(v_action, p_hour, p_files);
     IF v_changed IS NOT NULL THEN
         RAISE '%: it changed while it was being loaded', _for_client(v_changed)

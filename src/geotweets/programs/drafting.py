@@ -11,7 +11,8 @@ PIECE = 1 << 20
 
 
 def draft(path: str, export_format: str, stem: str) -> None:
-    earlier = [f"{stem}.{kind}" for kind in ("csv", "csv.gz", "csv.stale", "csv.gz.stale")]
+    kinds = (export_format, "csv", "csv.gz", "csv.stale", "csv.gz.stale")
+    earlier = [f"{stem}.{kind}" for kind in kinds]
     with create(path, like=next(filter(os.path.isfile, earlier), None)) as file:
         if export_format == "csv":
             _pass_on(file)

@@ -91,8 +91,8 @@ def opened(name: Path, data_dir: str) -> Iterator[Export | None]:
     if is_link and (name.suffix == ".draft" or _leads_into(data_dir, name)):
         yield None
     elif not name.is_file():
-        if is_link:
-            name.stat()  # It fails if the link's disk is not mounted.
+        if name.suffix != ".filtered":
+            name.stat()  # It fails if the file was taken meanwhile, or a link's disk is away.
         yield None
     else:
         os.chdir(path.parent)

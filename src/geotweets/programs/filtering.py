@@ -28,7 +28,8 @@ def exported_ids(data_dir: str, stem: str, *kinds: str) -> None:
     """
     write = sys.stdout.buffer.write
     write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
-    for kind in kinds or NAMES.keys() - {"filtered"}:
+    present = (kind for kind in NAMES if kind != "filtered" and os.path.lexists(_named(stem, kind)))
+    for kind in kinds or present:
         with opened(_named(stem, kind), data_dir) as export:
             if export:
                 for row in (row for block in export.blocks() for row in rows(block)):
