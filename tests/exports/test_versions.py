@@ -257,6 +257,7 @@ def test_an_export_ahead_of_the_database_is_named_while_away_and_filtered_when_b
     assert foreign(archive) == {f"2020/{tidied.name}"}
 
     tidied.rename(export(archive))
+    tidied.parent.rmdir()
     assert "returned_exports" in alert_codes(archive)
     forget(archive)
     assert exports_with(archive, "secret") == []
