@@ -90,6 +90,19 @@ def test_a_folder_that_cannot_be_looked_at_is_named(loaded):
     assert "not checked        the data folder" in forget(loaded, 3)[-1]
 
 
+def test_receipts_that_are_made_together_name_the_other_files_of_them_all(loaded):
+    deliver(loaded, "sbg", hour(1), [tweet(4)])
+    loaded.call(RUN_DAY)
+    copies = [str(shutil.copy(each, f"{each}.bak")) for each in sorted(loaded.output.glob("*.csv"))]
+    forget(loaded, 1)
+    forget(loaded, 4)
+
+    together = loaded.rows("SELECT receipt -> 'other_files' FROM _receipts('{2, 1}')")
+
+    assert together == [(copies,), (copies,)]
+    assert receipt(loaded, 2)["other_files"] == copies[1:]
+
+
 def test_a_later_receipt_names_a_returned_export_and_an_unmounted_output_folder(loaded):
     [export] = loaded.output.glob("*.csv")
     before = export.read_bytes()

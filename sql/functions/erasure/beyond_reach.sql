@@ -64,12 +64,17 @@ CREATE OR REPLACE FUNCTION _left_in_folders(p_requests integer[], p_is_fresh boo
 LANGUAGE plpgsql
 AS $$
 DECLARE
+    -- One whose other files include those of the rest: one that may repeat an earlier request, or else the oldest.
+    v_widest integer := (
+        SELECT request FROM _requests_to_forget WHERE request = ANY (p_requests)
+        ORDER BY facts @> '{"already_forgotten": 0, "users_already_forgotten": 0}', request LIMIT 1
+    );
     v_seen jsonb;
     v_exports jsonb;
 BEGIN
     v_seen := (_survey_export_folder()).seen;
     v_exports := _earlier_output_dirs() || jsonb_build_object(
-        'other_files', ARRAY(SELECT DISTINCT _foreign_files(unnest(p_requests)) ORDER BY 1),
+        'other_files', ARRAY(SELECT _foreign_files(v_widest)),
         'returned_exports', (SELECT message FROM _export_alerts(p_may_look => NOT p_is_fresh))
     );
     IF v_seen ->> 'owner' IS NULL THEN  -- Without its mark, the folder may be an empty mount point.
