@@ -23,7 +23,7 @@ def test_the_upgrade_trusts_what_the_release_did_and_knows_the_touched_hours(uni
 
     stored.cli("install")
 
-    doubtful = stored.rows("SELECT _doubtful_exports() ORDER BY 1")
+    doubtful = stored.rows("SELECT _claim_and_find_doubtful_exports() ORDER BY 1")
     assert doubtful == [(hour(2),), (OCTOBER,)]
     assert stored.rows("SELECT hour FROM _touched_hours ORDER BY 1")[0] == (hour(0),)
 

@@ -13,7 +13,7 @@ DECLARE
     v_table regclass;
 BEGIN
     PERFORM _refuse_added_columns();
-    -- Our tables are made together, and the caller can drop them only together, so one speaks for all.
+    -- Checking one table is enough: they are made together, and a caller can drop only all at once, by DISCARD.
     IF _owns_temp('_staging') THEN
         IF (SELECT maker FROM pg_temp._staging) = v_maker THEN
             RETURN;
@@ -53,14 +53,14 @@ BEGIN
     CREATE TEMP TABLE _staging (maker text NOT NULL, job_id bigint, hour_number integer);
     CREATE TEMP TABLE _program_output (place bigserial, line text COLLATE "C");
 
-    -- What the feeder found. An ignored file has no hour, and a feed that is absent no path.
+    -- What the feeder found. An ignored file has no hour. A row without a path stands for an absent feed.
     CREATE TEMP TABLE _listing (
         path text COLLATE "C",
         feed _feed,
         hour timestamp,
         size bigint,
         mtime_ns bigint,
-        named_hour timestamp,  -- In an ignored file's name.
+        named_hour timestamp,  -- The hour that an ignored file's name holds, if any.
         absence text  -- The feed's folder is 'missing', or wholly 'empty'.
     );
     CREATE INDEX ON _listing (hour);
@@ -78,7 +78,7 @@ BEGIN
         feed _feed,
         hour timestamp,
         max_rows integer,
-        accepted boolean,  -- It was read so as to give all that is readable in a bad file.
+        accepted boolean,  -- It may be an accepted file, so the feeder read on past any damage.
         size bigint,
         mtime_ns bigint,
         checksum text,
@@ -87,7 +87,7 @@ BEGIN
         is_cut boolean,
         rows bigint,
         kept bigint,
-        repeated_ids bigint[],  -- Those that it wins and that have further copies in the hour.
+        repeated_ids bigint[],  -- The ids that it wins, and that the hour has more than once.
         forgotten_ids bigint[],
         rejected bigint,
         repaired bigint,

@@ -25,7 +25,7 @@ BEGIN
         PERFORM _claim_folders_and_sync_ledger();
         v_doubtful := ARRAY(SELECT jsonb_array_elements_text(p_job.memo -> 'doubtful')::timestamp);
     ELSE
-        v_doubtful := ARRAY(SELECT _doubtful_exports());
+        v_doubtful := ARRAY(SELECT _claim_and_find_doubtful_exports());
     END IF;
     -- After a recovery or a rebuild, no provenance may be left to tell which hours had the tweets.
     PERFORM _note_touched_hour(hour) FROM (
@@ -48,7 +48,7 @@ END
 $$;
 
 -- Claims the output folder, and gives the hours with a file there that must be read to know its tweets.
-CREATE OR REPLACE FUNCTION _doubtful_exports()
+CREATE OR REPLACE FUNCTION _claim_and_find_doubtful_exports()
 RETURNS SETOF timestamp
 LANGUAGE sql
 AS $$

@@ -12,7 +12,7 @@ BEGIN
         RETURN;
     END IF;
     PERFORM _lock_forgotten(p_alone => TRUE);  -- No export is renamed, and no hour searched, meanwhile.
-    v_doubtful := ARRAY(SELECT _doubtful_exports());
+    v_doubtful := ARRAY(SELECT _claim_and_find_doubtful_exports());
     PERFORM _add_to_memo(p_job.job_id, jsonb_build_object('doubtful', v_doubtful, 'listed_after', max(entry)))
     FROM _history;
 

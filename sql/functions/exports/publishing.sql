@@ -50,7 +50,7 @@ BEGIN
     END IF;
 
     PERFORM _note_touched_hour(p_hour) WHERE EXISTS (SELECT FROM _files WHERE hour = p_hour AND forgotten > 0);
-    v_changed := _check_files_and(v_action, p_hour, p_files);
+    v_changed := _publish_unless_changed(v_action, p_hour, p_files);
     IF v_changed IS NOT NULL THEN
         RAISE '%: it changed while it was being loaded', _for_client(v_changed)
             USING ERRCODE = 'GT002', HINT = 'Run the hour again once the file is complete.';
@@ -60,7 +60,7 @@ $$;
 
 -- Gives a file that no longer has this size and mtime. If there is none, it acts as programs/publishing.py says,
 -- and logs the version that it has published.
-CREATE OR REPLACE FUNCTION _check_files_and(p_action text, p_hour timestamp, p_files jsonb)
+CREATE OR REPLACE FUNCTION _publish_unless_changed(p_action text, p_hour timestamp, p_files jsonb)
 RETURNS text
 LANGUAGE plpgsql
 AS $$

@@ -22,7 +22,7 @@ BEGIN
         ), weighed AS (
             SELECT *, CASE WHEN bytes > v_batch_bytes / 2 THEN 1 ELSE bytes / v_batch_bytes END AS weight FROM sized
         )
-        -- Each connection gets as many batches as the others, all of one weight.
+        -- The number of batches is a multiple of the connections, and all weigh the same, so that all end together.
         SELECT ROW(
             floor(
                 (sum(weight) OVER (ORDER BY hour) - weight / 2) / sum(weight) OVER ()
@@ -31,7 +31,7 @@ BEGIN
             hour, files, NULL
         )::_new_task
         FROM weighed
-        ORDER BY hour  -- Neighbours then take turns at the insert, but it is quickest at the end of the index.
+        ORDER BY hour  -- Neighbouring hours must wait for each other's insert, but rising ids are inserted faster.
     ));
 END
 $$;

@@ -74,7 +74,7 @@ DECLARE
     v_last _hours := (SELECT h FROM _hours AS h WHERE hour = p_hour);
 BEGIN
     IF v_last.error IS NOT NULL THEN
-        -- Only a reprocess can do more for it than a call that has tried it since ours began.
+        -- If another call has tried it since ours began, we would only fail again. But a reprocess ends a hold.
         RETURN v_last.attempted_at < p_job.started_at OR v_last.state = 'held' AND v_takes_all;
     END IF;
     RETURN v_takes_all AND (v_last.reprocessed AND v_last.merged_at >= p_job.started_at) IS NOT TRUE

@@ -45,7 +45,7 @@ SET search_path FROM CURRENT
 AS $$
     SELECT f.path, f.feed, lost.id
     FROM _files AS f
-    -- Beside the cost of the rest, the planner would think nothing of reading every file's ids.
+    -- OFFSET 0 forces a look-up by file. The planner might otherwise read the ids of all files.
     CROSS JOIN LATERAL (SELECT bucket, ids FROM _file_ids WHERE file_id = f.file_id OFFSET 0) AS i
     CROSS JOIN LATERAL (
         SELECT unnest(i.ids)

@@ -44,7 +44,7 @@ RETURNS void
 LANGUAGE plpgsql
 AS $$
 BEGIN
-    PERFORM _clear_staging();  -- Only into a table emptied in its own transaction does COPY write in order.
+    PERFORM _clear_staging();  -- COPY keeps the rows in order only in a table that this transaction has emptied.
     -- A logged file is asked for even if it is not listed: it may be newer than the listing.
     PERFORM _pull_files(jsonb_agg(wanted ORDER BY file_rank), p_may_give_up)
     FROM (
@@ -77,7 +77,7 @@ DECLARE
     v_portion jsonb;
     v_reports bigint;
 BEGIN
-    -- A file may be a copy of an accepted one. Only once it is read can _is_accepted tell.
+    -- A file with the path and size of an accepted one is read as if accepted. Its checksum decides afterwards.
     SELECT jsonb_agg(
         file || jsonb_build_object('accepted', accepted, 'may_give_up', p_may_give_up AND NOT accepted) ORDER BY place
     )
@@ -113,7 +113,7 @@ BEGIN
     INSERT INTO pg_temp._fed_ids
     SELECT hour_number, file_rank, _id_bucket(message_id), min(message_id), max(message_id), array_agg(message_id)
     FROM pg_temp._fed_rows
-    WHERE (message_id > 0 AND file_rank BETWEEN v_first AND v_last) IS TRUE  -- In one pass, not by the index.
+    WHERE (message_id > 0 AND file_rank BETWEEN v_first AND v_last) IS TRUE  -- IS TRUE avoids the slower index.
     GROUP BY 1, 2, 3;
 
     -- Each file is charged its share of the time.
@@ -194,7 +194,7 @@ LANGUAGE plpgsql
 SET enable_sort = off
 AS $$
 BEGIN
-    -- The ids alone tell, and a bucket of them at a time stays in the processor's cache.
+    -- This needs only the ids. One bucket at a time fits in the processor's cache.
     WITH winners AS MATERIALIZED (
         SELECT first_holder.file_rank, count(*) AS kept, array_agg(id) FILTER (WHERE records > 1) AS repeated_ids
         FROM (SELECT DISTINCT bucket FROM pg_temp._staged_ids) AS b

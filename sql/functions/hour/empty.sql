@@ -38,6 +38,6 @@ BEGIN
         coalesce((_current_job()).pid, pg_backend_pid())
     FROM pg_temp._change_counts;
     PERFORM _unstage_hour();
-    PERFORM _check_files_and('outdate', p_hour, '[]') WHERE v_withdraws;
+    PERFORM _publish_unless_changed('outdate', p_hour, '[]') WHERE v_withdraws;
 END
 $$;

@@ -181,14 +181,14 @@ $$;
 CREATE OR REPLACE FUNCTION _compare_rows(p_ids bigint[], p_are_all boolean)
 RETURNS void
 LANGUAGE plpgsql
--- Both sides come in id order from an index, but new rows have no statistics to say that it pays.
+-- These force a merge join over both indexes. The planner would not choose it, as new rows have no statistics.
 SET enable_nestloop = off
 SET enable_hashjoin = off
 SET enable_sort = off
 AS $$
 DECLARE
     v_stored text := CASE
-        -- No index sorts a cluster's rows. Unsorted, each would be compared with every other.
+        -- A cluster's rows arrive in any order, and the merge join needs them sorted.
         WHEN _is_distributed() THEN '(SELECT * FROM _fetch_from_workers($1, $2, $3) ORDER BY message_id)'
         ELSE 'final_db'
     END;

@@ -36,7 +36,7 @@ BEGIN
 
     RAISE WARNING 'working on one connection, as no runners can be started: %', _for_client(v_problem)
         USING HINT = '`geotweets doctor` gives the fix.';
-    -- A runner may outlive its program for a moment. It must not take tasks with it when it goes.
+    -- A runner may outlive its program for a moment. It must take no further task, which it would never finish.
     UPDATE _jobs SET connections = 1 WHERE job_id = p_job;
     UPDATE _tasks SET state = 'waiting' WHERE job_id = p_job AND state = 'taken';
     RETURN FALSE;
@@ -55,7 +55,7 @@ DECLARE
         (SELECT count(DISTINCT batch) FROM _tasks WHERE job_id = p_job.job_id AND state = 'waiting'),
         _free_connections()
     );
-    -- statement_timeout is not among them: it ends the caller's wait, and so the runners.
+    -- Runners need no statement_timeout: the caller's ends its wait, which stops them too.
     v_limits jsonb := (
         SELECT jsonb_object_agg(name, current_setting(name))
         FROM unnest(ARRAY[

@@ -42,7 +42,7 @@ AS $$
 DECLARE
     v_mode text := 'SHARE UPDATE EXCLUSIVE';
     v_until timestamptz;
-    -- Those who queue behind us get their locks as we give up, and are not to blame.
+    -- The message names only these holders. Others, who queue behind us, get their locks just as we give up.
     v_earlier text[] := ARRAY(
         SELECT virtualtransaction FROM pg_locks WHERE granted AND relation IN ('final_db'::regclass, p_partition)
     );

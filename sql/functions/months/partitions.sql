@@ -36,7 +36,7 @@ BEGIN
         RETURN FALSE;
     END IF;
 
-    -- The maker holds its partition until it has told the other caches, so this waits for that.
+    -- Whoever made the partition keeps it locked until all other connections can see it, so we wait for that lock.
     -- Another order, or a weaker mode than writing needs, could deadlock with a DBA's DDL.
     EXECUTE format('LOCK TABLE ONLY final_db, %I IN ROW EXCLUSIVE MODE', v_name);
     RETURN TRUE;
@@ -68,7 +68,7 @@ AS $$
 DECLARE
     v_end bigint := first_id_at(p_month + interval '1 month');
 BEGIN
-    -- As the default, it also takes the indexes, unless final_db's own name another.
+    -- Setting the default tablespace puts the partition's indexes there too.
     PERFORM set_config('default_tablespace', coalesce(_tablespace_of('final_db'), ''), TRUE);
 
     -- In two steps, because CREATE TABLE ... PARTITION OF waits behind readers.
@@ -138,7 +138,7 @@ AS $$
     SELECT
         c.oid::regclass,
         int8range(substring(bounds FROM 'FROM \(''?(-?\d+)')::bigint, substring(bounds FROM 'TO \(''?(-?\d+)')::bigint)
-    -- Told the table, pg_get_expr would lock it.
+    -- pg_get_expr gets 0 for the table, which it would otherwise lock.
     FROM pg_inherits JOIN pg_class AS c ON c.oid = inhrelid, pg_get_expr(c.relpartbound, 0) AS bounds
     WHERE inhparent = 'final_db'::regclass;
 $$;

@@ -10,17 +10,17 @@ DECLARE
     v_has_rows boolean;
 BEGIN
     IF EXISTS (SELECT FROM _retired_months WHERE month = p_month) THEN
-        state := 'retired';  -- Without its files: listing those of many months would slow every run.
+        state := 'retired';  -- file_ids stays NULL, since listing those of many months would slow every run.
         RETURN;
     END IF;
 
     SELECT * INTO v_table FROM pg_class
     WHERE relname = _partition_name(p_month) AND relnamespace = quote_ident(current_schema())::regnamespace;
 
-    -- TRUNCATE resets the estimate. Trusting it keeps a monitor from waiting behind a VACUUM FULL.
+    -- The catalog's count of rows needs no lock, so a monitor does not wait for a VACUUM FULL. TRUNCATE resets it.
     v_has_rows := v_table.relispartition AND v_table.reltuples > 0;
     IF v_table.relispartition AND NOT v_has_rows THEN
-        -- By name, as final_db may not yet know of a new partition. It comes first for the order of locks.
+        -- We ask the partition itself, since final_db may not show a new one yet. Naming final_db locks that first.
         -- Without LIMIT, Citus would fetch the whole month.
         EXECUTE format(
             'SELECT EXISTS (SELECT 1 FROM ONLY final_db WHERE FALSE) OR EXISTS (SELECT 1 FROM %I LIMIT 1)',
@@ -35,7 +35,7 @@ BEGIN
         );
     END IF;
 
-    -- A restore that has yet to write its first row has begun all the same.
+    -- A partition that a restore has just made is empty too, but counts as partly restored.
     IF NOT v_has_rows AND NOT EXISTS (
         SELECT FROM _refills JOIN _files USING (file_id) WHERE month = p_month AND partition_file = v_table.relfilenode
     ) THEN
@@ -107,7 +107,7 @@ BEGIN
         RAISE 'the partition for the tweets of % was %', to_char(p_month, 'YYYY-MM'), v_state
             USING ERRCODE = 'object_not_in_prerequisite_state', HINT = _way_back(p_month, v_state, v_file_ids);
     END IF;
-    -- With its first row, the month would look whole again.
+    -- Note the files to wait for. Otherwise the month would count as whole as soon as it has one row.
     INSERT INTO _refills SELECT p_month, file_id, loaded_at FROM _files WHERE file_id IN (SELECT unnest(v_file_ids));
 END
 $$;

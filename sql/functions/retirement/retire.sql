@@ -16,7 +16,7 @@ BEGIN
         PERFORM _skip_stages(p_job.job_id);
         RETURN;
     END IF;
-    PERFORM _partition_to_retire(least(v_day, v_month));  -- To refuse an early month under its own name.
+    PERFORM _partition_to_retire(least(v_day, v_month));  -- So a refusal of 2009-05 names that month.
     RAISE NOTICE 'the delivered files will be the only source of the tweets of %, so each is read first',
         to_char(v_month, 'YYYY-MM');
 

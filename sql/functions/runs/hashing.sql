@@ -17,7 +17,7 @@ AS $$
     FROM (
         SELECT share, ROW(NULL, max(hour), jsonb_agg(path), NULL)::_new_task AS task
         FROM (
-            -- One program hashes up to a gigabyte, or 500 small files. Under 200 MB, no other connection pays.
+            -- One program hashes up to a gigabyte, or 500 small files. Less than 200 MB is not worth sharing.
             SELECT hour, path, floor(
                 (sum(bytes) OVER (ORDER BY hour, path) - 1)
                 / least(1e9, greatest(2e8, sum(bytes) OVER () / p_job.connections))

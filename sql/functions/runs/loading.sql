@@ -44,7 +44,7 @@ $$;
 CREATE OR REPLACE FUNCTION _queue_loading(p_job _jobs)
 RETURNS void
 LANGUAGE plpgsql
-SET enable_nestloop = on  -- Ends the SET LOCAL below.
+SET enable_nestloop = on  -- With this clause, the SET LOCAL below ends with the function.
 AS $$
 DECLARE
     v_hours timestamp[] := _due_hours(p_job);
@@ -190,7 +190,7 @@ AS $$
 DECLARE
     v_listed jsonb := (SELECT jsonb_agg(l) FROM pg_temp._listing AS l WHERE hour = p_hour);
 BEGIN
-    IF _check_files_and('check', p_hour, v_listed) IS NULL THEN
+    IF _publish_unless_changed('check', p_hour, v_listed) IS NULL THEN
         RETURN FALSE;
     END IF;
     PERFORM _clear_staging();
