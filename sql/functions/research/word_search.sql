@@ -1,6 +1,6 @@
 -- Searches through the word index. It answers for a whole month, with a bitmap of 64 bytes for each page that has a
 -- match. If that outgrows work_mem, Postgres splits every text of those pages into words again, which is slower than
--- having no index. So each month gets one statement, with enough memory for 160 million tweets.
+-- having no index. So a month is not sliced, and gets enough memory for 160 million tweets.
 
 -- The ids of each month whose word index can be trusted.
 CREATE OR REPLACE FUNCTION _indexed_ids()
@@ -46,7 +46,23 @@ AS $$
     ORDER BY 1;
 $$;
 
--- The tweets of one such range that pass the filters.
+-- Such a range as its first hour and the rest, if any. _find_in_range returns nothing until it has all its tweets,
+-- and a LIMIT should not wait for a month of them.
+CREATE OR REPLACE FUNCTION _first_hour_apart(p_first_id bigint, p_last_id bigint, p_word_index text)
+RETURNS TABLE (first_id bigint, last_id bigint, word_index text)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 2
+SET search_path FROM CURRENT
+AS $$
+    SELECT piece.*
+    FROM
+        LATERAL (SELECT least(p_first_id::numeric + (3600000::bigint << 22), p_last_id)::bigint) AS h (id),
+        LATERAL (
+            VALUES (p_first_id, h.id, replace(p_word_index, 'certain', 'possible')), (h.id + 1, p_last_id, p_word_index)
+        ) AS piece (first_id, last_id, word_index)
+    WHERE piece.first_id <= piece.last_id;
+$$;
+
+-- The tweets of one range that pass the filters.
 CREATE OR REPLACE FUNCTION _find_in_range(
     p_first_id bigint, p_last_id bigint, p_off_time_only boolean, p_word_index text, p_from timestamp, p_to timestamp,
     p_ids bigint[], p_bbox double precision[], p_languages text[], p_user_ids text[], p_user_names text[],
@@ -92,15 +108,15 @@ AS $$
         pg_catalog.date_part('year', at)::integer, pg_catalog.date_part('isodow', at)::integer,
         @schema@._client_name(source), @schema@._hashtags_in(tweet_text), at AT TIME ZONE 'UTC'
     FROM
-        @schema@._search_ranges(p_from, p_to, pg_catalog.num_nonnulls(p_ids, p_bbox, p_user_ids)::boolean),
+        @schema@._search_ranges(p_from, p_to, pg_catalog.num_nonnulls(p_ids, p_bbox, p_user_ids)::boolean) AS r,
+        @schema@._first_hour_apart(r.first_id, least(r.last_id, p_below OPERATOR(pg_catalog.-) 1), r.word_index) AS p,
         @schema@._find_in_range(
-            first_id, least(last_id, p_below OPERATOR(pg_catalog.-) 1), off_time_only, word_index, p_from, p_to,
+            p.first_id, p.last_id, r.off_time_only, p.word_index, p_from, p_to,
             p_ids, p_bbox, p_languages, p_user_ids, p_user_names, p_gps_only, p_max_error,
             p_pattern, p_pattern_sieve, p_sieve, p_keys, p_queries, p_table
         ) AS t,
-        LATERAL (SELECT @schema@.epoch_time(tweet_date)) AS e (at)
-    WHERE first_id OPERATOR(pg_catalog.<) p_below;
+        LATERAL (SELECT @schema@.epoch_time(tweet_date)) AS e (at);
 $$;
 
-GRANT EXECUTE ON FUNCTION _indexed_ids, _indexed_below, _search_ranges, _find_in_range, _find_by_month
-TO geotweets_reader;
+GRANT EXECUTE ON FUNCTION _indexed_ids, _indexed_below, _search_ranges, _first_hour_apart, _find_in_range,
+_find_by_month TO geotweets_reader;
