@@ -222,11 +222,11 @@ def meanwhile(archive, monkeypatch):
     exact_conditions = Selection._exact_conditions
 
     def arrange(before, after):
-        def interrupted(selection, progress):
+        def interrupted(selection, progress, **options):
             monkeypatch.setattr(Selection, "_exact_conditions", exact_conditions)
             for statement in before:
                 archive.call(statement)
-            yield from exact_conditions(selection, progress)
+            yield from exact_conditions(selection, progress, **options)
             for statement in after:
                 archive.call(statement)
 

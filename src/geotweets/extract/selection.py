@@ -167,10 +167,10 @@ class Selection:
         # The table's name keeps ORDER BY from meaning a column of the result.
         queries = (
             f"SELECT {expressions} FROM final_db WHERE {condition} ORDER BY final_db.message_id"
-            for condition in self._exact_conditions(self.progress)
+            for condition in self._exact_conditions(self.progress, to_sort=True)
         )
         options = self.db.bind("FORMAT csv, DELIMITER %s, QUOTE %s", *marks.decode())
-        with self._copy(queries, options, self.progress) as copied:
+        with self._copy(queries, options, _WORK_MEM, self.progress) as copied:
             chunks = self.vagueness.take_from(copied, marks)
             yield self.columns.with_regions(chunks, marks, ending) if regions else chunks
 
@@ -214,7 +214,7 @@ class Selection:
         others = filters.ids, filters.user_ids, filters.bbox, filters.within
         is_narrowed = any(other is not None for other in others)
         # A month's index answers for all of it, and would be read again for every slice.
-        # Only slices bound the ids that `_united` holds, though.
+        # A long list of users is sliced all the same, as it may find most of a month's ids.
         pages = None if is_narrowed and not self._wanted.are_several else PAGES_A_STATEMENT
         # A list of ids needs no other index, and takes many statements a month.
         if self._wanted.need_words and filters.ids is None:
@@ -226,13 +226,14 @@ class Selection:
             for first, last, off_time_only, word_index in self.db.execute(query, pages)
         ]
 
-    def _exact_conditions(self, progress: Progress) -> Iterator[str]:
+    def _exact_conditions(self, progress: Progress, to_sort: bool = False) -> Iterator[str]:
         """One for each statement, in id order."""
         within = self.filters.within
         for part in self._parts:
             self._ids_read.add((part.first_id, part.last_id))
             conditions = self._conditions(part)
-            if self._wanted.are_several:
+            # The word index takes a whole month, whose rows would take gigabytes to sort.
+            if self._wanted.are_several or (to_sort and part.word_index != "none"):
                 conditions = self._united(conditions)
             yield from self._inside(within, conditions) if within else conditions
             progress.steps_done += 1
@@ -249,8 +250,10 @@ class Selection:
     def _united(self, conditions: Iterable[str]) -> Iterator[str]:
         """The ids of the tweets that meet any of the conditions, in order and once each."""
         queries = (f"SELECT message_id FROM final_db WHERE {each}" for each in conditions)
-        found = [table["id"].to_numpy() for table in self._tables(queries, pa.schema(_ID))]
-        return _among(np.unique(np.concatenate([np.empty(0, np.int64), *found])))
+        found = (table["id"].to_numpy() for table in self._tables(queries, pa.schema(_ID)))
+        ids = np.concatenate([np.empty(0, np.int64), *found])
+        ids.sort()  # In place. np.unique would take several times the memory.
+        return _among(np.delete(ids, np.flatnonzero(ids[1:] == ids[:-1])))
 
     def _inside(self, regions: "Regions", conditions: Iterable[str]) -> Iterator[str]:
         """The server finds the tweets near the regions, and shapely those that lie in them."""
@@ -272,15 +275,15 @@ class Selection:
         return in_any_box(self.db, regions.boxes())
 
     def _tables(self, queries: Iterable[str], schema: pa.Schema) -> Iterator[pa.Table]:
-        with self._copy(queries, "FORMAT csv", Progress()) as chunks:
+        has_index = any(part.word_index != "none" for part in self._parts)
+        settings = _FOR_WORD_INDEX if has_index else _WORK_MEM
+        with self._copy(queries, "FORMAT csv", settings, Progress()) as chunks:
             for chunk in chunks:
                 yield read_table(chunk, schema)
 
     def _copy(
-        self, queries: Iterable[str], options: str, progress: Progress
+        self, queries: Iterable[str], options: str, settings: str, progress: Progress
     ) -> AbstractContextManager[Iterator[bytes]]:
-        has_index = any(part.word_index != "none" for part in self._parts)
-        settings = _FOR_WORD_INDEX if has_index else _WORK_MEM
         statements = (
             self.db.self_contained(f"{settings}; COPY ({query}) TO STDOUT ({options})")
             for query in queries
