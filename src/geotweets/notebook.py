@@ -42,7 +42,7 @@ def read_batches(
     dsn: str | None = None, *, schema: str = config.SCHEMA, **options: Any
 ) -> Iterator[pa.Table]:
     """Like `read`, as tables of about 10,000 tweets, so that memory stays small."""
-    with _selection(dsn, schema, **options) as selection:
+    with _selection(dsn, schema, may_stop_early=True, **options) as selection:
         tweets = TweetTables(selection.columns, "created_at")
         with selection.csv(tweets.stored) as chunks:
             yield from tweets.of(chunks)
@@ -76,9 +76,10 @@ def _selection(
     regions: object = None,
     region_name: str | None = None,
     holds_tweets: bool = True,
+    may_stop_early: bool = False,
     **given: Any,
 ) -> Iterator[Selection]:
-    """Warns of what is known at the start, since a reader may stop early, and of the rest later."""
+    """Warns at the end. A reader that may stop early hears at the start what is known by then."""
     filters, areas = Filters.of(**given), _regions(regions, region_name)
     with Database(Target(dsn, schema, None).dsn(), schema, beside_threads=True) as db:
         require_pipeline(db)
@@ -88,7 +89,7 @@ def _selection(
             erasures = selection.coverage.erasure_warnings() if holds_tweets else []
             return selection.notes() + selection.coverage.warnings() + erasures
 
-        for message in (known := caveats()):
+        for message in (known := caveats() if may_stop_early else []):
             warnings.warn(message, stacklevel=4)
         yield selection
         for message in caveats():

@@ -59,38 +59,30 @@ AS $$
     WITH repeated AS MATERIALIZED (
         SELECT * FROM _repeated_files(tsrange(lower(p_span) - interval '7 days', upper(p_span) + interval '7 days'))
     ),
-    deliveries AS (
-        SELECT hour, feed, read - rejected AS tweets
-        FROM _files
-        WHERE hour >= lower(p_span) - interval '7 days' AND hour < upper(p_span) + interval '7 days'
-            AND path NOT IN (SELECT path FROM repeated)
-        UNION ALL
-        -- Every hour, but none after now, so that one misnamed file cannot add centuries.
-        SELECT
-            generate_series(
-                greatest(min(hour), lower(p_span) - interval '7 days'),
-                least(max(hour), upper(p_span) + interval '7 days'),
-                interval '1 hour'
-            ),
-            NULL,
-            NULL
-        FROM _hours
-        WHERE hour < now() AT TIME ZONE 'UTC'
-        HAVING min(hour) IS NOT NULL
-    ),
     loaded AS (
         SELECT
             hour,
-            sum(tweets) FILTER (WHERE feed = 'sbg')::bigint AS sbg_rows,
-            sum(tweets) FILTER (WHERE feed = 'cga')::bigint AS cga_rows
-        FROM deliveries
+            sum(read - rejected) FILTER (WHERE feed = 'sbg' AND is_new)::bigint AS sbg_rows,
+            sum(read - rejected) FILTER (WHERE feed = 'cga' AND is_new)::bigint AS cga_rows
+        FROM _files, LATERAL (SELECT path NOT IN (SELECT path FROM repeated)) AS n (is_new)
+        WHERE hour >= lower(p_span) - interval '7 days' AND hour < upper(p_span) + interval '7 days'
         GROUP BY hour
     ),
     calendar AS (
         SELECT *, array_agg(sbg_rows) OVER nearby AS sbg_nearby, array_agg(cga_rows) OVER nearby AS cga_nearby
         FROM loaded
-        WINDOW nearby AS (PARTITION BY hour::time ORDER BY hour ROWS BETWEEN 7 PRECEDING AND 7 FOLLOWING)
+        WINDOW nearby AS (PARTITION BY hour::time ORDER BY hour RANGE BETWEEN '7 days' PRECEDING AND '7 days' FOLLOWING)
     )
+    -- Every hour without a file, but none after now, so that one misnamed file cannot add centuries.
+    SELECT hour, 'missing', NULL::bigint, NULL::bigint, NULL::bigint
+    FROM (
+        SELECT generate_series(greatest(min(hour), lower(p_span)), least(max(hour), upper(p_span)), interval '1 hour')
+        FROM _hours
+        WHERE hour < now() AT TIME ZONE 'UTC'
+        HAVING min(hour) IS NOT NULL
+    ) AS h (hour)
+    WHERE hour <@ p_span AND NOT EXISTS (SELECT FROM loaded AS l WHERE l.hour = h.hour)
+    UNION ALL
     SELECT
         hour,
         CASE WHEN sbg_rows IS NOT NULL THEN 'no cga' WHEN cga_rows IS NOT NULL THEN 'no sbg' ELSE 'missing' END,
