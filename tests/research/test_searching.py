@@ -1,5 +1,8 @@
 """What a search costs: how often it asks the word index, what it reads, and its limits."""
 
+import subprocess
+import sys
+
 import pytest
 from psycopg2.errors import ProgramLimitExceeded
 
@@ -68,6 +71,27 @@ def test_only_the_matches_are_read_however_little_memory_the_caller_has(months):
         assert fetched < 1600
 
 
+@pytest.mark.one_server("a cluster collects all tweets first")
+def test_a_limit_does_not_wait_for_the_month(months):
+    tweets = "find_tweets('2020-09-01', '2020-10-01', p_words => '{sun}')"
+    found, _, fetched = work_of(months, f"SELECT count(*) FROM (SELECT FROM {tweets} LIMIT 10) t")
+    assert found == 10
+    assert fetched < 100
+
+
+@pytest.mark.filterwarnings("ignore:.*(gap|incomplete)")
+def test_the_server_sorts_a_month_of_matches_a_few_at_a_time(months, monkeypatch):
+    monkeypatch.setattr(selection, "IDS_A_STATEMENT", 400)
+    with Database(months.dsn) as db:
+        chosen = selection.Selection(db, Filters.of(words="rain"), Columns(db, None, None))
+        pieces = list(chosen._exact_conditions(chosen.progress, to_sort=True))
+        counts = [db.value(f"SELECT count(*) FROM final_db WHERE {each}") for each in pieces]
+    assert max(counts) == 400
+    query = "SELECT message_id FROM final_db WHERE tweet_text <> 'sun' ORDER BY 1"
+    found = geotweets.read(months.dsn, words="rain")["message_id"].to_pylist()
+    assert found == [each for (each,) in months.rows(query)]
+
+
 @pytest.mark.parametrize(
     "times",
     [(None, None), ("2020-09-11", "2020-09-11 01:00"), ("2020-07-12", "2020-10-11 00:00:01")],
@@ -133,3 +157,13 @@ def test_a_pattern_has_limits(months, as_reader):
         with pytest.raises(ProgramLimitExceeded, match="20,000 characters"):
             months.value(query, pattern)
     assert "--words-from" in as_reader(months, "count", "--match", longest + "y", exit_code=3)
+
+
+def test_the_command_line_loads_no_pandas_and_python_keeps_it(months):
+    code = """
+import sys, geotweets, geotweets.cli
+geotweets.cli.main(["--dsn", sys.argv[1], "count", "--word", "rain"], standalone_mode=False)
+assert "pandas" not in sys.modules
+assert len(geotweets.read(sys.argv[1], words="rain").to_pandas()) == 1505
+"""
+    subprocess.run([sys.executable, "-c", code, months.dsn], check=True)

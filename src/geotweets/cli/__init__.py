@@ -11,6 +11,7 @@ import psycopg2
 from .. import config
 from ..errors import GeotweetsError
 from ..feeder import __version__
+from ..without_pandas import without_pandas
 from .options import refuse_repeats
 from .output import Exit, explain, say
 from .target import Target
@@ -54,6 +55,7 @@ class _Commands(click.Group):
             refuse_repeats(command, rest)
         return name, command, rest
 
+    @without_pandas()
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

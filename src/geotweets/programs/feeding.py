@@ -7,9 +7,12 @@ import signal
 import sys
 from contextlib import suppress
 
+from ..without_pandas import without_pandas
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
+@without_pandas()
 def feeder(command: str, *arguments: str) -> None:
     # A cancel signals the backend's whole process group. Python would answer with a traceback,
     # and could hang in its threads with the pipe open.
@@ -23,7 +26,6 @@ def feeder(command: str, *arguments: str) -> None:
 
 
 def _prepare_for_rows() -> None:
-    sys.meta_path.insert(0, _HidePandas())
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's other threads would only spin.
     _keep_freed_memory()
     gc.disable()  # Imports make many objects, and no garbage.
@@ -43,11 +45,3 @@ def _keep_freed_memory() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 10 << 20)
         mallopt(_M_TRIM_THRESHOLD, 40 << 20)
-
-
-class _HidePandas:
-    """Arrow loads pandas wherever it is installed, which slows every start."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
