@@ -36,7 +36,10 @@ def load(archive, hours=1):
 
 
 def doubtful(archive):
-    return [each.hour for (each,) in archive.rows("SELECT _claim_and_find_doubtful_exports() ORDER BY 1")]
+    return [
+        each.hour
+        for (each,) in archive.rows("SELECT _claim_and_find_doubtful_exports() ORDER BY 1")
+    ]
 
 
 def foreign(archive, request=1):

@@ -260,7 +260,12 @@ def test_an_export_that_came_back_from_a_backup_is_filtered_again(archive):
     archive.call(RUN_DAY)
     backup = shutil.copy2(archive.output / "2020_09_11_00.csv", archive.folder)
     forget(archive, 1)
-    assert archive.rows("SELECT _prepare_staging(), ARRAY(SELECT _claim_and_find_doubtful_exports())")[0][1] == []
+    assert (
+        archive.rows("SELECT _prepare_staging(), ARRAY(SELECT _claim_and_find_doubtful_exports())")[
+            0
+        ][1]
+        == []
+    )
     shutil.copy2(backup, archive.output)
 
     forget(archive, 1)
