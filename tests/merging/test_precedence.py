@@ -30,7 +30,9 @@ def test_the_earlier_hour_wins_though_its_name_sorts_later(archive):
     notices = archive.call("CALL run_range()")
 
     assert texts(archive) == {1: "September"}
-    assert [notice.split()[1] for notice in notices] == ["2020-09-11", "2020-10-11"]
+    *loaded, misnamed = notices
+    assert [notice.split()[1] for notice in loaded] == ["2020-09-11", "2020-10-11"]
+    assert misnamed.startswith("WARNING") and "2020_10_11_00" in misnamed
 
 
 def test_a_row_is_taken_whole_from_one_record(archive):

@@ -11,7 +11,12 @@ from support.archive import Archive, geotweets
 from support.deliveries import deliver, hour, tweet, tweets
 from support.servers import give_to_server, throwaway_server
 
-LATELY = datetime.now(UTC).replace(minute=0, second=0, microsecond=0, tzinfo=None) - timedelta(1)
+
+def a_day_ago():
+    return datetime.now(UTC).replace(minute=0, second=0, microsecond=0, tzinfo=None) - timedelta(1)
+
+
+LATELY = a_day_ago()
 
 
 def log(archive, at, **rows_by_feed):
@@ -68,11 +73,13 @@ def test_gaps_lists_hours_that_lack_a_feed(archive, new_role):
     ],
 )
 def test_recent_gaps_are_those_of_a_living_feed_up_to_the_newest_hour(archive, sbg, cga, expected):
+    lately = a_day_ago()
     for ago in {*sbg, *cga}:
         feeds = {feed: 5 for feed, hours in {"sbg": sbg, "cga": cga}.items() if ago in hours}
-        log(archive, LATELY - timedelta(hours=ago), **feeds)
+        log(archive, lately - timedelta(hours=ago), **feeds)
     found = archive.value("SELECT status()")
-    assert found["recent_gap_hours"] == expected
+    week_has_moved = a_day_ago() > lately and expected == 143  # A new hour began meanwhile.
+    assert expected - week_has_moved <= found["recent_gap_hours"] <= expected
     assert ("recent_gaps" in [alert["code"] for alert in found["alert_details"]]) == (expected > 0)
 
 

@@ -52,16 +52,16 @@ def withdrawn(archive):
     return archive
 
 
-def test_a_reprocess_leaves_an_empty_partition_that_is_in_use(withdrawn):
-    idle, named = idle_after(withdrawn, "SELECT count(*) FROM final_db")
-    assert named in withdrawn.call("CALL reprocess('2020-09-11')")[-1]
-    idle.execute("COMMIT")
+def test_a_reprocess_leaves_an_empty_partition_and_waits_for_no_reader(withdrawn):
+    idle_after(withdrawn, "SELECT count(*) FROM final_db")
+    withdrawn.call("SET lock_timeout = '1s'")
     withdrawn.call("CALL reprocess('2020-09-11')")
-    assert not has_september(withdrawn)
+    assert has_september(withdrawn)
+    assert (withdrawn.rows("TABLE final_db"), missing(withdrawn)) == ([], {})
 
 
 @pytest.mark.one_server("Citus would repeat the publication on its workers")
-def test_a_published_month_is_neither_retired_nor_dropped(withdrawn):
+def test_a_published_month_is_not_retired(withdrawn):
     for tables in [
         "ALL TABLES",
         "ALL TABLES WITH (publish_via_partition_root)",
@@ -72,9 +72,9 @@ def test_a_published_month_is_neither_retired_nor_dropped(withdrawn):
     ]:
         withdrawn.call(f"CREATE PUBLICATION ours FOR {tables}")
         assert "published for logical replication, by ours" in failure(withdrawn, RETIRE)
-        assert "published by ours" in withdrawn.call("CALL reprocess('2020-09-11')")[-1]
         withdrawn.call("DROP PUBLICATION ours")
 
     withdrawn.call("CREATE PUBLICATION other FOR TABLE hourly_counts")
     withdrawn.call("CALL reprocess('2020-09-11')")
+    withdrawn.call(RETIRE)
     assert not has_september(withdrawn)

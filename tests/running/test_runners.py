@@ -11,7 +11,6 @@ from geotweets.installer import InstallOptions, install
 from support.archive import Archive, wait_until
 from support.deliveries import DAY, deliver, file_name, hour, tweet, tweets, write
 from support.interference import Call, halted_before_logging
-from support.jobs import advance
 from support.outcomes import assert_as_if_freshly_loaded, failure, states
 from support.servers import throwaway_server
 
@@ -256,8 +255,7 @@ def test_runners_count_toward_the_callers_connection_limit(delivered, new_role):
 def test_a_runner_that_outlives_its_program_takes_no_more_hours(delivered):
     """It would die with them at its next notice, and the call would succeed without them."""
     number = delivered.value("SELECT _open_job('run', 2, _day_span(%s, %s))", DAY, DAY)
-    advance(delivered.connect().cursor(), number, "_queue_hashing", with_tasks=False)
-    delivered.call("SELECT _advance_job(%s)", number)
+    delivered.call("SELECT _advance_job(%s) FROM generate_series(1, 3)", number)  # It has tasks.
     delivered.call("UPDATE settings SET feeder_command = 'false'::text || feeder_command")
     assert not delivered.value("SELECT _run_runners(%s)", number)
     delivered.call("UPDATE settings SET feeder_command = feeder_command[2:]")

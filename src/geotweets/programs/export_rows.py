@@ -23,13 +23,13 @@ COLUMNS = """
 """
 _LONGEST_ROW = 16 * PIECE
 _ID = re.compile("[1-9][0-9]{0,18}")
-csv.field_size_limit(_LONGEST_ROW)
 
 
 class Export:
     """An open file of CSV, which may be gzipped. No error quotes it."""
 
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
+        csv.field_size_limit(_LONGEST_ROW)
         self.path = path
         self.descriptor = file.fileno()
         self.is_gzip = file.peek(2).startswith(b"\x1f\x8b")
