@@ -37,6 +37,7 @@ def test_the_reference_gives_the_result_of_each_case(case):
     assert stated["failed_hours"] == [f"{hour:%Y-%m-%d %H}" for hour in expected.failed_hours]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 def test_run_day_gives_the_rows_and_exports_of_the_reference(archive, sample):
     write_sample(archive.data, sample)

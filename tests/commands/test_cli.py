@@ -102,6 +102,7 @@ def test_a_failed_hour_exits_with_1_until_its_file_is_accepted(archive):
     assert archive.rows("SELECT DISTINCT state FROM hour_status") == [("done",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", [["2020-09-11"], ["--hour", "2020-09-11T00"]])
 def test_reprocess_previews_and_then_removes_only_what_was_named(archive, what):
     write_cga(archive, "2020_09_11_00", 1, 2)

@@ -31,6 +31,7 @@ def query(sql):
     return geotweets("psql", "-XAt", "-c", sql).stdout.strip()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("home", ["server", "it's a long way, " * 7 + "down"], indirect=True)
 def test_one_command_loads_a_day_and_the_data_outlives_the_server(home):
     assert f"embedded Postgres in {home}" in run_day_from_nothing().stderr

@@ -291,6 +291,7 @@ def test_a_damaged_compressed_list_is_not_taken_for_a_short_one():
     assert "corrupt" in refusal(lzma.compress(b"7\n") + b"?" * 40)
 
 
+@pytest.mark.slow
 def test_forget_previews_compliance_results_by_reason_and_erases_only_the_deletes(archive):
     deliver(archive, "sbg", hour(0), [tweet(number) for number in range(4)])
     archive.call(RUN_DAY)

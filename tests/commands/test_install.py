@@ -120,6 +120,7 @@ def test_a_failing_upgrade_changes_nothing(archive, next_release):
     assert archive.value("SELECT to_regclass('later')") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "new_form",
     ["(p int, q int DEFAULT 0) RETURNS int", "(p int) RETURNS bigint", "(renamed int) RETURNS int"],
@@ -153,6 +154,7 @@ def test_a_routine_can_change_its_form(archive, next_release, new_role, new_form
     assert archive.value("SELECT count(*) FROM pg_proc WHERE proname ^@ 'answer'") == 1
 
 
+@pytest.mark.slow
 def test_a_file_may_hold_many_routines_and_all_ends_as_after_a_first_install(
     archive, uninstalled, next_release
 ):

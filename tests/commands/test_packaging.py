@@ -9,6 +9,8 @@ import pytest
 
 from support.archive import CHECKOUT, run
 
+pytestmark = pytest.mark.slow
+
 SOURCES = ["pyproject.toml", "README.md", "app.py", "config.py", "feeder", "sql", "src"]
 
 

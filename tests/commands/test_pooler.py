@@ -32,6 +32,7 @@ def loaded(archive):
     return archive
 
 
+@pytest.mark.slow
 def test_no_command_leaves_state_on_a_shared_connection(loaded):
     (loaded.folder / "ids").write_text(str(tweet_id(1)))
     commands = [
@@ -55,6 +56,7 @@ def test_no_command_leaves_state_on_a_shared_connection(loaded):
     assert loaded.value("SELECT max_bad_percent FROM settings") == 3
 
 
+@pytest.mark.slow
 def test_verify_goes_month_by_month_and_names_an_undone_erasure_once(loaded):
     deliver(loaded, "sbg", hour(24 * 50), tweets([1], at=hour(24 * 50)))
     loaded.psql("CALL run_range()")
@@ -63,6 +65,7 @@ def test_verify_goes_month_by_month_and_names_an_undone_erasure_once(loaded):
         assert "Undone erasure: 1." in geotweets("--dsn", dsn, "verify", check=False).stdout
 
 
+@pytest.mark.slow
 def test_what_another_client_left_does_not_change_an_extract(loaded):
     direct, pooled = loaded.folder / "direct.csv", loaded.folder / "pooled.csv"
     loaded.cli("extract", direct)

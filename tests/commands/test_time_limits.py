@@ -40,6 +40,7 @@ def test_a_limit_that_is_given_with_the_connection_holds(archive):
         db.execute("SELECT pg_sleep(60)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["statement_timeout", "lock_timeout"])
 def test_a_reader_keeps_a_limit_and_learns_which(archive, new_role, limit):
     deliver(archive, "sbg", hour(0), tweets([1]))

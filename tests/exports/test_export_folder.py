@@ -59,6 +59,7 @@ def assert_cannot_write(copy, live):
     assert ledger_files(live) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["dump", pytest.param("clone", marks=CLONES)])
 def test_a_copy_leaves_the_exports_alone_until_it_has_a_folder_of_its_own(live, how):
     with copy_of(live, how) as copy:
@@ -93,6 +94,7 @@ def test_a_copy_does_not_mark_a_folder_whose_mark_a_consumer_took(live):
         assert "belongs to another archive" in failure(copy, RUN_DAY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["install", "call"])
 def test_a_real_restore_takes_the_folder_over_in_one_step(live, step):
     with copy_of(live, "dump") as restored:
@@ -170,6 +172,7 @@ def test_the_folder_of_a_dropped_archive_is_free(archive):
     archive.cli("install", "--data-dir", archive.data, "--output-dir", archive.output)
 
 
+@pytest.mark.slow
 def test_a_physical_copy_and_a_promoted_standby_must_take_the_folder_over(folder):
     with throwaway_server() as server:
         live = Archive(server, "postgres", folder)

@@ -108,6 +108,7 @@ def test_an_hour_that_is_held_keeps_its_export(delivered):
     assert exports(delivered) == before
 
 
+@pytest.mark.slow
 def test_an_export_that_the_first_release_left_outdated_is_written_again(uninstalled):
     stored = restore(uninstalled, "8a50995-in_use")
     before = exports(stored)

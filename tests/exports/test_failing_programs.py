@@ -36,6 +36,7 @@ def in_program(name, action):
     return f'case " $* " in *" {name} "*) {action};; esac'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "cause", "left"),
     [

@@ -88,6 +88,7 @@ def test_in_place_of_a_written_draft(archive, kind, plant):
         assert states(archive) == {0: "failed"}
 
 
+@pytest.mark.slow
 def test_as_the_export_and_its_other_names(archive, kind, plant):
     archive.call(RUN_DAY)
     plant(EXPORT)

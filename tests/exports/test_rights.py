@@ -39,6 +39,7 @@ def test_a_new_export_follows_the_default_acl_of_its_folder(archive):
     assert rights(export) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replace", REPLACEMENTS)
 def test_a_replacement_has_the_mode_and_the_acl(archive, replace):
     private, shared, denied, plain = exports = load(archive, 4)
@@ -75,6 +76,7 @@ def test_of_two_formats_the_one_that_is_replaced_gives_the_mode(archive):
     assert export.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replace", REPLACEMENTS)
 def test_the_group_stays_or_else_nobody_gains(archive, replace):
     require(os.geteuid() == 0, "root, to give a file to another group")
@@ -95,6 +97,7 @@ def test_the_group_stays_or_else_nobody_gains(archive, replace):
         assert rights(shared) == [each.replace("group::r", "group::-") for each in before[2]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", [STRANGER, 65534, 0])
 def test_the_server_tells_its_own_files_from_those_of_others(archive, owner):
     require(os.geteuid() == 0, "root, to give a file to another user")

@@ -101,6 +101,7 @@ def test_the_columns_are_found_by_the_header(archive, is_link, by_user):
     assert archive.value("SELECT forget_receipt()")["rewritten_exports"] == len(SAVINGS)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_not_understood_keeps_the_request_open(archive):
     load(archive)
     whole, call = export(archive).read_bytes(), forget_unlogged(archive, [tweet_id(1)])
@@ -184,6 +185,7 @@ def test_trust_goes_by_the_version_and_not_by_a_clock(archive):
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 def test_an_export_is_not_trusted_once_its_hour_has_lost_tweets_without_it(archive):
     load(archive)
     archive.call("UPDATE settings SET export_format = 'off'")
@@ -196,6 +198,7 @@ def test_an_export_is_not_trusted_once_its_hour_has_lost_tweets_without_it(archi
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mend",
     [
@@ -266,6 +269,7 @@ def test_an_export_ahead_of_the_database_is_named_while_away_and_filtered_when_b
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 def test_an_export_that_is_being_published_raises_no_alert(archive):
     load(archive)
     forget(archive, 1)
@@ -276,6 +280,7 @@ def test_an_export_that_is_being_published_raises_no_alert(archive):
     assert "returned_exports" in alert_codes(archive)
 
 
+@pytest.mark.slow
 def test_a_load_that_leaves_a_forgotten_tweet_out_touches_its_hour(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
     archive.call("CALL export_hour(%s)", hour(0))
@@ -289,6 +294,7 @@ def test_a_load_that_leaves_a_forgotten_tweet_out_touches_its_hour(archive):
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 @RESTORES
 def test_a_replay_touches_the_hours_that_its_database_has_not_loaded(archive):
     archive.call(RUN_DAY)
@@ -307,6 +313,7 @@ def test_a_replay_touches_the_hours_that_its_database_has_not_loaded(archive):
     assert exports_with(archive, "secret") == [] and texts(archive) == {}
 
 
+@pytest.mark.slow
 def test_forget_prints_no_line_for_each_export(archive):
     load(archive, 4)
     assert len(forget(archive, 1)) == len(forget(archive, 11, 21, 31))

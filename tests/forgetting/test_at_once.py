@@ -9,6 +9,8 @@ from support.forgetting import assert_settled, exports_with, forget_users
 from support.interference import Call
 from support.outcomes import RUN_DAY
 
+pytestmark = pytest.mark.slow
+
 USERS = [None, *range(1, 25)]
 
 

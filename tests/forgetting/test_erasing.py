@@ -63,6 +63,7 @@ def test_a_tweet_goes_in_every_copy_and_its_reply_stays(archive, erase):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export_format", ["csv", "csv.gz"])
 def test_a_filtered_export_has_the_bytes_of_a_fresh_one(archive, export_format):
     archive.call("UPDATE settings SET export_format = %s", export_format)
@@ -87,6 +88,7 @@ def test_a_filtered_export_has_the_bytes_of_a_fresh_one(archive, export_format):
     assert len(texts(archive)) == 1997
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("erase", [lambda a: forget(a, 1), lambda a: forget_users(a, USER)])
 def test_files_that_were_set_aside_or_left_by_a_crash_are_filtered(archive, erase):
     deliver_overlap(archive)
@@ -178,6 +180,7 @@ def test_a_losing_copy_within_the_hour_gives_its_user_away(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_loaded_first", [True, False])
 def test_rejects_lose_the_records_with_a_whole_id(archive, is_loaded_first):
     def torn(number, text, **columns):
@@ -213,6 +216,7 @@ def shown_by_failing_run(archive):
     return "".join(connection.notices)
 
 
+@pytest.mark.slow
 def test_errors_no_longer_quote_anything(archive):
     deliver(archive, "sbg", hour(0), tweets([1, 2]))
     archive.call(RUN_DAY)
@@ -255,6 +259,7 @@ def test_what_a_cancelled_run_left_no_longer_quotes_the_tweet(archive):
     assert archive.value(quoting) == 0
 
 
+@pytest.mark.slow
 def test_an_export_that_came_back_from_a_backup_is_filtered_again(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
     archive.call(RUN_DAY)
@@ -284,6 +289,7 @@ def test_the_profile_of_a_user_falls_back_to_an_earlier_tweet(archive):
     assert archive.rows("SELECT user_name, tweets FROM users") == [("earlier", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["CALL index_months()", "CALL retire_month('2018-09-01')"])
 def test_a_far_earlier_tweet_is_found_without_reading_the_hours_between(archive, step):
     earlier = hour(0).replace(year=2018)
@@ -312,6 +318,7 @@ def test_a_detached_month_loses_them_too(archive):
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -334,6 +341,7 @@ def test_a_false_entry_stops_the_whole_list(archive, call, message):
     assert lasting(archive)[0] == before[0]
 
 
+@pytest.mark.slow
 def test_an_operator_forgets_on_several_connections_and_a_reader_cannot(archive, new_role):
     for number in range(3):
         deliver(archive, "sbg", hour(number), [tweet(1, "secret", user_id=USER), tweet(2)])

@@ -42,6 +42,7 @@ def test_the_double_matches_only_a_float_whenever_it_comes(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_retired", [False, True])
 def test_without_its_file_a_double_goes_only_if_that_had_rounded_ids(archive, is_retired):
     exact = deliver(archive, "sbg", hour(0), [tweet(1, user_id=NEIGHBOUR)])
@@ -59,6 +60,7 @@ def test_without_its_file_a_double_goes_only_if_that_had_rounded_ids(archive, is
     assert archive.value(ON_DOUBT) == 1 and "tweets erased on doubt: 1;" in str(notices)
 
 
+@pytest.mark.slow
 @RESTORES
 def test_a_replay_asks_the_files_about_a_double_in_an_export_that_is_ahead(archive):
     backup = dump(archive)
@@ -76,6 +78,7 @@ def test_a_replay_asks_the_files_about_a_double_in_an_export_that_is_ahead(archi
     assert texts(archive).keys() == {1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["before the load", "loaded", "retired", "files gone"])
 def test_a_float_is_not_the_users_if_another_copy_has_a_strangers_every_digit(archive, when):
     stranger, in_javascript = USER + 2, USER // 100 * 100
@@ -100,6 +103,7 @@ def test_a_float_is_not_the_users_if_another_copy_has_a_strangers_every_digit(ar
     assert traced(archive) == set()
 
 
+@pytest.mark.slow
 def test_an_imported_float_is_not_the_users_either_beside_a_strangers_copy(archive):
     deliver(archive, "cga", hour(0), [tweet(1, user_id=USER + 2), tweet(2)])
     archive.call(RUN_DAY)
@@ -127,6 +131,7 @@ def test_an_imported_double_goes_on_doubt(archive):
     assert archive.value(ON_DOUBT) == 1
 
 
+@pytest.mark.slow
 def test_a_later_import_casts_no_doubt_on_a_tweet_whose_file_is_exact(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, user_id=NEIGHBOUR), tweet(2, user_id=AS_FLOAT)])
     archive.call(RUN_DAY)
@@ -153,6 +158,7 @@ def test_a_rotten_file_counts_as_gone(archive):
     assert archive.value(ON_DOUBT) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [[], [RETIRE]], ids=["present", "retired"])
 def test_no_file_is_read_while_the_copies_agree(archive, steps):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=7), tweet(2), b"torn\n"])
@@ -168,6 +174,7 @@ def test_no_file_is_read_while_the_copies_agree(archive, steps):
     assert archive.value("SELECT rewritten_exports FROM _requests_to_forget") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [[], [RETIRE], [RETIRE, RESTORE], ["DROP TABLE final_db_2020_09"]],
@@ -198,6 +205,7 @@ def test_a_copy_that_an_import_overwrote_gives_its_user_away(archive):
     assert texts(archive).keys() == {2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [[], [RETIRE]], ids=["present", "retired"])
 def test_a_corrected_file_decides_whose_a_tweet_is(archive, steps):
     deliver(archive, "sbg", hour(0), [tweet(1, user_id=7), tweet(2)])
@@ -218,6 +226,7 @@ def as_before_the_notes(archive):
     archive.call("INSERT INTO _unnoted_hours SELECT DISTINCT hour FROM _files")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [[], [RETIRE]], ids=["present", "retired"])
 def test_hours_without_notes_are_read_once(archive, steps):
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(2, user_id=8), tweet(3)])
@@ -248,6 +257,7 @@ def test_files_that_were_away_for_that_reading_are_read_once_they_are_back(archi
     assert traced(archive) == {2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_notes", [True, False])
 def test_subset_copies_nothing_of_a_user_whose_retired_files_were_away(archive, has_notes):
     archive.call("UPDATE settings SET export_format = 'off'")

@@ -42,6 +42,7 @@ def test_it_previews_and_erases_nothing_unasked(loaded):
     assert len(texts(loaded)) == 5
 
 
+@pytest.mark.slow
 def test_it_erases_both_lists_and_names_the_files_without_logging_an_id(loaded):
     loaded.call(f"ALTER DATABASE {loaded.name} SET log_statement = 'all'")
     ids = listed(loaded, f"text,tweet_id\nhello,{tweet_id(1)}\nhello,{tweet_id(271828)}\n")
@@ -68,6 +69,7 @@ def test_names_are_refused(archive, text):
     assert "names change hands" in refused.stderr
 
 
+@pytest.mark.slow
 def test_without_a_list_it_ends_an_earlier_call(loaded):
     assert loaded.cli("forget", check=False).returncode == 2
     loaded.call("SELECT _ask_to_forget(%s, NULL)", [tweet_id(1)])
@@ -78,6 +80,7 @@ def test_without_a_list_it_ends_an_earlier_call(loaded):
     assert 1 not in texts(loaded)
 
 
+@pytest.mark.slow
 def test_a_pooler_that_cannot_carry_the_call_through_is_refused_first(loaded):
     with pgbouncer(loaded) as dsn:
         command = ["--dsn", dsn, "forget", "--ids", listed(loaded, f"{tweet_id(1)}\n")]
@@ -87,6 +90,7 @@ def test_a_pooler_that_cannot_carry_the_call_through_is_refused_first(loaded):
     assert loaded.value("SELECT count(*) FROM history WHERE action = 'forget'") == 0
 
 
+@pytest.mark.slow
 def test_a_subset_leaves_them_out_and_the_closing_table_counts_them(loaded):
     forget(loaded, 1, 4)
     ids = listed(loaded, f"{tweet_id(1)}\n{tweet_id(3)}\n")
@@ -99,6 +103,7 @@ def test_a_subset_leaves_them_out_and_the_closing_table_counts_them(loaded):
     assert (closing["read"], closing["kept"], closing["forgotten"]) == (6, 3, 3)
 
 
+@pytest.mark.slow
 def test_the_receipt_adds_up_and_bears_the_reference(loaded):
     forget(loaded, 5)
     ids = [tweet_id(number) for number in (1, 1, 5, 9001, 9003)]
@@ -119,6 +124,7 @@ def test_the_receipt_adds_up_and_bears_the_reference(loaded):
     assert [loaded.value(logged, f"reference {each}") for each in ("é \\ T-7", "T-8")] == [2, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rounded",
     [1304208029905850368, 1304208029905850400, 1304208029905850000],
@@ -178,6 +184,7 @@ def test_sql_refuses_the_lists_that_the_command_refuses(archive, ids, message):
     assert ledger_files(archive) == []
 
 
+@pytest.mark.slow
 def test_a_list_of_users_has_a_lower_limit(archive):
     users = "array_fill('7'::text, '{2000001}')"
     for call in (f"CALL forget_users({users})", f"SELECT preview_forget(NULL, {users})"):
@@ -189,6 +196,7 @@ def test_a_list_of_users_has_a_lower_limit(archive):
     assert ledger_files(archive) == []
 
 
+@pytest.mark.slow
 def test_an_earlier_output_folder_is_named_while_it_holds_exports(loaded):
     earlier, loaded.output = loaded.output, loaded.folder / "new"
     loaded.cli("install", "--output-dir", loaded.output)
@@ -215,6 +223,7 @@ def test_an_earlier_output_folder_is_named_while_it_holds_exports(loaded):
     assert not unchecked()
 
 
+@pytest.mark.slow
 def test_a_repeated_request_names_every_file_that_holds_the_user(loaded):
     torn = record("sbg", tweet(7, "TEXT", user_id=7001)).replace(b"TEXT", b"a\nb")
     deliver(loaded, "cga", hour(3), [tweet(3, user_id=7001)])  # a losing copy
@@ -237,6 +246,7 @@ def test_a_sound_id_that_is_given_many_times_is_not_taken_for_a_rounded_list(arc
     assert "user ids           1 given" in receipt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_command", [True, False])
 def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, is_command):
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(9001)])
@@ -262,6 +272,7 @@ def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id(archive):
     assert "still has: entry 1" in failure(archive, "CALL forget_users('{1304208029905850400}')")
 
 
+@pytest.mark.slow
 def test_only_a_cluster_leaves_the_exports_of_rows_that_were_deleted_by_hand_to_a_reprocess(loaded):
     loaded.call("DELETE FROM final_db WHERE user_id = '7001'")
 

@@ -74,6 +74,7 @@ def test_the_export_loses_the_tweet(loaded, steps):
     assert_settled(loaded)
 
 
+@pytest.mark.slow
 def test_any_role_leaves_a_note_that_only_a_search_for_that_user_follows(loaded, new_role):
     role = new_role("geotweets_reader")
     loaded.call(f"GRANT DELETE, UPDATE ON final_db TO {role}")
@@ -97,6 +98,7 @@ def test_the_pipelines_own_deletes_leave_no_note(loaded):
     assert 1 not in texts(loaded) and loaded.rows("TABLE _disputed_authors") == []
 
 
+@pytest.mark.slow
 def test_what_was_deleted_while_uninstalled_costs_one_reading(loaded):
     loaded.disconnect()
     loaded.cli("uninstall", "--yes")

@@ -50,6 +50,7 @@ def assert_gone(archive):
     assert alert_codes(archive) == set()
 
 
+@pytest.mark.slow
 @RESTORES
 def test_after_a_restore_status_and_verify_say_so_until_the_tweets_are_gone_again(loaded):
     backup = dump(loaded)
@@ -73,6 +74,7 @@ def test_after_a_restore_status_and_verify_say_so_until_the_tweets_are_gone_agai
     assert loaded.value("SELECT count(*) FROM history WHERE detail ~ 'T-7, replayed'") == 2
 
 
+@pytest.mark.slow
 @RESTORES
 def test_requests_with_the_same_number_stay_apart_and_install_finishes_them(loaded):
     backup = dump(loaded)
@@ -89,6 +91,7 @@ def test_requests_with_the_same_number_stay_apart_and_install_finishes_them(load
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("it installs anew")
 @pytest.mark.parametrize("is_elsewhere", [False, True])
 def test_a_rebuild_into_the_same_folder_adopts_the_requests(loaded, is_elsewhere):
@@ -154,6 +157,7 @@ def test_a_ledger_that_others_could_write_or_a_damaged_file_is_never_replayed(lo
     assert len(texts(loaded)) == 4 and alert_codes(loaded) == {"undone_erasure"}
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_noticed_and_written_again_while_the_database_has_its_request(loaded):
     forget(loaded, 1)
     forget_users(loaded, 7001)
@@ -181,6 +185,7 @@ def test_a_damaged_file_is_noticed_and_written_again_while_the_database_has_its_
     assert_settled(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("it installs anew")
 def test_a_rebuild_that_cannot_read_the_ledger_says_so(loaded):
     forget(loaded, 1, 2)
@@ -198,6 +203,7 @@ def test_a_rebuild_that_cannot_read_the_ledger_says_so(loaded):
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["run_day", "promote_hour", "export_hour"])
 def test_a_request_stands_once_its_file_does_and_no_export_is_written_without_it(loaded, step):
     cut_off_request(loaded, 1, 2)
@@ -210,6 +216,7 @@ def test_a_request_stands_once_its_file_does_and_no_export_is_written_without_it
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 def test_what_the_ledger_lacks_is_written_again(loaded):
     forget(loaded, 1)
     forget_users(loaded, 7001)
@@ -223,6 +230,7 @@ def test_what_the_ledger_lacks_is_written_again(loaded):
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 @RESTORES
 @pytest.mark.parametrize("option", ["--ledger-dir", "--output-dir"])
 def test_a_new_folder_gets_a_copy_and_an_older_backup_finds_it(loaded, option):
@@ -245,6 +253,7 @@ def test_a_new_folder_gets_a_copy_and_an_older_backup_finds_it(loaded, option):
     assert (f"earlier exports    {new}" in receipt) == (option == "--output-dir")
 
 
+@pytest.mark.slow
 @RESTORES
 def test_a_copy_with_its_own_output_folder_leaves_the_originals_ledger(loaded):
     shared = loaded.folder / "private"
@@ -262,6 +271,7 @@ def test_a_copy_with_its_own_output_folder_leaves_the_originals_ledger(loaded):
     assert mark.read_text() == original
 
 
+@pytest.mark.slow
 def test_without_a_private_ledger_all_works_but_says_that_a_recovery_would_undo_it(loaded):
     ledger(loaded).chmod(0o777)
 
@@ -280,6 +290,7 @@ def test_without_a_private_ledger_all_works_but_says_that_a_recovery_would_undo_
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 @RESTORES
 def test_a_mistake_is_undone_by_removing_its_file_and_restoring(loaded):
     backup = dump(loaded)
@@ -296,6 +307,7 @@ def test_a_mistake_is_undone_by_removing_its_file_and_restoring(loaded):
     assert_settled(loaded)
 
 
+@pytest.mark.slow
 @RESTORES
 @pytest.mark.parametrize("lost", ["disk", "ledger"])
 def test_a_takeover_that_finds_no_ledger_warns_and_alerts_until_that_is_settled(loaded, lost):
@@ -424,6 +436,7 @@ def test_a_copy_with_a_fresh_folder_follows_its_original_which_refuses_the_copys
     assert loaded.value("SELECT archive_id::text FROM settings") == original
 
 
+@pytest.mark.slow
 @RESTORES
 def test_after_a_recovery_the_hint_comes_once_and_leads_with_the_takeover(loaded):
     backup = dump(loaded)

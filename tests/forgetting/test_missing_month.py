@@ -26,6 +26,7 @@ def load(archive):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [
@@ -52,6 +53,7 @@ def test_a_profile_that_came_from_the_tweet_goes_at_once(archive, steps):
     assert archive.rows(NAMES) == [("next second",), ("same second",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_older", [False, True], ids=["counted today", "by an earlier release"])
 def test_without_rows_and_export_only_an_older_profile_goes_by_its_second(archive, is_older):
     load(archive)
@@ -79,6 +81,7 @@ def test_a_profile_goes_only_with_the_very_tweet_that_it_came_from(archive):
     assert archive.rows(sources) == [("7", None), ("8", tweet_id(3))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unknown", [[], range(100, 120)], ids=["one tweet", "a list"])
 def test_no_note_on_a_retired_month_ties_a_user_to_an_erased_tweet(archive, unknown):
     user = 1173682087946698241
@@ -112,6 +115,7 @@ def test_a_detached_month_is_counted_again_once_it_is_attached(archive):
     assert archive.value("SELECT sum(tweets) FROM hourly_counts") == 2
 
 
+@pytest.mark.slow
 def test_no_other_profile_suffers_while_the_files_are_there(archive):
     load(archive)
     archive.call(RETIRE)

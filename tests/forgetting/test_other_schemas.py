@@ -30,6 +30,7 @@ def named(archive):
     return archive.value("SELECT geotweets.forget_receipt()")["other_schemas"]
 
 
+@pytest.mark.slow
 def test_it_is_named_whether_or_not_it_has_loaded_them_until_it_has_finished_too(loaded):
     (link := loaded.folder / "link").symlink_to(loaded.data)
     install_schema(loaded, "v2", link)

@@ -59,6 +59,7 @@ def test_hours_that_are_not_loaded_are_named_and_their_files_count_once_they_are
     assert receipt(archive, 2)["files"] == files(2)
 
 
+@pytest.mark.slow
 def test_a_file_is_listed_only_while_it_holds_something_forgotten(loaded):
     torn = record("sbg", tweet(4, "TEXT")).replace(b"TEXT", b"a\nb")
     reply = tweet(6, "bad \udcff byte", reply_to_tweet_id=tweet_id(1))
@@ -130,6 +131,7 @@ def test_an_earlier_ledger_that_cannot_be_read_is_named(loaded):
     assert f"ledgers not read   {first}\n" in loaded.cli("forget", "--receipt", 1).stdout
 
 
+@pytest.mark.slow
 @RESTORES
 def test_a_filed_receipt_leads_to_its_request_after_a_recovery(archive):
     archive.call(RUN_DAY)
@@ -154,6 +156,7 @@ def test_a_filed_receipt_leads_to_its_request_after_a_recovery(archive):
     assert archive.cli("forget", "--files", file).stdout.splitlines() == files(0)
 
 
+@pytest.mark.slow
 def test_a_name_that_fits_no_request_or_several_is_refused(loaded):
     for number in (1, 3):
         loaded.call("CALL forget_tweets(%s, p_reference => 'T-7')", [tweet_id(number)])
@@ -167,6 +170,7 @@ def test_a_name_that_fits_no_request_or_several_is_refused(loaded):
     assert json.loads(loaded.cli("forget", "--receipt", 2, "--json").stdout) == receipt(loaded, 2)
 
 
+@pytest.mark.slow
 def test_the_preview_of_a_short_list_shows_each_users_latest_name_and_count(loaded):
     august = datetime(2020, 8, 20)
     old = [tweet(n, at=august, user_id=user, user_name="old") for n, user in enumerate((USER, 27))]
@@ -190,6 +194,7 @@ def test_the_preview_of_a_short_list_shows_each_users_latest_name_and_count(load
     assert "new name" not in str(loaded.rows("TABLE _requests_to_forget"))
 
 
+@pytest.mark.slow
 def test_an_operator_forgets_and_reads_the_receipt_and_a_reader_does_neither(loaded, new_role):
     (listed := loaded.folder / "users").write_text(f"{USER}\n")
     operator, reader = (

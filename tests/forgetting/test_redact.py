@@ -151,6 +151,7 @@ def test_a_copy_lacks_the_forgotten_records_and_no_other_byte(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_records_that_span_the_feeders_chunks(archive, monkeypatch):
     chance, files = random.Random(26), []
     for feed in ("sbg", "cga"):
@@ -188,6 +189,7 @@ def test_it_tells_the_requests_and_counts_rejected_lines_apart(archive):
     assert str(tweet_id(1)) not in done.output
 
 
+@pytest.mark.slow
 def test_the_manuals_example_with_retired_and_later_files(archive):
     deliver(
         archive, "sbg", OCTOBER, [tweet(1, at=OCTOBER), tweet(2, "secret", OCTOBER, user_id=66)]
@@ -226,6 +228,7 @@ def test_the_manuals_example_moves_nothing_once_an_original_has_changed(archive)
     assert [path.read_bytes() for path in paths] == before
 
 
+@pytest.mark.slow
 def test_copies_and_their_folders_have_the_originals_access(archive):
     paths = [deliver(archive, feed, hour(0), [SECRET, tweet(2)]) for feed in ("cga", "sbg")]
     archive.call("CALL run_range()")
@@ -308,6 +311,7 @@ def test_a_mistake_is_undone_once_the_originals_are_back(archive):
     )
 
 
+@pytest.mark.slow
 def test_a_request_that_comes_meanwhile_is_neither_listed_nor_applied(archive, monkeypatch):
     for feed in ("cga", "sbg"):
         deliver(archive, feed, hour(0), [SECRET, tweet(2)])

@@ -85,6 +85,7 @@ def test_each_file_in_doubt_is_skipped_and_named_and_the_rest_is_copied(archive)
     assert_reasons(skipped, expected)
 
 
+@pytest.mark.slow
 def test_cut_and_repeated_files_keep_their_marks(archive):
     cut = deliver(archive, "cga", hour(0), [SECRET, own(0), tweet(3)])
     cut.write_bytes(cut.read_bytes()[:-60])
@@ -102,6 +103,7 @@ def test_cut_and_repeated_files_keep_their_marks(archive):
     assert_reasons(skipped, {cga(0): "cut", cga(1): "repeat", cga(2): "repeat", cga(48): "repeat"})
 
 
+@pytest.mark.slow
 def test_an_ignored_file_is_named_if_its_name_has_an_hour_with_a_forgotten_tweet(archive):
     for number, held in enumerate([[SECRET, own(0)], [own(1)]]):
         path = deliver(archive, "cga", hour(number), held)
@@ -117,6 +119,7 @@ def test_an_ignored_file_is_named_if_its_name_has_an_hour_with_a_forgotten_tweet
     assert redact(archive, "again") == ({}, skipped)
 
 
+@pytest.mark.slow
 def test_a_copy_that_would_load_otherwise_is_not_kept(archive):
     # Too few rows would be left to show that latitude and longitude are swapped.
     swapped = tweets(range(100, 110), "secret", latitude=120.5, longitude=30.5)
@@ -159,6 +162,7 @@ def test_the_logs_cannot_take_out_a_row_whose_id_is_not_forgotten(archive):
     assert_reasons(skipped, dict.fromkeys([cga(0), cga(1)], "no longer reads as it was logged"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["_Reading", "write_feed_file"])
 def test_a_file_that_changes_between_the_readings_is_skipped(archive, monkeypatch, step):
     path = deliver(archive, "cga", hour(0), [SECRET, own(0)])
@@ -263,6 +267,7 @@ def test_it_refuses_while_an_erasure_is_unfinished(forgotten):
     assert "unfinished" in refusal(forgotten)
 
 
+@pytest.mark.slow
 @backups.RESTORES
 def test_it_refuses_after_a_recovery_until_the_ledger_is_replayed(forgotten):
     backup = backups.dump(forgotten)

@@ -39,6 +39,7 @@ def test_they_stay_away_through_redelivery_reprocess_and_export(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_a_file_may_lose_its_forgotten_tweets_or_have_no_others(archive):
     deliver(archive, "sbg", hour(0), tweets([1, 2]))
     deliver(archive, "sbg", hour(1), tweets([1]))
@@ -54,6 +55,7 @@ def test_a_file_may_lose_its_forgotten_tweets_or_have_no_others(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_one_copy_by_the_user_takes_the_others_in_any_order(open_archive):
     def outcome(*steps):
         with open_archive() as archive:
@@ -73,6 +75,7 @@ def test_one_copy_by_the_user_takes_the_others_in_any_order(open_archive):
     assert outcome("forget", 0, 1) == outcome("forget", 1, 0) == outcome(0, "forget", 1) == first
 
 
+@pytest.mark.slow
 def test_a_copy_that_loads_beside_the_telling_one_goes_too(archive):
     forget_users(archive, USER)
     far = tweet(9, at=hour(5))
@@ -89,6 +92,7 @@ def test_a_copy_that_loads_beside_the_telling_one_goes_too(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_forgetting_waits_for_an_hour_that_is_being_written(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
 
@@ -126,6 +130,7 @@ def test_an_old_snapshot_cannot_export_them(archive):
         cursor.execute("CALL export_hour(%s)", [hour(0)])
 
 
+@pytest.mark.slow
 def test_status_shows_an_interrupted_call_and_the_next_run_ends_it(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
     archive.call(RUN_DAY)
@@ -146,6 +151,7 @@ def test_status_shows_an_interrupted_call_and_the_next_run_ends_it(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_stages_called_by_hand_cannot_close_a_request_early(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret", user_id=USER), tweet(2)])
     archive.call(RUN_DAY)
@@ -230,6 +236,7 @@ def test_an_unmounted_output_folder_is_no_success(archive):
     assert exports_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 def test_imported_tweets_go_and_are_not_imported_again(archive):
     deliver(archive, "sbg", hour(0), tweets([1, 2, 3, 4]))
     archive.call(RUN_DAY)

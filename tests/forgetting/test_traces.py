@@ -59,6 +59,7 @@ def test_only_the_hours_whose_rejects_name_the_tweet_are_visited(archive):
     assert archive.rows("SELECT hour FROM _unscrubbed_hours") == [(hour(3),)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["P0001", "22023", "23514", "42601"])
 def test_an_error_is_stored_without_its_values_whatever_its_wording(archive, code):
     archive.call(f"""
@@ -82,6 +83,7 @@ def test_an_error_is_stored_without_its_values_whatever_its_wording(archive, cod
     assert "secret" not in run([archive.server.bin_dir / "pg_dump", archive.dsn]).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("the workers have the statistics")
 @pytest.mark.parametrize("case", ["others stay", "emptied", "retired"])
 def test_statistics_no_longer_quote_the_tweet(archive, case):
@@ -106,6 +108,7 @@ def test_statistics_no_longer_quote_the_tweet(archive, case):
     assert archive.value("SELECT count(*) FROM users") == len(others)
 
 
+@pytest.mark.slow
 def test_only_the_months_that_held_the_tweet_are_analyzed(archive):
     later = hour(0) + timedelta(days=31)
     towns = [tweet(n, "common", place=f"town {n:03}") for n in range(1, 1000)]
@@ -121,6 +124,7 @@ def test_only_the_months_that_held_the_tweet_are_analyzed(archive):
     assert statistics_with(archive, "secret") == []
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("the workers have the statistics")
 @pytest.mark.parametrize("others", [[], [3, 4]], ids=["emptied", "others stay"])
 def test_the_statistics_of_a_sites_expression_index_lose_the_tweet(archive, others):

@@ -35,6 +35,7 @@ def assert_refused(archive, statement, name):
     assert lasting(archive) == before
 
 
+@pytest.mark.slow
 def test_no_merge_takes_it_until_a_sound_copy_is_back(loaded):
     sound = rot(loaded.data / CGA)
     assert findings(loaded) == [("altered file", CGA)]
@@ -52,6 +53,7 @@ def test_no_merge_takes_it_until_a_sound_copy_is_back(loaded):
     assert (states(loaded), findings(loaded)) == ({0: "done"}, [])
 
 
+@pytest.mark.slow
 def test_a_run_for_the_other_feed_fails_that_hour_alone(loaded):
     rot(loaded.data / CGA)
     deliver(loaded, "sbg", hour(0), tweets([1, 2, 4], "later"))
@@ -78,6 +80,7 @@ def test_an_owed_export_is_not_written_from_it(archive):
     assert states(archive) == {0: "failed"}
 
 
+@pytest.mark.slow
 def test_its_copies_do_not_succeed_those_of_another_hour(loaded):
     deliver(loaded, "sbg", hour(1), tweets([3, 4], "sbg"))
     loaded.call(RUN_DAY)
@@ -89,6 +92,7 @@ def test_its_copies_do_not_succeed_those_of_another_hour(loaded):
         assert states(loaded)[1] == "failed"
 
 
+@pytest.mark.slow
 def test_a_gzip_that_stops_the_feeder_early_is_altered_even_if_it_was_accepted(archive):
     noise = random.Random(1)
     records = [tweet(number, noise.randbytes(4000).hex()) for number in range(200)]
@@ -104,6 +108,7 @@ def test_a_gzip_that_stops_the_feeder_early_is_altered_even_if_it_was_accepted(a
     assert_refused(archive, REPROCESS, SBG)
 
 
+@pytest.mark.slow
 def test_accepting_holds_for_those_bytes_and_until_the_next_merge(loaded):
     path = loaded.data / CGA
     rot(path)
@@ -126,6 +131,7 @@ def test_an_ordinary_run_loads_what_was_accepted(loaded):
     assert "nothing new" in loaded.call(RUN_DAY)[0]
 
 
+@pytest.mark.slow
 def test_an_older_acceptance_does_not_count(loaded):
     path = loaded.data / CGA
     sound = rot(path)
@@ -151,6 +157,7 @@ def test_accepted_bytes_that_lack_a_tweet_are_held(loaded):
     assert texts(loaded).keys() == {1, 2, 4}
 
 
+@pytest.mark.slow
 def test_a_file_without_a_checksum_is_never_altered_and_gets_one_only_from_a_merge(loaded):
     loaded.call("UPDATE _files SET checksum = NULL WHERE path = %s", CGA)
     rot(loaded.data / CGA)

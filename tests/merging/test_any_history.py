@@ -18,6 +18,8 @@ from support.deliveries import deliver, file_name, tweet, tweet_id
 from support.metrics import assert_metrics_count
 from support.outcomes import exports, states
 
+pytestmark = pytest.mark.slow
+
 FIRST_SEED, _, LAST_SEED = os.environ.get("GEOTWEETS_TEST_SEEDS", "0-2").partition("-")
 SEEDS = range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1)
 

@@ -31,6 +31,7 @@ def test_only_hours_with_a_new_or_changed_file_are_merged_again(loaded):
     assert_as_if_freshly_loaded(loaded)
 
 
+@pytest.mark.slow
 def test_a_nanosecond_of_mtime_or_a_byte_of_size_is_a_new_version(loaded):
     path = loaded.data / file_name("cga", hour(0))
     earlier = path.stat().st_mtime_ns - 1
@@ -43,6 +44,7 @@ def test_a_nanosecond_of_mtime_or_a_byte_of_size_is_a_new_version(loaded):
         assert texts(loaded)[3] == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left", [[2, 9], [1, 9]], ids=["its own tweet", "one that CGA has too"])
 def test_an_hour_is_held_until_its_file_has_its_tweets_again(loaded, left):
     before = lasting(loaded)
@@ -133,6 +135,7 @@ def test_a_warning_of_python_does_not_hide_that_a_file_has_changed(archive):
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export_format", ["csv", "off"])
 @pytest.mark.parametrize("at_first", ["sound", "cut"])
 def test_a_file_that_changes_between_its_reading_and_its_turn_is_read_again(

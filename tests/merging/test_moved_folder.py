@@ -93,6 +93,7 @@ def test_a_copy_triggers_nothing_in_an_hour_whose_other_file_was_moved_away(load
     assert untouched(loaded) == before
 
 
+@pytest.mark.slow
 def test_runners_share_the_hashing(archive):
     for number in range(501):
         deliver(archive, "cga", hour(0), [], f"cga/{number}_2020_09_11_00.csv")
@@ -106,6 +107,7 @@ def test_runners_share_the_hashing(archive):
     assert archive.value("SELECT count(*) FROM history WHERE action = 'hash'") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["cut", "corrupt"])
 def test_an_accepted_file_stays_accepted_while_its_bytes_are_the_same(archive, damage):
     numbers = range(30_000)  # Enough that the damage lies far from the end.
@@ -127,6 +129,7 @@ def test_an_accepted_file_stays_accepted_while_its_bytes_are_the_same(archive, d
     assert "accept_file" in failure(archive, RUN_DAY)
 
 
+@pytest.mark.slow
 def test_files_of_the_first_release_get_their_checksum_when_next_read(uninstalled):
     stored = restore(uninstalled, "8a50995-in_use")
     stored.cli("install")

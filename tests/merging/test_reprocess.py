@@ -33,6 +33,7 @@ def test_the_next_best_copy_takes_the_place_of_each_removed_row(withdrawn):
     assert_as_if_freshly_loaded(withdrawn)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", ["gone", "changed", "unreadable"])
 def test_reprocess_refuses_and_names_a_successors_file_that_it_cannot_trust(withdrawn, fate):
     before = lasting(withdrawn)
@@ -49,6 +50,7 @@ def test_reprocess_refuses_and_names_a_successors_file_that_it_cannot_trust(with
     assert lasting(withdrawn) == before
 
 
+@pytest.mark.slow
 def test_two_hours_that_need_each_others_changed_files_are_reprocessed_together(archive):
     for number in (0, 1):
         deliver(archive, "sbg", hour(number), [tweet(number)])
@@ -81,6 +83,7 @@ def test_a_successor_is_read_again_as_it_was_loaded(archive):
     assert archive.rows("SELECT hour, count(*) FROM rejects GROUP BY 1") == [(hour(1), 20)]
 
 
+@pytest.mark.slow
 def test_the_preview_tells_what_reprocess_then_does_and_changes_nothing(withdrawn):
     deliver(withdrawn, "sbg", hour(3), [tweet(6)])
     before = lasting(withdrawn), states(withdrawn)
@@ -116,6 +119,7 @@ def test_reprocess_of_a_day_leaves_the_next_day_alone(archive):
     assert texts(archive) == {}
 
 
+@pytest.mark.slow
 def test_reprocessing_unchanged_files_rewrites_no_row_and_brings_back_a_lost_export(withdrawn):
     withdrawn.call(REPROCESS_HOUR)
     versions = "SELECT xmin::text, ctid FROM final_db ORDER BY message_id"
@@ -149,6 +153,7 @@ def test_a_rotten_file_without_a_logged_checksum_costs_no_tweet(withdrawn):
     assert lasting(withdrawn) == before
 
 
+@pytest.mark.slow
 def test_a_changed_file_brings_in_no_tweet_of_a_forgotten_user(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "sbg")])
     deliver(archive, "cga", hour(1), [tweet(1, "cga")])
@@ -181,6 +186,7 @@ def test_an_export_that_was_set_aside_is_never_replaced(archive):
     assert set(texts(archive)) == {1}
 
 
+@pytest.mark.slow
 def test_an_hour_whose_changed_file_stood_in_is_unfinished_until_it_is_merged(archive):
     deliver(archive, "sbg", hour(0), tweets([1, 2], "sbg"))
     deliver(archive, "cga", hour(1), tweets([1, 2], "cga"))

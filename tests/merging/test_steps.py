@@ -65,6 +65,7 @@ def test_later_steps_use_the_staging_instead_of_reading_again(delivered):
     assert texts(delivered) == {1: "sbg", 2: "sbg", 3: "cga"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["replaced", "added", "removed"])
 def test_stale_staging_is_never_promoted(delivered, change):
     step(delivered, "merge_hour")

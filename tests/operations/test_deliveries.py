@@ -60,6 +60,7 @@ def test_the_upgrade_marks_what_the_logs_show(archive):
     assert archive.rows(logged) == as_loaded
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_a_copy_of_an_earlier_file_is_no_delivery_in_either_order(archive, order):
     for number in order:
@@ -157,6 +158,7 @@ def test_a_reader_learns_which_hours_are_delivered_but_not_loaded(archive, new_r
     assert look() == ([], "the transaction is read-only")
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("Citus takes the lock on its workers too")
 def test_a_lock_does_not_hold_up_the_look_at_the_folder(archive):
     archive.connect().cursor().execute("BEGIN; LOCK TABLE final_db")

@@ -42,6 +42,7 @@ def test_a_database_without_the_pipeline_is_told_to_install(uninstalled):
     assert "geotweets install" in problems(uninstalled.dsn)["schema"][1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "subject"),
     [
@@ -79,6 +80,7 @@ def test_both_folders_are_tried(archive):
     assert str(archive.output) in found["output folder"][1]
 
 
+@pytest.mark.slow
 def test_a_feed_folder_that_is_missing_is_a_finding(archive):
     deliver(archive, "sbg", hour(0), [tweet(1)])
     archive.call("CALL run_range()")

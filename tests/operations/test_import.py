@@ -26,6 +26,7 @@ def texts(archive):
     return [text for (text,) in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("import_first", [True, False])
 def test_imported_rows_rank_between_the_feeds_and_are_never_removed(site, import_first):
     deliver(site, "sbg", hour(0), tweets([1], "sbg"))
@@ -52,6 +53,7 @@ def test_imported_rows_rank_between_the_feeds_and_are_never_removed(site, import
     assert site.value("SELECT count(*) FROM _displaced_imports") == 0
 
 
+@pytest.mark.slow
 def test_a_row_that_equalled_salzburgs_survives_its_change_and_removal(site):
     deliver(site, "sbg", hour(0), tweets([5], "same"))
     site.call("CALL run_range()")
@@ -116,6 +118,7 @@ def test_several_jobs_copy_any_kind_of_table(shuffled, kind):
     assert shuffled.rows("TABLE _jobs") == shuffled.rows("TABLE _import_pieces") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_an_import_resumes_where_it_stopped(shuffled, jobs):
     repeated = shuffled.value("SELECT message_id FROM shuffled WHERE tweet_text = 'old 550'")

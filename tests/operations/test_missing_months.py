@@ -62,6 +62,7 @@ def test_status_and_the_report_notice_and_the_way_back_works(loaded, state):
     assert (loaded.rows(ROWS), missing(loaded)) == (rows, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", REMOVALS)
 def test_a_run_and_doctor_notice_and_a_run_writes_nothing_into_it(loaded, state):
     loaded.call(REMOVALS[state])
@@ -83,6 +84,7 @@ def test_a_reprocess_does_not_replace_a_detached_month(loaded):
     assert "ATTACH PARTITION" in failure(loaded, "CALL reprocess('2020-09-11')")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["dropped", "emptied"])
 def test_a_month_is_missing_until_its_last_file_and_import_are_back(loaded, state):
     loaded.call("CREATE TABLE public.old (LIKE final_db)")

@@ -50,6 +50,7 @@ def error_of(archive, statement):
     return raised.value
 
 
+@pytest.mark.slow
 def test_a_refused_run_is_an_alert_until_one_succeeds(archive, monitor):
     (archive.output / ".geotweets-owner").write_text("another\nthe old primary\n")
     error = error_of(archive, RUN_DAY)
@@ -70,6 +71,7 @@ def test_a_refused_run_is_an_alert_until_one_succeeds(archive, monitor):
     assert monitor.rows(CALLS) == [("failed", message)]
 
 
+@pytest.mark.slow
 def test_a_good_run_of_another_day_does_not_hide_a_failed_night(archive, monitor):
     def deliver_days_ago(days):
         at = archive.value("SELECT _days_ago(%s)::timestamp", days)
@@ -90,6 +92,7 @@ def test_a_good_run_of_another_day_does_not_hide_a_failed_night(archive, monitor
     assert "failed_run" not in monitor.alerts()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_cancel_is_recorded_though_its_connection_stays(archive, monitor, jobs):
     with halted_before_logging(archive, hour(0)):
@@ -135,6 +138,7 @@ def test_no_value_of_a_tweet_is_kept_with_a_runs_error(archive, monitor):
     assert "secret" not in str(archive.rows("TABLE _runs"))
 
 
+@pytest.mark.slow
 def test_a_standby_tells_what_was_logged_and_after_a_failover_the_rest(folder):
     def codes():
         found = json.loads(archive.cli("status", "--check", "--json", check=False).stdout)
@@ -200,6 +204,7 @@ def test_when_a_cron_expression_is_next_due(archive):
         assert archive.rows(found, cron, zone, f"{after}Z") == [(due, before)], cron
 
 
+@pytest.mark.slow
 def test_a_backfill_shows_its_progress_and_its_blocker_and_no_advice(archive, monitor):
     assert "geotweets backfill" in monitor.status().stdout
     with halted_before_logging(archive, hour(2)):
@@ -213,6 +218,7 @@ def test_a_backfill_shows_its_progress_and_its_blocker_and_no_advice(archive, mo
     assert "backfill" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("Citus takes the lock on its workers too")
 def test_status_answers_while_final_db_is_locked(archive, monitor):
     archive.call(RUN_DAY)
@@ -237,6 +243,7 @@ def test_one_kind_of_alert_can_be_ignored(archive, monitor):
     assert refused.returncode == 2 and "stale_feed" in refused.stderr
 
 
+@pytest.mark.slow
 def test_prometheus_reads_the_metrics(archive, monitor):
     archive.call(RUN_DAY)
     [(ended,)] = archive.rows("SELECT ended_at FROM _runs")
@@ -263,6 +270,7 @@ def test_prometheus_reads_the_metrics(archive, monitor):
     assert found["disk_free_bytes", "exports"] > 0
 
 
+@pytest.mark.slow
 def test_history_has_installs_and_settings_but_no_folder(archive, monitor, new_role):
     operator = new_role("geotweets_operator")
     for _ in range(2):
@@ -288,6 +296,7 @@ def test_the_manual_explains_every_code(archive):
     assert codes and [code for code in codes if f"`{code}`" not in runbook] == []
 
 
+@pytest.mark.slow
 def test_a_run_that_left_forgotten_tweets_in_another_schema_is_not_mended(archive, monitor):
     with Database(archive.dsn, "v2") as db:
         install(db, InstallOptions(archive.data, archive.folder / "v2"))

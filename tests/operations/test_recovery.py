@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 from support.archive import Archive, run, wait_until
 from support.deliveries import deliver, hour, tweet
 from support.outcomes import RUN_DAY, failure
@@ -11,6 +13,7 @@ from support.servers import give_to_server, throwaway_server
 TEXTS = "SELECT array_agg(tweet_text ORDER BY message_id) FROM final_db"
 
 
+@pytest.mark.slow
 def test_a_recovery_to_before_an_erasure_erases_again(folder):
     keeping_wal = {"archive_mode": "on", "archive_command": "mkdir -p ../wal && cp %p ../wal/%f"}
     with throwaway_server(**keeping_wal) as server:

@@ -72,6 +72,7 @@ def test_compare_needs_another_copy(archive):
     assert "no other copy" in archive.cli("compare", "geotweets", check=False).stderr
 
 
+@pytest.mark.slow
 def test_a_trial_is_partial_until_its_limit_is_lifted(archive):
     deliver(archive, "sbg", hour(0), tweets(range(1, 6)))
     deliver(archive, "cga", hour(0), tweets(range(6, 9)))

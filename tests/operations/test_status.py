@@ -102,6 +102,7 @@ def test_an_hour_is_thin_beside_the_same_hour_of_nearby_days(archive):
     assert grid[hour(24 * 6 + 12)] == "thin sbg"
 
 
+@pytest.mark.slow
 def test_status_shows_each_kind_of_hour_and_its_fix(archive):
     for number in (0, 1, 4):
         deliver(archive, "sbg", hour(number), [*tweets([1, 10], at=hour(number)), b"torn\n"])
@@ -148,6 +149,7 @@ def test_the_grid_starts_no_earlier_than_the_archive(archive):
     assert days("--to", "2019-01-01") == ["2019-01-01"]
 
 
+@pytest.mark.slow
 def test_a_monitor_needs_only_the_reader_role(fresh, new_role):
     deliver(fresh, "cga", LATELY, [tweet(2)])  # pending, but the next run takes it
     dsn = fresh.server.dsn(fresh.name, new_role("geotweets_reader"))
@@ -158,6 +160,7 @@ def test_a_monitor_needs_only_the_reader_role(fresh, new_role):
     assert (found["folder"]["pending_hours"], found["folder"]["older_pending"]) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_read_only_role_gets_every_alert(fresh, new_role):
     role = new_role("geotweets_reader")
     fresh.call(f"ALTER ROLE {role} SET default_transaction_read_only = on")
@@ -171,6 +174,7 @@ def test_a_read_only_role_gets_every_alert(fresh, new_role):
     assert in_sql.fetchall() == [([], {"not_checked": "the transaction is read-only"})]
 
 
+@pytest.mark.slow
 def test_a_standby_tells_what_the_logs_know_and_what_it_did_not_check(folder):
     with throwaway_server() as server:
         archive = Archive(server, "postgres", folder)
@@ -200,6 +204,7 @@ def test_an_empty_archive_is_stale(archive):
     assert "Newest hour  none" in archive.cli("status").stdout
 
 
+@pytest.mark.slow
 def test_neither_an_empty_file_nor_a_future_one_is_fresh(fresh):
     deliver(fresh, "sbg", LATELY + timedelta(hours=23), [])
     deliver(fresh, "sbg", LATELY + timedelta(days=9), [tweet(2, at=LATELY + timedelta(9))])
@@ -209,6 +214,7 @@ def test_neither_an_empty_file_nor_a_future_one_is_fresh(fresh):
     assert "stale" in alert
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("days", "is_alert"), [(1, False), (5, True), (30, True), (40, False)])
 def test_a_feed_that_stops_is_an_alert_until_it_has_long_ended(fresh, days, is_alert):
     last = LATELY - timedelta(days)
@@ -233,6 +239,7 @@ def test_an_hour_from_an_accepted_file_does_not_look_healthy(archive):
     assert problems == [("damaged sbg",), ("damaged sbg",), (None,)]
 
 
+@pytest.mark.slow
 def test_rejects_raise_an_alert_above_one_in_a_thousand_and_for_three_days(fresh):
     deliver(fresh, "cga", hour(0), [*tweets(range(1, 1000)), b"torn\n"])
     fresh.call("CALL run_range()")
@@ -252,6 +259,7 @@ def test_a_pending_hour_is_an_alert_only_beyond_the_schedules_lookback(fresh):
     assert alerts(fresh) == []
 
 
+@pytest.mark.slow
 def test_an_ignored_file_is_an_alert_while_its_feed_lacks_its_hour(fresh):
     name = f"{LATELY:%Y_%m_%d_%H}.csv.zip"
     for path in (f"sbg/{name}", "cga/notes.txt", f"cga/.{name}", f"cga/{name}"):

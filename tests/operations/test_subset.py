@@ -58,6 +58,7 @@ def test_a_subset_has_both_feeds_and_the_replies_and_quotes(archive, assert_load
     assert_loads_as([each["message_id"] for each in (wanted, reply, quote, rounded_quote)])
 
 
+@pytest.mark.slow
 def test_replies_to_a_serial_id_are_sought_after_its_date(archive, assert_loads_as):
     then = datetime(2010, 9, 17)
     deliver(archive, "sbg", then, [tweet(0, message_id=7, tweet_date=then)])
@@ -82,6 +83,7 @@ def test_repaired_rows_do_not_fail_the_small_file(archive, assert_loads_as):
     assert_loads_as(ids)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["saved-by-hand", "torn-rows", "archive-layout"])
 def test_a_subset_of_everything_is_the_archive(archive, assert_loads_as, case):
     archive.deliver_case(case)
@@ -91,6 +93,7 @@ def test_a_subset_of_everything_is_the_archive(archive, assert_loads_as, case):
     assert_loads_as(ids)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_found_or_read_is_named(archive):
     deliver(archive, "sbg", hour(0), [tweet(1)])
     archive.call("CALL run_range()")
@@ -104,6 +107,7 @@ def test_what_cannot_be_found_or_read_is_named(archive):
     assert "is not empty" in subset(archive, [tweet_id(1)]).stderr
 
 
+@pytest.mark.slow
 def test_ids_as_people_save_them(archive, new_role):
     deliver(archive, "sbg", hour(0), tweets(range(1, 5)))
     archive.call("CALL run_range()")
@@ -128,6 +132,7 @@ def test_ids_as_people_save_them(archive, new_role):
         assert done.stdout.startswith("Wrote 2 tweets"), data
 
 
+@pytest.mark.slow
 def test_it_finds_the_last_readable_tweet_of_an_accepted_file(archive, assert_loads_as):
     path = deliver(archive, "sbg", hour(0), tweets(range(2000)))
     path.write_bytes(path.read_bytes()[:-100])

@@ -48,6 +48,7 @@ def test_with_exports_off_hours_load_and_write_nothing(archive):
     assert (len(archive.rows(ROWS)), exports(archive)) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_feeder_of_another_version_refuses_until_install_has_run(archive):
     deliver(archive, "sbg", hour(0), [tweet(1)])
     archive.call("UPDATE settings SET version = '0.0.1'")
@@ -62,6 +63,7 @@ def test_a_feeder_of_another_version_refuses_until_install_has_run(archive):
     assert len(archive.rows(ROWS)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("a cluster has steps of its own, tested in tests/cluster")
 def test_a_dump_restores_to_a_working_pipeline_on_a_fresh_server(loaded):
     programs, dump = loaded.server.bin_dir, loaded.folder / "dump"
@@ -96,6 +98,7 @@ def test_a_dump_restores_to_a_working_pipeline_on_a_fresh_server(loaded):
             assert db.rows("SELECT * FROM verify()") == []
 
 
+@pytest.mark.slow
 def test_uninstall_keeps_the_data_and_install_brings_the_pipeline_back(loaded):
     before = loaded.rows(ROWS), loaded.rows("TABLE settings")
     assert "`geotweets schedule` the jobs" in loaded.cli("uninstall").stdout
@@ -113,6 +116,7 @@ def test_uninstall_keeps_the_data_and_install_brings_the_pipeline_back(loaded):
     assert loaded.cli("backfill").stdout.startswith("1 hour done")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 def test_a_reader_in_the_way_is_waited_for_and_can_go_on_reading(loaded, command):
     with ThreadPoolExecutor(1) as thread, closing(loaded.connect()) as reader:
@@ -132,6 +136,7 @@ def test_uninstall_waits_for_a_check_that_is_between_two_hours(loaded):
     assert outcome.result().returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", ["verify()", "preview_reprocess('2020-09-11')"])
 def test_install_waits_for_a_running_check(loaded, check):
     with ThreadPoolExecutor(1) as thread:
@@ -146,6 +151,7 @@ def test_install_waits_for_a_running_check(loaded, check):
         assert "Waiting for the running hours" in outcome.result().stderr
 
 
+@pytest.mark.slow
 def test_a_column_added_to_final_db_is_named_until_it_is_dropped(loaded):
     deliver(loaded, "sbg", hour(2), [tweet(3, "replaced"), tweet(5, at=hour(2000))])
     loaded.call("ALTER TABLE final_db ADD COLUMN sentiment real")
@@ -171,6 +177,7 @@ def test_the_data_goes_only_when_that_is_confirmed(loaded):
     assert loaded.psql("SHOW search_path").stdout == '"$user", public\n'
 
 
+@pytest.mark.slow
 def test_the_data_stays_while_the_exports_await_an_erasure(loaded):
     loaded.psql(f"SELECT _ask_to_forget(ARRAY[{tweet_id(1)}], NULL)")
     refused = loaded.cli("uninstall", "--drop-data", "--yes", check=False)
@@ -180,6 +187,7 @@ def test_the_data_stays_while_the_exports_await_an_erasure(loaded):
     assert str(tweet_id(1)) not in (loaded.output / "2020_09_11_00.csv").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("theirs", "options"),
     [

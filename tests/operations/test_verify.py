@@ -30,6 +30,7 @@ def test_a_sound_archive_has_no_findings(loaded):
     assert result == {"hours": 2, "problems": 0, "findings": []}
 
 
+@pytest.mark.slow
 def test_rows_are_named_and_mended(loaded):
     before = loaded.rows("TABLE final_db ORDER BY 1")
     loaded.call("DELETE FROM final_db WHERE message_id = %s", tweet_id(1))
@@ -53,6 +54,7 @@ def test_rows_are_named_and_mended(loaded):
     assert findings(loaded) == []
 
 
+@pytest.mark.slow
 def test_exports_are_named_and_mended(loaded):
     altered, missing = loaded.output / EXPORT, loaded.output / "2020_09_11_01.csv"
     extra = loaded.output / "2020_09_11_09.csv"
@@ -71,6 +73,7 @@ def test_exports_are_named_and_mended(loaded):
     assert findings(loaded) == []
 
 
+@pytest.mark.slow
 def test_a_long_export_that_differs_at_once_is_named_and_so_is_a_second_one(archive):
     deliver(archive, "cga", hour(0), tweets(range(500), "long " * 500))
     archive.call("CALL run_range()")
@@ -82,6 +85,7 @@ def test_a_long_export_that_differs_at_once_is_named_and_so_is_a_second_one(arch
     assert findings(archive) == [("altered export", str(export))]
 
 
+@pytest.mark.slow
 def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
     for number in range(2, 24):
         (loaded.output / f"2020_09_11_{number:02}.csv").write_text("theirs")
@@ -91,6 +95,7 @@ def test_jobs_that_meet_at_an_extra_export_all_succeed(loaded):
     assert len(list(loaded.output.glob("*.extra"))) == 22
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fate", "problems"),
     [("loaded", []), ("left", [("not loaded",)]), ("moved away", [("not checked",)])],
@@ -112,6 +117,7 @@ def test_a_delivery_during_the_check_is_not_taken_for_damage(loaded, fate, probl
     assert loaded.rows("SELECT problem FROM public.found") == problems
 
 
+@pytest.mark.slow
 def test_gzipped_exports_are_checked_too(loaded):
     loaded.call("UPDATE settings SET export_format = 'csv.gz'")
     loaded.call("CALL reprocess_hour(%s)", hour(0))
@@ -122,6 +128,7 @@ def test_gzipped_exports_are_checked_too(loaded):
     assert findings(loaded) == [("altered export", str(export))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -137,12 +144,14 @@ def test_logs_are_named_and_mended(loaded, damage):
     assert findings(loaded) == []
 
 
+@pytest.mark.slow
 def test_a_file_that_was_moved_away_is_not_checked_and_no_problem(loaded):
     (loaded.data / "sbg/2020_9_11_00.csv.gz").replace(loaded.data / "sbg/.keep")
     assert findings(loaded) == [("not checked", "sbg/2020_9_11_00.csv.gz")]
     assert "Not checked: 1" in loaded.cli("verify").stdout
 
 
+@pytest.mark.slow
 def test_a_range_covers_its_days_alone_and_all_of_them(loaded):
     late = hour(24 * 50)
     deliver(loaded, "sbg", late, [tweet(5, at=late)])
@@ -164,6 +173,7 @@ def test_a_changed_file_is_left_to_an_ordinary_run_which_removes_nothing(loaded)
     assert "reprocess" not in hint
 
 
+@pytest.mark.slow
 def test_several_jobs_find_what_one_connection_finds(loaded, new_role):
     for number in range(2, 6):
         deliver(loaded, "sbg", hour(number), tweets([1, 2], at=hour(number)))

@@ -3,6 +3,8 @@
 import gzip
 import os
 
+import pytest
+
 from geotweets.feeder.chunks import CHUNK_LINES
 from geotweets.feeder.reader import GIVE_UP_RECORDS
 from support.deliveries import contents, deliver, file_name, hour, tweet, tweets, write
@@ -78,6 +80,7 @@ def test_a_header_alone_is_an_empty_hour_with_an_export(archive):
     assert exports(archive)["2020_09_11_00.csv"].count(b"\n") == 1
 
 
+@pytest.mark.slow
 def test_a_loaded_hour_stays_as_it_was_while_its_new_file_is_bad(archive):
     deliver(archive, "cga", hour(0), [tweet(1), TORN])
     archive.call(RUN_DAY)
@@ -106,6 +109,7 @@ def test_a_failed_hour_whose_only_file_is_taken_away_stays_so_until_a_reprocess(
     assert states(archive) == {}
 
 
+@pytest.mark.slow
 def test_an_accepted_file_loads_as_far_as_it_is_readable_in_that_version_only(archive):
     name = file_name("sbg", hour(0))
     # Cut within the last field, where the record still looks whole.
@@ -133,6 +137,7 @@ def test_accepting_a_file_lifts_the_limit_on_bad_records(archive):
     assert archive.rows("SELECT kept, rejected FROM file_log") == [(1, 20)]
 
 
+@pytest.mark.slow
 def test_a_file_is_read_to_its_end_if_the_settings_allow_so_many_bad_records(archive):
     torn = GIVE_UP_RECORDS + CHUNK_LINES
     deliver(archive, "sbg", hour(0), [tweet(1), TORN * torn, tweet(2)])

@@ -26,6 +26,7 @@ def test_inspect_fails_on_a_cut_file_and_counts_the_rows_that_would_load(tmp_pat
     assert "323 rows, 1 rejected" in result.stdout and "cut short" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("percent", "cases"),
     [

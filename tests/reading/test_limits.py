@@ -2,10 +2,14 @@
 
 import gzip
 
+import pytest
+
 from geotweets.feeder import chunks
 from support.deliveries import file_name, header, hour, record, tweet, write
 from support.outcomes import RUN_DAY, failure, texts
 from support.reading import read
+
+pytestmark = pytest.mark.slow
 
 MIB = 1 << 20
 MEMORY_CAP_KIB = 700 << 10

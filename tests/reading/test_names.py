@@ -3,6 +3,8 @@
 import gzip
 import os
 
+import pytest
+
 from support.deliveries import contents, deliver, hour, tweet, write
 from support.outcomes import RUN_DAY, failure, texts
 
@@ -77,6 +79,7 @@ def test_linked_folders_and_files_are_followed_but_not_in_circles(archive):
     assert archive.value("SELECT count(*) FROM file_log") == 2
 
 
+@pytest.mark.slow
 def test_an_hour_may_have_more_files_than_fit_in_one_command(archive):
     deliver(archive, "sbg", hour(0), [tweet(0)])
     folder = "/".join(["long" * 60] * 12)

@@ -1,5 +1,7 @@
 """A control character in the name of a file that counts never reaches the client."""
 
+import pytest
+
 from support.deliveries import deliver, hour, tweets, write
 from support.outcomes import RUN_DAY, failure, texts
 from support.retirement import RESTORE, RETIRE
@@ -16,6 +18,7 @@ def assert_shown(archive, *statements):
         assert SHOWN in message and "\x1b" not in message and "\x9b" not in message
 
 
+@pytest.mark.slow
 def test_from_a_step_or_a_refusal(archive):
     (archive.data / "cga/.keep").touch()
     path = deliver(archive, "cga", hour(0), tweets([1, 2]), NAME)

@@ -179,6 +179,7 @@ def test_refusals(autumn):
         counts(autumn, by="hour", first_day="0001-01-01", last_day="9999-01-01")
 
 
+@pytest.mark.slow
 def test_a_long_result_is_printed_in_parts_that_fit_together(
     autumn, regions, as_reader, monkeypatch
 ):

@@ -76,6 +76,7 @@ def test_a_list_of_ids_lacks_only_what_the_hours_of_its_ids_lack(troubled, as_re
     )
 
 
+@pytest.mark.slow
 def test_a_retired_month_is_named_only_if_an_id_is_of_it(archive, as_reader):
     load_september(archive)
     archive.call(RETIRE)
@@ -148,6 +149,7 @@ def waiting(open_archive):
         yield archive
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["extract a.csv --overwrite", "count"])
 def test_hours_that_are_delivered_but_not_loaded(waiting, as_reader, command):
     def said(*options, **expected):
@@ -207,6 +209,7 @@ def test_a_data_folder_that_cannot_be_listed_gets_a_note(archive, as_reader):
         assert "Did not look for files that wait to be loaded, as the folder" in said
 
 
+@pytest.mark.slow
 def test_a_retired_month_is_all_gap_hours(archive, as_reader):
     load_september(archive)
     archive.call(RETIRE)
@@ -235,6 +238,7 @@ def meanwhile(archive, monkeypatch):
     return arrange
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["extract a.csv --overwrite", "count"])
 def test_a_month_that_goes_or_comes_back_meanwhile_is_named(archive, meanwhile, as_reader, command):
     meanwhile([RETIRE], [])
@@ -251,6 +255,7 @@ def test_a_month_that_goes_or_comes_back_meanwhile_is_named(archive, meanwhile, 
     as_reader(archive, *command.split(), "--from", "2021-01-01")
 
 
+@pytest.mark.slow
 def test_python_looks_again_too_and_a_load_is_no_loss(archive, meanwhile):
     meanwhile([RETIRE], [RESTORE])
     with pytest.warns(UserWarning) as said:

@@ -173,6 +173,7 @@ def test_ctrl_c_while_the_receiver_starts_still_cancels_the_copy(archive, monkey
     wait_until(lambda: archive.value(f"SELECT state = 'idle' {activity}"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "server"])
 @pytest.mark.one_server("its policy stalls a COPY, and a worker is sent none")
 def test_an_interrupted_extract_leaves_nothing_that_looks_complete(

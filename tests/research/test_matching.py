@@ -331,6 +331,7 @@ def test_terms_on_the_command_line(indexed, extract):
         assert message in extract(indexed, *listed, "b.csv", exit_code=3)
 
 
+@pytest.mark.slow
 def test_terms_in_python(indexed):
     terms = ["flood", "amp"]
     kinds = (list, tuple, set, iter, np.array, pd.Series, pa.array, "\n".join, ", ".join)

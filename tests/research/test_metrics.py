@@ -64,6 +64,7 @@ def load_and_refresh(archive, call="CALL run_range()"):
     assert_exact(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_any_history_of_deliveries_and_reprocessing(archive, seed):
     rng = random.Random(seed)
@@ -149,6 +150,7 @@ def test_the_first_refresh_waits_for_a_running_hour_and_later_ones_for_nobody(ar
     assert archive.value("SELECT tweets FROM users") == 2
 
 
+@pytest.mark.slow
 def test_two_refreshes_beside_a_loader(archive):
     archive.cli("sample", archive.data, "--hours", "8", "--rows", "300")
     loader = archive.connect().cursor()

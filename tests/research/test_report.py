@@ -97,6 +97,7 @@ def test_marks_feeds_map_and_rankings_without_metrics(archive, look_at_report):
     assert {(cause,) for cause in seen["rejects"]} == set(archive.rows("SELECT cause FROM rejects"))
 
 
+@pytest.mark.slow
 def test_text_from_tweets_stays_text_in_a_report_over_years(archive, look_at_report):
     columns = {"tweet_lang": MARKUP, "place": MARKUP, "latitude": 1, "longitude": 2}
     insert_tweets(archive, [tweet_at(day, **columns) for day in ("2019-12-01", "2021-01-01")])
@@ -109,6 +110,7 @@ def test_text_from_tweets_stays_text_in_a_report_over_years(archive, look_at_rep
     assert seen["injected"] == 0
 
 
+@pytest.mark.slow
 def test_an_empty_archive(look_at_report):
     seen = look_at_report()
     assert (seen["heading"], seen["dots"]) == ("0 geotagged tweets in 0 hours", 0)
@@ -127,6 +129,7 @@ def test_the_metrics_see_overlap_across_hours_and_say_when_they_lag(archive, tmp
     assert "Tweets changed after" in archive.cli("report", tmp_path / "a.html").stderr
 
 
+@pytest.mark.slow
 def test_some_days_and_states_that_the_page_does_not_know(archive, look_at_report):
     for day in (10, 11, 12):
         write_sample(archive.data, Sample(datetime(2020, 9, day), 4, 20, 5))
@@ -179,6 +182,7 @@ def test_only_an_earlier_report_is_replaced_unasked(archive, tmp_path):
     assert "from 2020-09-11, as of" in page.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("last_day", "width", "days"),
     [("2020-10-22", 1100, [42]), ("2021-01-31", 1100, [143]), ("2021-01-31", 500, [92, 92, 90])],

@@ -99,6 +99,7 @@ def test_a_large_month_is_read_in_slices_that_leave_nothing_out(archive, extract
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ids.txt", "ids.csv", "ids.csv.gz", "ids.parquet", "ids"])
 def test_ids_is_the_reverse_of_ids_only(spread, extract, name):
     archive, _ = spread

@@ -116,6 +116,7 @@ def test_a_callers_cast_never_runs_with_the_owners_rights(archive, new_role, tar
             operator.execute(f"{call}('value'::pg_temp.own)")
 
 
+@pytest.mark.slow
 def test_a_sites_views_on_the_released_functions_live_on(uninstalled):
     archive = restore(uninstalled, "8a50995-in_use")
     archive.call("""

@@ -161,6 +161,7 @@ def test_a_prepared_query_finds_an_off_time_tweet_that_came_later(archive):
     assert archive.value("EXECUTE day") == 2
 
 
+@pytest.mark.slow
 def test_a_query_warns_once_of_each_month_that_it_lacks(archive, new_role):
     for month in (7, 8, 9):
         deliver(archive, "sbg", datetime(2020, month, 11), [tweet(1, at=datetime(2020, month, 11))])

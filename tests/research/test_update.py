@@ -69,6 +69,7 @@ def stored(archive):
     return archive.rows(query)
 
 
+@pytest.mark.slow
 def test_only_the_months_that_changed_are_written(archive, update):
     assert update() == (MONTHS, [])
     assert update() == ([], [])
@@ -83,6 +84,7 @@ def test_only_the_months_that_changed_are_written(archive, update):
     assert sorted(path.name for path in Path("copy").iterdir()) == [manifest.MANIFEST, "year=2020"]
 
 
+@pytest.mark.slow
 def test_a_tweet_whose_time_lies_outside_the_month_of_its_id(archive, update):
     update()
     stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER)
@@ -98,6 +100,7 @@ def test_a_tweet_whose_time_lies_outside_the_month_of_its_id(archive, update):
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_imported_tweets_with_ids_of_other_years(archive, update):
     update()
     archive.call(
@@ -117,6 +120,7 @@ def test_imported_tweets_with_ids_of_other_years(archive, update):
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_a_plain_extract_can_be_updated_and_then_no_tweet_is_read(archive, update, extract):
     extract(archive, "first/", "--word", "hello")
     shutil.copytree("first", "copy", copy_function=shutil.copyfile)
@@ -139,6 +143,7 @@ def test_an_interrupted_update_goes_on(archive, update, monkeypatch):
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archive, update):
     update()
     before = copied()
@@ -154,6 +159,7 @@ def test_a_retired_month_keeps_its_file_and_is_named_once_that_is_outdated(archi
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_the_file_of_a_retired_month_loses_its_forgotten_tweets(archive, update, extract):
     update()
     before, schema = pq.read_table(SEPTEMBER_FILE).to_pylist(), pq.read_schema(SEPTEMBER_FILE)
@@ -178,6 +184,7 @@ def test_the_file_of_a_retired_month_loses_its_forgotten_tweets(archive, update,
         assert pq.read_table(SEPTEMBER_FILE)["message_id"].to_pylist() == [tweet_id(6, LAST_SECOND)]
 
 
+@pytest.mark.slow
 def test_a_file_that_loses_its_last_tweet_goes(archive, update):
     assert update("--user", "7") == (["2020-09"], [])
     archive.call(RETIRE)
@@ -188,6 +195,7 @@ def test_a_file_that_loses_its_last_tweet_goes(archive, update):
     assert copied() == []
 
 
+@pytest.mark.slow
 def test_a_file_with_strays_of_a_retired_month_is_filtered_too(archive, update):
     stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER)
     load(archive, OCTOBER + timedelta(hours=1), stray)
@@ -201,6 +209,7 @@ def test_a_file_with_strays_of_a_retired_month_is_filtered_too(archive, update):
         assert copied() == [row for row in before if row[0] != erased] != before
 
 
+@pytest.mark.slow
 def test_a_file_without_ids_cannot_be_filtered(archive, update, extract):
     load(archive, OCTOBER + timedelta(hours=1), tweet(9, at=OCTOBER, tweet_date=LAST_SECOND))
     update("--columns", "tweet_text")
@@ -213,6 +222,7 @@ def test_a_file_without_ids_cannot_be_filtered(archive, update, extract):
     assert "forgotten since. They stay, as it has no message_id." in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["copy --update", "a.parquet --overwrite"])
 def test_an_erasure_that_ends_meanwhile_is_named(archive, update, extract, monkeypatch, command):
     write_in_background = parquet._write_in_background
@@ -230,6 +240,7 @@ def test_an_erasure_that_ends_meanwhile_is_named(archive, update, extract, monke
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_an_unfinished_erasure_is_named(archive, update, as_reader):
     update()
     archive.call("SELECT _ask_to_forget(NULL, '{7}')")
@@ -244,6 +255,7 @@ def test_an_unfinished_erasure_is_named(archive, update, as_reader):
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_restoring_a_month_does_not_outdate_its_retired_neighbour(archive, update):
     update()
     archive.call(RETIRE)
@@ -252,6 +264,7 @@ def test_restoring_a_month_does_not_outdate_its_retired_neighbour(archive, updat
     assert update() == (["2020-10"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["erasure", "grown file", "new file"])
 def test_a_partly_restored_month_is_named_only_once_it_has_changed(archive, update, change):
     update()
@@ -275,6 +288,7 @@ def test_a_partly_restored_month_is_named_only_once_it_has_changed(archive, upda
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("erasure", ["forget_tweets('{%s}')", "forget_users('{777}') -- %s"])
 def test_each_file_that_may_hold_forgotten_tweets_is_named(archive, update, extract, erasure):
     stray = tweet(9, at=LAST_SECOND, tweet_date=OCTOBER, user_id="777")
@@ -310,6 +324,7 @@ def test_a_dropped_import_is_outdated_by_any_forgotten_user(archive, update):
     assert update(exit_code=1) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_month_that_changed_before_it_was_retired_or_never_had_a_file_is_named(archive, update):
     update()
     load(archive, hour(5), tweet(9, at=hour(5)))
@@ -320,6 +335,7 @@ def test_a_month_that_changed_before_it_was_retired_or_never_had_a_file_is_named
     assert update(exit_code=1) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -340,6 +356,7 @@ def test_a_month_that_goes_by_hand_keeps_its_tweets_also_in_the_next(archive, up
     assert copied() == before
 
 
+@pytest.mark.slow
 def test_a_month_that_goes_while_it_is_read_keeps_its_file(archive, update, monkeypatch):
     update()
     before = copied()
@@ -359,6 +376,7 @@ def test_a_month_that_goes_while_it_is_read_keeps_its_file(archive, update, monk
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_an_empty_copy_opens_and_fills(archive, update):
     assert update("--lang", "de") == ([], [])
     assert copied() == []
@@ -370,6 +388,7 @@ def test_an_empty_copy_opens_and_fills(archive, update):
     assert copied() == []
 
 
+@pytest.mark.slow
 def test_what_is_not_ours_is_refused_and_left_alone(archive, update):
     Path("copy").mkdir()
     Path("copy/notes.txt").write_text("mine")
@@ -396,6 +415,7 @@ def test_what_is_not_ours_is_refused_and_left_alone(archive, update):
     os.close(lock)
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("a database of a cluster is not cloned by itself")
 def test_a_recovered_database_trusts_no_month_and_another_archive_is_refused(
     archive, update, extract, uninstalled
@@ -412,6 +432,7 @@ def test_a_recovered_database_trusts_no_month_and_another_archive_is_refused(
     assert "another archive" in extract(uninstalled, "copy", "--update", exit_code=3)
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("a database of a cluster is not cloned by itself")
 def test_a_recovered_database_filters_no_file(archive, update, extract, uninstalled):
     """It may not know a tweet only because its backup is older than the file."""
@@ -437,6 +458,7 @@ def test_a_copy_follows_the_archive_to_a_new_id(archive, update):
     assert json.loads(Path("copy", manifest.MANIFEST).read_text())["archive"] == new_id
 
 
+@pytest.mark.slow
 def test_a_request_that_only_the_ledger_has_is_named_until_it_is_replayed(archive, update, extract):
     update()
     # Its file stays and its transaction is lost, as when a backup is recovered.
@@ -448,6 +470,7 @@ def test_a_request_that_only_the_ledger_has_is_named_until_it_is_replayed(archiv
     assert copied() == stored(archive)
 
 
+@pytest.mark.slow
 def test_a_retired_file_that_only_loses_a_stray_is_not_named(archive, update):
     stray = tweet(9, at=OCTOBER, tweet_date=LAST_SECOND)
     load(archive, OCTOBER + timedelta(hours=1), stray)
@@ -467,6 +490,7 @@ def test_an_upgrade_writes_a_copy_again_whose_filter_may_mean_more(archive, upda
     assert update("--lang", "en") == (MONTHS, [])
 
 
+@pytest.mark.slow
 def test_a_user_is_forgotten_while_a_restore_lacks_their_file(archive, update, extract):
     load(archive, hour(5), tweet(9, at=hour(5), user_id="777"))
     update()

@@ -3,6 +3,8 @@
 import gzip
 import shutil
 
+import pytest
+
 import reference
 from support.deliveries import deliver, file_name, hour, tweet, tweets
 from support.metrics import assert_metrics_count
@@ -38,6 +40,7 @@ def test_a_lost_file_of_any_month_is_an_alert_a_fault_and_a_finding(loaded):
     assert (verified.returncode, "Lost file: 2" in verified.stdout) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_file_is_not_lost_while_another_stands_in_for_it(loaded):
     path = loaded.data / file_name("cga", hour(0))
     twin = shutil.copy(path, path.with_name("copy_" + path.name))

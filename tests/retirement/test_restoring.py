@@ -58,6 +58,7 @@ def test_an_import_is_refused_until_the_restore(retired):
     assert retired.value("SELECT count(*) FROM final_db_2020_09") == 6
 
 
+@pytest.mark.slow
 def test_it_takes_the_files_as_they_are_now_and_leaves_other_pending_hours(retired):
     deliver(retired, "sbg", hour(3), tweets([9]))
     deliver(retired, "cga", hour(0), tweets([2, 3, 10], "changed"))
@@ -69,6 +70,7 @@ def test_it_takes_the_files_as_they_are_now_and_leaves_other_pending_hours(retir
     assert retired.call(RESTORE) == ["NOTICE:  final_db lacks nothing that was loaded of 2020-09"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["2020-09-01", "2020-10-01"])
 def test_two_retired_neighbours_come_back_one_by_one(retired, first):
     retired.call("CALL retire_month('2020-10-01')")
@@ -106,6 +108,7 @@ def test_a_file_that_lost_tweets_is_held_until_a_reprocess(retired):
     assert_as_if_freshly_loaded(retired)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", [RESTORE, "CALL run_range()"])
 @pytest.mark.parametrize("at", [hour(0), STRAY_HOUR], ids=["first hour", "later"])
 def test_an_interrupted_restore_never_looks_complete_and_resumes(retired, at, then):

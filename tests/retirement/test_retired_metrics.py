@@ -59,6 +59,7 @@ def test_a_recount_needs_no_file_of_it(retired):
     assert_metrics_count(retired, rows)
 
 
+@pytest.mark.slow
 def test_an_hour_keeps_its_counts_while_a_file_is_away(counted):
     before = counted.rows("TABLE hourly_counts ORDER BY 1, 2, 3")
     deliver(counted, "sbg", hour(1), tweets([9]))
@@ -74,6 +75,7 @@ def test_an_hour_keeps_its_counts_while_a_file_is_away(counted):
     assert_exact(counted)
 
 
+@pytest.mark.slow
 def test_an_unfinished_restore_takes_nothing_from_them(counted):
     before = counted.rows("TABLE hourly_counts ORDER BY 1, 2, 3")
     with halted_before_logging(counted, hour(0)):
@@ -87,6 +89,7 @@ def test_an_unfinished_restore_takes_nothing_from_them(counted):
     assert_exact(counted)
 
 
+@pytest.mark.slow
 def test_forgotten_tweets_leave_them_and_stay_away_at_the_restore(counted):
     gone = [tweet_id(1), tweet_id(3), tweet_id(21, LAST_SECOND)]
     counted.call("CALL forget_tweets(%s)", gone[:1])

@@ -37,6 +37,7 @@ def import_one(archive):
     archive.call("CALL import_table('public.old')")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_an_operator_frees_the_partition_and_all_else_stays(loaded, new_role, jobs):
     rows, *kept = lasting(loaded)
@@ -58,12 +59,14 @@ def test_an_operator_frees_the_partition_and_all_else_stays(loaded, new_role, jo
     assert events(loaded) == [("retire", "done"), ("restore", "started"), ("restore", "done")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statement", [RETIRE, RESTORE])
 def test_a_reader_may_not(loaded, new_role, statement):
     loaded.call(f"SET ROLE {new_role('geotweets_reader')}")
     assert "permission denied" in failure(loaded, statement)
 
 
+@pytest.mark.slow
 def test_the_commands_ask_first_and_everything_shows_the_month(loaded):
     declined = loaded.cli("retire", "2020-09", check=False)
     assert declined.stderr.startswith("The delivered files will be the only source")
@@ -88,6 +91,7 @@ def test_the_commands_ask_first_and_everything_shows_the_month(loaded):
     assert_as_if_freshly_loaded(loaded)
 
 
+@pytest.mark.slow
 def test_the_next_day_is_incomplete_too_if_a_retired_tweet_has_its_time(retired):
     query = "SELECT state FROM missing_months(%s)"
     assert retired.rows(query, "2020-10-01") == []
@@ -113,6 +117,7 @@ def test_some_months_cannot_be_retired(archive, day, cause):
     assert cause in refusal(archive, f"CALL retire_month({day})")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
@@ -136,6 +141,7 @@ def test_it_refuses_imported_rows(loaded):
     assert "rows imported from" in refusal(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("feed", "at"), [("sbg", hour(0)), ("cga", OCTOBER), ("sbg", STRAY_HOUR)])
 def test_it_refuses_a_file_of_any_month_that_is_gone_cut_or_changed(loaded, feed, at):
     path = loaded.data / file_name(feed, at)
@@ -180,6 +186,7 @@ def retiring_behind_a_reader(archive):
     return reader, Call(archive, RETIRE).wait_until_blocked()
 
 
+@pytest.mark.slow
 def test_a_loader_that_commits_after_the_check_loses_nothing(loaded):
     loader, retiring = retiring_behind_a_reader(loaded)
     deliver(loaded, "sbg", hour(700), [tweet(9)])
@@ -190,6 +197,7 @@ def test_a_loader_that_commits_after_the_check_loses_nothing(loaded):
     assert_as_if_freshly_loaded(loaded)
 
 
+@pytest.mark.slow
 def test_an_import_that_commits_after_the_check_ends_it(loaded):
     reader, retiring = retiring_behind_a_reader(loaded)
     import_one(loaded)  # It gets its turn, although the reader stays.

@@ -16,6 +16,7 @@ def idle_after(archive, statement):
     return cursor, f"is in use by process {cursor.connection.get_backend_pid()} (postgres)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fixture", "statement", "obstacle"),
     [

@@ -69,6 +69,7 @@ def test_a_failed_and_a_held_hour_spare_those_around_them(delivered):
     assert [texts(delivered)[number] for number in HOURS] == ["new", "cga 1", "cga 2", "new"]
 
 
+@pytest.mark.slow
 def test_hours_of_one_batch_take_successors_from_the_same_file(archive):
     for number in range(3):
         deliver(archive, "sbg", hour(number), tweets([number, 10 + number], f"sbg {number}"))

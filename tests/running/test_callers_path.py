@@ -62,6 +62,7 @@ UNPINNED = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.one_server("Citus's own queries follow the caller's search_path")
 def test_no_procedure_uses_what_is_on_the_callers_path(archive):
     assert set(archive.value(UNPINNED)) <= CALLS.keys()

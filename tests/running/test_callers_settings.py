@@ -66,6 +66,7 @@ def test_a_step_refuses_a_snapshot_that_would_hide_other_hours(archive):
     assert states(archive) == {}
 
 
+@pytest.mark.slow
 def test_the_scheduled_calls_are_quiet_and_leave_the_connection_as_it_was(archive):
     archive.call(
         "INSERT INTO schedule (cron, lookback_days, metrics, role) VALUES ('', 9999, TRUE, '')"

@@ -19,6 +19,8 @@ from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded
 from support.reaper import programs_of, reaping_server
 from support.servers import reachable_folder
 
+pytestmark = pytest.mark.slow
+
 RUNNERS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'geotweets runner'"
 
 

@@ -142,6 +142,7 @@ def test_a_reindex_waits_for_an_hour_that_has_compared_but_not_yet_written(archi
     assert [call.error() for call in calls] == [None, None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     ["CREATE INDEX ON final_db (user_id)", "ALTER TABLE final_db ADD CHECK (message_id > 0)"],

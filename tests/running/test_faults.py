@@ -92,6 +92,7 @@ def test_a_call_that_is_cancelled_while_it_reads_goes_no_further(delivered):
     assert_a_rerun_mends_all(delivered)
 
 
+@pytest.mark.slow
 def test_a_server_that_stops_at_once_keeps_whole_hours(delivered):
     with halted_before_logging(delivered, hour(1)):
         call = Call(delivered, RUN_DAY).wait_until_blocked()
@@ -104,6 +105,7 @@ def test_a_server_that_stops_at_once_keeps_whole_hours(delivered):
     assert_a_rerun_mends_all(delivered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export_format", ["csv", "csv.gz"])
 def test_an_unwritable_output_folder_fails_every_hour(delivered, export_format):
     delivered.call("UPDATE settings SET export_format = %s", export_format)
@@ -117,6 +119,7 @@ def test_an_unwritable_output_folder_fails_every_hour(delivered, export_format):
     assert_a_rerun_mends_all(delivered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export_format", ["csv", "csv.gz"])
 def test_a_full_disk_fails_the_hour_and_keeps_its_earlier_export(delivered, export_format):
     delivered.call(RUN_DAY)

@@ -123,6 +123,7 @@ def test_accept_file_takes_no_path_outside_the_data_folder(archive):
         assert "no feed file" in failure(archive, "CALL accept_file(%s)", path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export_format", ["csv", "csv.gz"])
 def test_names_with_quotes_spaces_and_shell_characters_stay_names(archive, export_format):
     archive.data = archive.data.rename(archive.folder / f"data {ODD}")

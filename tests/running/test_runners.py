@@ -160,6 +160,7 @@ def test_install_takes_its_turn_between_the_hours_of_runners(delivered):
     assert_as_if_freshly_loaded(delivered)
 
 
+@pytest.mark.slow
 def test_a_runner_that_is_terminated_ends_the_call_in_an_error(delivered):
     with halted_before_logging(delivered, hour(0)):
         call = Call(delivered, SHARED)
@@ -190,6 +191,7 @@ def test_small_hours_share_one_feeder_and_commit_one_by_one(delivered):
     assert delivered.value("SELECT count(DISTINCT transaction) FROM fed") == 4
 
 
+@pytest.mark.slow
 def test_history_keeps_a_failure_after_it_is_mended(archive):
     path = deliver(archive, "sbg", hour(0), tweets(range(3)))
     path.write_bytes(path.read_bytes()[:-4])
@@ -210,6 +212,7 @@ def test_history_keeps_a_failure_after_it_is_mended(archive):
     assert {each["who"] for each in entries} == {"postgres"}
 
 
+@pytest.mark.slow
 def test_runners_connect_by_peer_and_the_call_works_alone_where_they_cannot(folder):
     with throwaway_server() as server:
         archive = deliver_hours(Archive(server, "postgres", folder))

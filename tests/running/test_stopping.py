@@ -31,6 +31,7 @@ def other_disk(archive):
         yield Path(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_run_without_room_stops_and_says_what_the_rest_needs(archive, jobs):
     deliver_hours(archive, range(3))
@@ -100,6 +101,7 @@ def test_the_tablespace_of_final_db_counts(archive, other_disk):
         archive.call(f"DROP TABLESPACE {archive.name}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", ["import_table('public.earlier')", "index_months()"])
 def test_an_import_and_indexing_stop_too(archive, work):
     deliver_hours(archive, [0])
@@ -114,6 +116,7 @@ def test_an_import_and_indexing_stop_too(archive, work):
     archive.call(f"CALL {work}")
 
 
+@pytest.mark.slow
 def test_a_restore_stops_too_and_counts_its_rows_as_growth(archive):
     deliver_hours(archive, [0])
     archive.call(RUN_DAY)
@@ -127,6 +130,7 @@ def test_a_restore_stops_too_and_counts_its_rows_as_growth(archive):
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_run_stops_after_twenty_failures_in_a_row(archive, jobs):
     deliver_hours(archive, range(45))
@@ -141,6 +145,7 @@ def test_a_run_stops_after_twenty_failures_in_a_row(archive, jobs):
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 def test_bad_files_and_failures_that_are_not_in_a_row_stop_nothing(archive):
     deliver_hours(archive, range(44))
     for number in range(21):
@@ -151,6 +156,7 @@ def test_bad_files_and_failures_that_are_not_in_a_row_stop_nothing(archive):
     assert failure(archive, "CALL run_range()").startswith("42 hours are unfinished")
 
 
+@pytest.mark.slow
 def test_a_dry_run_estimates_from_the_hours_loaded_so_far(archive):
     for number in range(4):
         at = hour(24 * number)

@@ -59,6 +59,7 @@ def test_every_step_that_lists_stops_before_it_changes_anything(troubled):
     assert states(troubled) == UNFINISHED | {3: "done"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder_is", ["empty", "gone"])
 def test_the_commands_and_the_monitor_say_so(archive, folder_is):
     deliver(archive, "sbg", hour(0), [tweet(1)])
@@ -82,6 +83,7 @@ def test_a_feed_counts_as_used_even_if_its_only_file_failed(archive):
     assert states(archive) == {0: "failed"}
 
 
+@pytest.mark.slow
 def test_with_a_keep_the_run_goes_on_and_unfinished_hours_stay_so(troubled):
     unmount(troubled)
     (troubled.data / "sbg/.keep").touch()

@@ -1,12 +1,8 @@
 """What earlier releases left of erased tweets goes with the upgrade, or with the next call."""
 
-import pytest
-
 from support.deliveries import tweet_id
 from support.forgetting import forget
 from support.released import restore
-
-pytestmark = pytest.mark.slow
 
 QUOTING = "SELECT tablename FROM pg_stats AS s WHERE s::text LIKE '%zzsecret%'"
 NUMBERS = "SELECT file_id, unnest(numbers) FROM {}"

@@ -2,13 +2,9 @@
 
 import os
 
-import pytest
-
 from support.deliveries import hour, tweet_id
 from support.forgetting import alert_codes, exports_with, forget
 from support.released import OCTOBER, restore
-
-pytestmark = pytest.mark.slow
 
 
 def test_the_upgrade_trusts_what_the_release_did_and_knows_the_touched_hours(uninstalled):

@@ -26,8 +26,6 @@ from support.released import (
 )
 from support.retirement import missing
 
-pytestmark = pytest.mark.slow
-
 NAME = "39da926-with_ledger"
 # What the errors of the failed hour and the held one quote of a record.
 QUOTED = re.compile(r": 'quoted value'|, such as \d+")

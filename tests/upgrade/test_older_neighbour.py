@@ -5,7 +5,7 @@ import pytest
 from support.outcomes import failure
 from support.released import restore
 
-pytestmark = [pytest.mark.slow, pytest.mark.one_server("it installs anew")]
+pytestmark = pytest.mark.one_server("it installs anew")
 LACKS = "schema geotweets has the same deliveries, and has not forgotten"
 
 

@@ -3,13 +3,11 @@
 import json
 
 import pyarrow.dataset
-import pytest
 
 from support.deliveries import tweet_id
 from support.released import DECEMBER, OCTOBER, PARQUET_COPY, restore
 
 
-@pytest.mark.slow
 def test_it_keeps_its_retired_months_and_follows_erasures(uninstalled):
     archive = restore(uninstalled, "39da926-with_ledger")
     copy = archive.folder / PARQUET_COPY
