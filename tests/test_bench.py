@@ -14,7 +14,10 @@ from bench.results import WrongResultError
 from bench.rig import Rig
 from bench.scenarios import SCENARIOS
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from support.interference import Call, halted_at_opening, wait_until_blocking
 from support.outcomes import RUN_DAY, assert_as_if_freshly_loaded, exports, lasting, texts
 from support.retirement import LAST_HOUR, RESTORE, RETIRE, events, load_september, missing
 
-pytestmark = pytest.mark.parametrize("jobs", [1, 2])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("jobs", [1, 2])]
 
 USER = 700100200300
 FORGET_TWEETS = f"CALL forget_tweets('{{{tweet_id(1)}}}')"
