@@ -88,7 +88,7 @@ CREATE TABLE schedule (
 );
 CREATE UNIQUE INDEX ON schedule ((true));
 
--- One row, with the folders and limits of this archive. Install locks it to pause all work.
+-- One row, with the folders and limits of this archive. Install locks it to pause work.
 CREATE TABLE settings (
     version text NOT NULL,
     -- The command that starts the feeder and the programs beside it.

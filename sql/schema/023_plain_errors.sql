@@ -14,6 +14,6 @@ COMMENT ON COLUMN _outcome.problem IS 'What to store of the news of a task that 
 
 DROP TABLE _thinned_months;
 
-COMMENT ON TABLE settings IS 'One row, with the folders and limits of this archive. Install locks it to pause all work.';
+COMMENT ON TABLE settings IS 'One row, with the folders and limits of this archive. Install locks it to pause work.';
 COMMENT ON TABLE _metrics_state IS 'One row: when the metrics were refreshed, and whether all must be counted again.';
 COMMENT ON TABLE _file_ids IS 'The provenance: every id of each file, won or lost, in buckets of about a minute.';
