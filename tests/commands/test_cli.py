@@ -61,6 +61,7 @@ def test_run_day_defaults_to_yesterday_in_utc(archive):
     assert ids(archive) in ([before.toordinal()], [yesterday().toordinal()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_backfill_counts_each_hour_once(delivered, jobs):
     expected = json.loads((CASES / "plain-hours/expected.json").read_text())

@@ -243,6 +243,7 @@ def test_a_newer_schema_is_refused(archive, change):
         reinstall(archive)
 
 
+@pytest.mark.slow
 def test_an_older_schema_is_upgraded(archive):
     archive.call("UPDATE settings SET version = '0.0.10'")
     assert f"Upgraded 0.0.10 to geotweets {__version__}" in archive.cli("install").stdout

@@ -138,6 +138,7 @@ def test_a_restart_and_a_new_name_keep_the_folder(live):
         administer(live.server, f"ALTER DATABASE renamed_archive RENAME TO {live.name}")
 
 
+@pytest.mark.slow
 def test_an_unmounted_disk_stops_all_writers_until_it_is_back(live):
     disk = live.output.rename(live.folder / "disk")
     live.output.mkdir()

@@ -143,6 +143,7 @@ def test_a_later_import_casts_no_doubt_on_a_tweet_whose_file_is_exact(archive):
     assert texts(archive).keys() == {1}
 
 
+@pytest.mark.slow
 def test_a_rotten_file_counts_as_gone(archive):
     name = "sbg/2020_9_11_00.csv"
     records = [tweet(1, user_id=AS_FLOAT), tweet(2, user_id=USER + 1)]
@@ -242,6 +243,7 @@ def test_hours_without_notes_are_read_once(archive, steps):
     assert traced(archive) == {3}
 
 
+@pytest.mark.slow
 def test_files_that_were_away_for_that_reading_are_read_once_they_are_back(archive):
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
     path = deliver(archive, "cga", hour(0), [tweet(1, user_id=7)])

@@ -162,6 +162,7 @@ def test_every_cut_user_id_is_named_in_a_list_that_is_too_sound_to_refuse(archiv
         assert named == [*range(1, 10)]
 
 
+@pytest.mark.slow
 def test_an_id_that_was_erased_is_not_taken_for_a_rounded_one_later(archive):
     deliver(archive, "sbg", hour(0), [tweet(0), tweet(1)])  # The first is the double of the second.
     archive.call(RUN_DAY)
@@ -264,6 +265,7 @@ def test_a_call_without_a_list_answers_for_every_request_that_it_ends(archive, i
     assert texts(archive).keys() == {1}
 
 
+@pytest.mark.slow
 def test_a_user_in_a_retired_month_is_seen_behind_a_rounded_id(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, user_id=1304208029905850369), tweet(2)])
     archive.call(RUN_DAY)

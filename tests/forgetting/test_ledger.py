@@ -335,6 +335,7 @@ def test_a_takeover_that_finds_no_ledger_warns_and_alerts_until_that_is_settled(
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 def test_the_ledger_costs_a_plain_run_no_program_of_its_own(loaded):
     forget(loaded, 1)
     starts = loaded.output / "starts"
@@ -376,6 +377,7 @@ def test_a_file_with_a_damaged_header_or_an_odd_name_is_named_and_never_replayed
     assert_gone(loaded)
 
 
+@pytest.mark.slow
 def test_the_ids_that_a_killed_writer_left_go_with_the_next_run(loaded):
     forget(loaded, 1)
     [file] = ledger_files(loaded)

@@ -327,6 +327,7 @@ def test_a_request_that_comes_meanwhile_is_neither_listed_nor_applied(archive, m
     }
 
 
+@pytest.mark.slow
 def test_the_manuals_example_stops_at_a_copy_that_it_cannot_move(archive):
     for feed in ("cga", "sbg"):
         deliver(archive, feed, hour(0), [SECRET, tweet(2)])

@@ -188,6 +188,7 @@ def test_a_trial_has_read_only_a_part_of_each_file(archive):
     assert_reasons(redact(archive)[1], {cga(0): "partial"})
 
 
+@pytest.mark.slow
 def test_a_file_that_was_away_when_its_user_was_forgotten_is_named(archive):
     path = deliver(archive, "cga", hour(0), [own(0), tweet(1, "secret", user_id=66)])
     archive.call("CALL run_range()")
@@ -201,6 +202,7 @@ def test_a_file_that_was_away_when_its_user_was_forgotten_is_named(archive):
     assert_reasons(redact(archive)[1], {cga(0): "searched"})
 
 
+@pytest.mark.slow
 def test_a_file_whose_hour_would_fail_for_a_dropped_month_is_skipped(forgotten):
     forgotten.call("DROP TABLE final_db_2020_09")
     assert_reasons(redact(forgotten)[1], {cga(0): "restored"})
@@ -221,6 +223,7 @@ def refusal(archive, *options):
     return done.stderr
 
 
+@pytest.mark.slow
 def test_the_folder_must_be_empty_and_apart(forgotten):
     top, data = forgotten.folder, forgotten.data
     for name in ("disk", "full/.hidden"):
@@ -244,6 +247,7 @@ def test_the_folder_must_be_empty_and_apart(forgotten):
     assert versions(data) == before
 
 
+@pytest.mark.slow
 def test_it_reads_the_data_folder_where_this_machine_has_it(forgotten):
     mounted = shutil.copytree(forgotten.data, forgotten.folder / "mounted")
     for folder, code in [(mounted / "new", 2), (forgotten.folder / "clean", 0)]:
@@ -258,6 +262,7 @@ def test_it_needs_a_superuser(forgotten, new_role):
     assert "needs a superuser" in refusal(forgotten)
 
 
+@pytest.mark.slow
 def test_it_refuses_while_an_erasure_is_unfinished(forgotten):
     export = forgotten.output / "2020_09_11_00.csv"
     export.rename(forgotten.folder / "export")

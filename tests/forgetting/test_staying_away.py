@@ -166,6 +166,7 @@ def test_stages_called_by_hand_cannot_close_a_request_early(archive):
     assert_settled(archive)
 
 
+@pytest.mark.slow
 def test_merge_hour_leaves_a_stored_tweet_whose_new_copy_names_a_forgotten_user(archive):
     forget_users(archive, USER)
     deliver(archive, "sbg", hour(0), [tweet(1, user_id=None), tweet(2)])
@@ -183,6 +184,7 @@ def test_merge_hour_leaves_a_stored_tweet_whose_new_copy_names_a_forgotten_user(
     assert texts(archive).keys() == {2}
 
 
+@pytest.mark.slow
 def test_an_unfinished_erasure_does_not_hide_a_failed_hour(archive):
     deliver(archive, "sbg", hour(0), [tweet(1), tweet(2)])
     archive.call(RUN_DAY)
@@ -206,6 +208,7 @@ def test_a_call_that_takes_over_does_not_search_final_db_again(archive):
     assert (texts(archive).keys(), exports_with(archive, "secret")) == ({2}, [])
 
 
+@pytest.mark.slow
 def test_a_damaged_export_is_named_and_keeps_the_call_from_success(archive):
     archive.call("UPDATE settings SET export_format = 'csv.gz'")
     for number in range(2):

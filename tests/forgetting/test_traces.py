@@ -180,6 +180,7 @@ def test_a_rewritten_export_keeps_its_mode_and_group(archive):
     assert (export.stat().st_mode, export.stat().st_gid) == (before.st_mode, before.st_gid)
 
 
+@pytest.mark.slow
 def test_planted_names_lead_no_write_elsewhere_and_stop_nothing(archive):
     deliver(archive, "sbg", hour(0), [tweet(1, "secret"), tweet(2)])
     archive.call(RUN_DAY)

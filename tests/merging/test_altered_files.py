@@ -123,6 +123,7 @@ def test_accepting_holds_for_those_bytes_and_until_the_next_merge(loaded):
     assert_as_if_freshly_loaded(loaded)
 
 
+@pytest.mark.slow
 def test_an_ordinary_run_loads_what_was_accepted(loaded):
     rot(loaded.data / CGA)
     loaded.call("CALL accept_file(%s)", CGA)
@@ -148,6 +149,7 @@ def test_an_older_acceptance_does_not_count(loaded):
     assert texts(loaded)[3] == "hallo"
 
 
+@pytest.mark.slow
 def test_accepted_bytes_that_lack_a_tweet_are_held(loaded):
     rot(loaded.data / CGA, b"%d" % tweet_id(3), b"%d" % tweet_id(4))
     loaded.call("CALL accept_file(%s)", CGA)
@@ -172,6 +174,7 @@ def test_a_file_without_a_checksum_is_never_altered_and_gets_one_only_from_a_mer
     assert (texts(loaded)[3], findings(loaded)) == ("hallo", [])
 
 
+@pytest.mark.slow
 def test_several_connections_share_the_hashing_and_look_at_nothing_else(archive, new_role):
     paths = [deliver(archive, "cga", hour(0), [tweet(n)], f"cga/{n}_{CGA[4:]}") for n in range(120)]
     archive.call(RUN_DAY)

@@ -66,6 +66,7 @@ def test_an_hour_is_held_until_its_file_has_its_tweets_again(loaded, left):
     assert_as_if_freshly_loaded(loaded)
 
 
+@pytest.mark.slow
 def test_putting_back_the_very_file_releases_a_held_hour(loaded):
     backup = (loaded.data / SALZBURG).rename(loaded.folder / "backup")
     deliver(loaded, "sbg", hour(0), [])
@@ -77,6 +78,7 @@ def test_putting_back_the_very_file_releases_a_held_hour(loaded):
     assert loaded.rows("SELECT state, error FROM hour_status") == [("done", None)]
 
 
+@pytest.mark.slow
 def test_a_file_that_was_moved_away_removes_nothing_and_blocks_another_merge(loaded):
     before = lasting(loaded)
     (loaded.data / SALZBURG).replace(loaded.data / "sbg/.keep")

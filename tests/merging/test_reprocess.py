@@ -69,6 +69,7 @@ def test_two_hours_that_need_each_others_changed_files_are_reprocessed_together(
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 def test_a_successor_is_read_again_as_it_was_loaded(archive):
     swapped = tweets(range(10), latitude=-118.0, longitude=34.0)
     deliver(archive, "sbg", hour(0), [tweet(1)])
@@ -97,6 +98,7 @@ def test_the_preview_tells_what_reprocess_then_does_and_changes_nothing(withdraw
     assert withdrawn.rows(done) == preview
 
 
+@pytest.mark.slow
 def test_the_preview_tells_of_a_refusal(withdrawn):
     (withdrawn.data / file_name("sbg", hour(1))).unlink()
 
@@ -105,6 +107,7 @@ def test_the_preview_tells_of_a_refusal(withdrawn):
     assert "have another copy in" in errors[0] and "is gone" in errors[1] and errors[2] is None
 
 
+@pytest.mark.slow
 def test_reprocess_of_a_day_leaves_the_next_day_alone(archive):
     for number in (23, 24):
         deliver(archive, "sbg", hour(number), [tweet(number)])

@@ -103,6 +103,7 @@ def test_a_gzipped_export_has_the_same_rows_and_always_the_same_bytes(delivered)
     assert packed[3:8] == bytes(5)  # The header has no name and no time.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [

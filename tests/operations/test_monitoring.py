@@ -172,6 +172,7 @@ def test_a_standby_tells_what_was_logged_and_after_a_failover_the_rest(folder):
         assert archive.rows(CALLS)[1:] == [INTERRUPTED]
 
 
+@pytest.mark.slow
 def test_only_a_scheduled_run_ends_an_overdue_one(archive, monitor):
     archive.call("INSERT INTO schedule VALUES ('0 6 * * *', 1, 1, FALSE, 'someone')")
     assert "overdue_run" not in monitor.alerts()
@@ -232,6 +233,7 @@ def test_status_answers_while_final_db_is_locked(archive, monitor):
     assert monitor.alerts().keys() == {"stale", "locked"}
 
 
+@pytest.mark.slow
 def test_one_kind_of_alert_can_be_ignored(archive, monitor):
     checked = monitor.status("--check", "--json", "--ignore", "stale")
     found = json.loads(checked.stdout)

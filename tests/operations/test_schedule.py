@@ -100,6 +100,7 @@ def one_minute(server, open_archive):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["sound", "in_background"])
 def test_one_job_loads_the_lookback_as_an_operator_and_with_runners(one_minute, mode):
     archive = getattr(one_minute, mode)
@@ -117,6 +118,7 @@ def test_one_job_loads_the_lookback_as_an_operator_and_with_runners(one_minute, 
     assert '"* * * * *"' in detail
 
 
+@pytest.mark.slow
 def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute):
     archive = one_minute.failing
     runs = from_pg_cron(archive, "status, return_message", "cron.job_run_details")
@@ -130,12 +132,14 @@ def test_a_failure_shows_with_its_cause_and_does_not_stop_the_metrics(one_minute
     assert archive.rows(calls) == [("geotweets_cron", "failed")]
 
 
+@pytest.mark.slow
 def test_after_its_trial_the_default_is_one_daily_job(one_minute):
     assert from_pg_cron(one_minute.tried, "schedule, command") == [
         ("0 6 * * *", "CALL geotweets.run_scheduled()")
     ]
 
 
+@pytest.mark.slow
 def test_a_role_that_pg_cron_cannot_log_in_as_gets_no_job(one_minute):
     assert one_minute.refusal.returncode == 3
     assert ":locked:PASSWORD into ~/.pgpass" in one_minute.refusal.stderr
@@ -221,6 +225,7 @@ def test_a_job_that_is_left_over_loads_nothing(archive):
         archive.call("CALL run_scheduled()")
 
 
+@pytest.mark.slow
 def test_the_crontab_line_does_the_same_job_and_holds_no_password(archive, new_role, tmp_path):
     deliver_days(archive, 9, 2, -1)
     archive.call(AN_OLD_MONTH)

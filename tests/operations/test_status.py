@@ -137,6 +137,7 @@ def test_status_shows_each_kind_of_hour_and_its_fix(archive):
         assert expected in shown
 
 
+@pytest.mark.slow
 def test_the_grid_starts_no_earlier_than_the_archive(archive):
     def days(*options):
         found = json.loads(archive.cli("status", "--json", *options).stdout)
@@ -224,6 +225,7 @@ def test_a_feed_that_stops_is_an_alert_until_it_has_long_ended(fresh, days, is_a
     assert alerts(fresh) == [alert] * is_alert
 
 
+@pytest.mark.slow
 def test_an_hour_from_an_accepted_file_does_not_look_healthy(archive):
     for number in (0, 1, 2):
         deliver(archive, "cga", hour(number), [tweet(1000 + number)])
@@ -252,6 +254,7 @@ def test_rejects_raise_an_alert_above_one_in_a_thousand_and_for_three_days(fresh
     assert alerts(fresh) == []
 
 
+@pytest.mark.slow
 def test_a_pending_hour_is_an_alert_only_beyond_the_schedules_lookback(fresh):
     deliver(fresh, "sbg", LATELY - timedelta(days=20), [tweet(2)])
     assert alerts(fresh) == ["ALERT pending hours that are too old for the daily run: 1"]

@@ -166,6 +166,7 @@ def test_a_range_covers_its_days_alone_and_all_of_them(loaded):
     assert result["hours"] == 4
 
 
+@pytest.mark.slow
 def test_a_changed_file_is_left_to_an_ordinary_run_which_removes_nothing(loaded):
     deliver(loaded, "sbg", hour(0), [])
     hint = loaded.cli("verify", check=False).stderr
@@ -205,6 +206,7 @@ def test_a_table_of_the_callers_is_not_replaced_by_findings(loaded):
     assert loaded.value("TABLE verify_findings") == "mine"
 
 
+@pytest.mark.slow
 def test_warnings_reach_a_log_and_progress_does_not(loaded):
     loaded.call("""
         CREATE FUNCTION public.warn() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN

@@ -65,6 +65,7 @@ def test_all_files_of_an_hour_load_in_bytewise_order(archive):
     assert texts(archive) == dict(enumerate(prefixes))
 
 
+@pytest.mark.slow
 def test_linked_folders_and_files_are_followed_but_not_in_circles(archive):
     disk = archive.folder / "disk"
     write(disk / "2020/2020_9_11_00.csv.gz", gzip.compress(contents("sbg", [tweet(1)])))
@@ -108,6 +109,7 @@ def test_a_looping_link_is_ignored_or_fails_only_its_own_hour(archive):
     assert set(texts(archive)) == {1}
 
 
+@pytest.mark.slow
 def test_control_characters_are_escaped_in_a_name_that_is_only_shown(archive):
     write(archive.data / "cga/\x1b[2J\x9b\n.txt", b"")
     deliver(archive, "cga", None, [tweet(1)], "cga/\x1b\t2020_09_11_00.csv")

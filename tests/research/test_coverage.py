@@ -84,6 +84,7 @@ def test_a_retired_month_is_named_only_if_an_id_is_of_it(archive, as_reader):
     assert "2020-09: its" in as_reader(archive, "count", *listing(hour(0), OCTOBER), exit_code=1)
 
 
+@pytest.mark.slow
 def test_a_serial_id_could_be_of_any_early_hour(archive, as_reader):
     write(archive.data / "cga/geo_tweets_hour_2010_09_17_22.csv", b"no header\n")
     archive.cli("backfill", check=False)

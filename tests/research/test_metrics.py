@@ -186,6 +186,7 @@ def fill_hours(archive, hours=900):
     archive.call("RESET ROLE")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_the_tables_are_the_same_for_any_number_of_jobs(archive, jobs):
     fill_hours(archive)

@@ -49,6 +49,7 @@ def test_a_new_hour_with_retired_tweets_loads_its_others(retired):
     assert {tweet_id(1, at), tweet_id(1, hour(700))} <= loaded
 
 
+@pytest.mark.slow
 def test_an_import_is_refused_until_the_restore(retired):
     retired.call("CREATE TABLE public.old (LIKE final_db)")
     retired.call("INSERT INTO public.old VALUES (%s, as_epoch(%s))", tweet_id(9), hour(0))
@@ -99,6 +100,7 @@ def test_without_a_file_or_its_disk_it_stays_retired(retired):
     assert missing(retired) == {"2020-09": "retired"}
 
 
+@pytest.mark.slow
 def test_a_file_that_lost_tweets_is_held_until_a_reprocess(retired):
     deliver(retired, "sbg", hour(0), tweets([2]))
     assert "now lacks 1 of the tweets" in failure(retired, RESTORE)
@@ -128,6 +130,7 @@ def test_an_interrupted_restore_never_looks_complete_and_resumes(retired, at, th
     assert_as_if_freshly_loaded(retired)
 
 
+@pytest.mark.slow
 def test_it_waits_for_a_loader_that_still_took_the_month_for_retired(retired):
     deliver(retired, "sbg", hour(2000), [tweet(9)])
     loader = retired.connect().cursor()

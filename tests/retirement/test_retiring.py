@@ -101,6 +101,7 @@ def test_the_next_day_is_incomplete_too_if_a_retired_tweet_has_its_time(retired)
     assert retired.rows(query, "2020-10-02") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("day", "cause"),
     [

@@ -48,6 +48,7 @@ def test_a_file_that_is_compressed_after_it_was_listed_loads_under_its_new_name(
     assert_as_if_freshly_loaded(delivered)
 
 
+@pytest.mark.slow
 def test_a_file_that_came_after_the_listing_is_loaded_by_the_next_run(delivered):
     assert not run_and_meanwhile(delivered, lambda: deliver(delivered, "sbg", hour(2), [tweet(2)]))
 

@@ -36,6 +36,7 @@ def test_connections_on_the_same_and_neighbouring_days_do_each_hour_once(archive
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_ends", ["well", "cancelled", "badly"])
 def test_a_call_takes_the_free_hours_and_then_answers_for_the_busy_one(archive, first_ends):
     busy = deliver(archive, "sbg", hour(0), [tweet(1)])
@@ -60,6 +61,7 @@ def test_a_call_takes_the_free_hours_and_then_answers_for_the_busy_one(archive, 
     assert_as_if_freshly_loaded(archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 1], ids=["the winner first", "the loser first"])
 def test_two_hours_that_promote_one_tweet_at_once_agree_on_the_winner(archive, first):
     deliver(archive, "sbg", hour(0), [tweet(1, "winner")])

@@ -58,6 +58,7 @@ def test_a_feeder_that_is_killed_fails_a_step(delivered):
     assert_a_rerun_mends_all(delivered)
 
 
+@pytest.mark.slow
 def test_a_run_whose_feeder_is_killed_reads_the_hour_again(delivered):
     assert killed_between_two_files(delivered, RUN_DAY) is None
     assert_as_if_freshly_loaded(delivered)
@@ -139,6 +140,7 @@ def test_a_full_disk_fails_the_hour_and_keeps_its_earlier_export(delivered, expo
     assert_a_rerun_mends_all(delivered)
 
 
+@pytest.mark.slow
 def test_an_hour_whose_export_cannot_be_put_in_place_is_rolled_back(delivered):
     obstacle = delivered.output / "2020_09_11_01.csv"
     obstacle.mkdir()

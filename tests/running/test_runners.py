@@ -245,6 +245,7 @@ def test_runners_connect_by_peer_and_the_call_works_alone_where_they_cannot(fold
         archive.disconnect()
 
 
+@pytest.mark.slow
 def test_runners_count_toward_the_callers_connection_limit(delivered, new_role):
     operator = new_role("geotweets_operator")
     delivered.call(f"ALTER ROLE {operator} CONNECTION LIMIT 3")
