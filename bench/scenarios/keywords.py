@@ -108,7 +108,7 @@ class _Race:
         yield from self.counts()
 
     def counts(self) -> Iterator[Result]:
-        """Each in a new session with default settings. The command has to start, too."""
+        """Each on a new connection with default settings. The command has to start, too."""
         for name, ranks, goal in [
             ("one rare word", [30_000], 50),
             ("37 words", range(115, 152), 3),

@@ -22,6 +22,7 @@ AS $$
             ) WITH (pages_per_range = 256, autosummarize = on)
         $sql$, _inlined('epoch_time', 'tweet_date'))
         UNION ALL
+        -- Its name has a digest of the rule that splits a text, so a release that changes the rule replaces it.
         SELECT '_by_words_' || left(encode(sha256(convert_to(words, 'UTF8')), 'hex'), 6),
             format('USING gin (%s)', words)
         FROM settings, _inlined('_words', _inlined('_spaced', 'tweet_text::text')) AS words
