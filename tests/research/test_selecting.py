@@ -144,7 +144,7 @@ def test_ids_as_other_programs_save_them(tmp_path, content):
         (b"user_id\n7\n", "Give one id a line"),
         (b"9223372036854775808\n", "no tweet id"),
         (b"1304208123456780000 1304208123456790000 1304208123456810000", "all end in 000"),
-        (gzip.compress(b"7")[:-1], "cut short"),
+        (gzip.compress(b"7", mtime=0)[:-1], "cut short"),
     ],
 )
 def test_a_bad_list_of_ids_is_refused(spread, extract, content, message):
